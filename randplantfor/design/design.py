@@ -1,0 +1,221 @@
+"""Everything that a model remembers about the form of its data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from .collation import collation_key
+from .columns import Floats
+from .frames import read_table, read_vector
+from .limits import MAX_PREDICTORS
+from .messages import listing, suggestion
+from .outcome import Outcome
+from .predictors import Predictor
+from .records import design_fields, design_record
+from .terms import raw_columns, read_term
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """New rows in a model's coding.
+
+    Attributes
+    ----------
+    x : ndarray of shape (n, p)
+        float64 in Fortran order, coded as `Training.x`.
+    unknown : ndarray of bool, shape (n, p), or None
+        Marks the values that training never saw, where `x` holds a stand-in. None without any.
+    index : pandas.Index
+        The caller's row labels, or else a `RangeIndex`.
+    """
+
+    x: Floats
+    unknown: NDArray[np.bool_] | None
+    index: "pd.Index[Any]"
+
+
+@dataclass(frozen=True)
+class Design:
+    """The predictors and the outcome of a fit.
+
+    Attributes
+    ----------
+    predictors : tuple of Predictor
+        The fit's columns, in their order.
+    outcome : Outcome
+    formula : str or None
+        The formula as it was written. It is only shown, never parsed again.
+    kept_order : tuple of str
+        The factors whose codes follow their given order.
+    columns : tuple of str
+        The raw columns that new data must have, and the columns of an array in their order.
+        By default those that the predictors use.
+    """
+
+    predictors: tuple[Predictor, ...]
+    outcome: Outcome
+    formula: str | None = None
+    kept_order: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.predictors) <= MAX_PREDICTORS:
+            raise ValueError(f"A model needs 1 to {MAX_PREDICTORS:,} predictors.")
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
+            raise ValueError(f"The predictor name {listing(repeated)} is repeated. Rename one.")
+        used = dict.fromkeys(raw for p in self.predictors for raw in raw_columns(p.name, p.term))
+        if not self.columns:
+            object.__setattr__(self, "columns", tuple(used))
+        if used.keys() - self.columns or len(set(self.columns)) < len(self.columns):
+            raise ValueError("The columns must name each column of the predictors once.")
+        if set(self.kept_order) - {p.name for p in self.predictors if p.kind == "factor"}:
+            raise ValueError("Only factors can keep their level order.")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The names of the fit's columns."""
+        return tuple(predictor.name for predictor in self.predictors)
+
+    def encode(self, data: Any, unknown: Literal["error", "average"] = "error") -> Rows:
+        """Code new rows as the training rows were coded.
+
+        Parameters
+        ----------
+        data : data frame, dict of columns or 2-D array
+            Columns are matched by name, and an array's by their position in `columns`.
+        unknown : {"error", "average"}, default "error"
+            Whether a value that training never saw is an error or is marked in the result.
+
+        Returns
+        -------
+        Rows
+
+        Raises
+        ------
+        ValueError
+            If a column is absent, has changed its type, or holds an unseen value.
+        """
+        if unknown not in ("error", "average"):
+            raise ValueError(f'unknown must be "error" or "average", not {unknown!r}.')
+        table = read_table(data, self.columns)
+        table.require(self.columns)
+        x = np.empty((table.n_rows, len(self.predictors)), order="F")
+        for j, predictor in enumerate(self.predictors):
+            x[:, j] = predictor.code(read_term(predictor.name, predictor.term, table))
+        index = pd.RangeIndex(table.n_rows) if table.index is None else table.index
+        unseen = np.isnan(x)
+        unseen &= self._nan_is_unknown
+        if not unseen.any():
+            return Rows(x, None, index)
+        if unknown == "error":
+            faults = []
+            for j in np.flatnonzero(unseen.any(axis=0))[:10]:
+                predictor = self.predictors[j]
+                column = read_term(predictor.name, predictor.term, table)
+                faults.append(predictor.describe_unknown(column, x[:, j]))
+            raise ValueError(
+                f'{" ".join(faults)} With unknown="average", such a predictor is averaged out '
+                "for these rows."
+            )
+        # 1 is a valid number, boolean and level code.
+        x[unseen] = 1.0
+        return Rows(x, unseen, index)
+
+    def encode_outcome(self, data: Any, y: Any = None) -> Floats:
+        """Code the outcome of other rows as `Training.y`.
+
+        Parameters
+        ----------
+        data : data frame, dict of columns or 2-D array
+            The rows. Without `y` they must hold the columns of the formula's outcome.
+        y : vector, optional
+            The outcome, after any transformation in the formula.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+        table = read_table(data)
+        if y is not None:
+            return self.outcome.code(read_vector(y, table))
+        if self.formula is None:
+            raise ValueError("The model was fitted without a formula, so pass the outcome as y.")
+        name, term = self.outcome.name, self.outcome.term
+        try:
+            table.require(raw_columns(name, term))
+        except ValueError as error:
+            raise ValueError(f"{error} Add the outcome to the data, or pass it as y.") from None
+        return self.outcome.code(read_term(name, term, table))
+
+    def decode(self, x: ArrayLike, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+        """Turn a coded matrix into the fit's columns as users read them.
+
+        Parameters
+        ----------
+        x : array of shape (n, p)
+        index : pandas.Index, optional
+            The row labels of the result.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
+        pairs = zip(self.predictors, np.asarray(x).T, strict=True)
+        return pd.DataFrame({p.name: p.decode(values).array for p, values in pairs}, index=index)
+
+    def position(self, name: str) -> int:
+        """Return the position, from 0, of the fit's column with this name."""
+        if str(name) not in self._positions:
+            raise ValueError(
+                f"The model has no predictor {name!r}. {suggestion(str(name), self.names)}"
+            )
+        return self._positions[str(name)]
+
+    def component_name(self, columns: Sequence[int]) -> str:
+        """Join the names of the columns at these positions with ":", alphabetically as in R."""
+        return ":".join(self.names[j] for j in sorted(columns, key=self._sort_keys.__getitem__))
+
+    def component_columns(self, name: str) -> tuple[int, ...]:
+        """Return the ascending positions of a component's predictors, named in any order."""
+        columns = [self.position(part) for part in str(name).split(":")]
+        if len(set(columns)) < len(columns):
+            raise ValueError(f"The component {name!r} names a predictor twice.")
+        return tuple(sorted(columns))
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the design as plain JSON data, which `from_json` restores exactly."""
+        return design_record(
+            self.predictors, self.outcome, self.formula, self.kept_order, self.columns
+        )
+
+    @classmethod
+    def from_json(cls, record: Any) -> "Design":
+        """Restore a design from JSON data, which need not be trusted.
+
+        Raises
+        ------
+        ValueError
+            If the data do not describe a valid design.
+        """
+        try:
+            return cls(*design_fields(record))
+        except ValueError as error:
+            raise ValueError(f"The saved description of the data is invalid. {error}") from None
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.names)}
+
+    @cached_property
+    def _sort_keys(self) -> list[tuple[str, ...]]:
+        return [collation_key(name) for name in self.names]
+
+    @cached_property
+    def _nan_is_unknown(self) -> NDArray[np.bool_]:
+        return np.array([predictor.nan_is_unknown for predictor in self.predictors])

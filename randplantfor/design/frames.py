@@ -1,0 +1,174 @@
+"""A frame, array or dictionary of any library, seen as named columns."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .columns import Column, read_column
+from .limits import MAX_ROWS, check_limit
+from .messages import counted, listing, suggestion
+
+
+class Table:
+    """Named columns, each read only when it is asked for.
+
+    Parameters
+    ----------
+    labels : iterable
+        The columns' labels. Their text is their name, so 0 and "0" are the same column.
+    fetch : callable
+        Returns the values of the column with a given label.
+    n_rows : int
+    index : pandas.Index, optional
+        The row labels, if the data have any.
+    """
+
+    def __init__(
+        self,
+        labels: Iterable[Any],
+        fetch: Callable[[Any], Any],
+        n_rows: int,
+        index: "pd.Index[Any] | None" = None,
+    ) -> None:
+        check_limit(n_rows, MAX_ROWS, "The table", "rows", "Use a sample of them.")
+        given = list(labels)
+        self.names = [label if type(label) is str else _name(label) for label in given]
+        self.n_rows = n_rows
+        self.index = index
+        self._labels = dict(zip(self.names, given, strict=True))
+        self._fetch = fetch
+
+    def require(self, names: Sequence[str]) -> None:
+        """Raise an error unless each name belongs to exactly one column."""
+        if absent := [name for name in names if name not in self._labels]:
+            raise ValueError(
+                f"The data have no column {listing(absent)}. {suggestion(absent[0], self._labels)}"
+            )
+        if len(self._labels) < len(self.names):
+            counts = Counter(self.names)
+            if repeated := [name for name in dict.fromkeys(names) if counts[name] > 1]:
+                raise ValueError(
+                    f"The column name {listing(repeated)} is repeated. Give each column its own."
+                )
+
+    def column(self, name: str) -> Column:
+        """Read a column whose name has passed `require`."""
+        return read_column(name, self._fetch(self._labels[name]))
+
+
+def read_table(data: Any, array_names: Sequence[str] | None = None) -> Table:
+    """Wrap the caller's data. An array's columns are `array_names`, or else x1, x2, ..."""
+    if isinstance(data, pd.DataFrame):
+        if data.columns.nlevels > 1:
+            raise ValueError("The columns have several levels of labels. Give each a single name.")
+        return Table(data.columns.tolist(), data.__getitem__, len(data), data.index)
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if isinstance(data, list | tuple):
+        if data and all(isinstance(row, Mapping) for row in data):
+            return read_table(pd.DataFrame(list(data), dtype=object))
+        return _from_array(np.array(data, dtype=object), array_names)
+    if isinstance(data, np.ndarray):
+        return _from_array(data, array_names)
+
+    import narwhals as nw
+
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        return Table(frame.columns, frame.get_column, len(frame))
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("The data are a lazy frame. Call its collect() first.")
+    if hasattr(data, "toarray"):
+        raise TypeError("Sparse data are not supported. Call the matrix's toarray() first.")
+    if hasattr(data, "__array__"):
+        return _from_array(np.asarray(data), array_names)
+    raise TypeError(
+        "The data must be a data frame, a 2-D array or a dictionary of columns, "
+        f"not {type(data).__name__}."
+    )
+
+
+def read_vector(values: Any, table: Table) -> Column:
+    """Read the outcome `y` that goes with the rows of a table."""
+    if isinstance(values, str):
+        raise TypeError(
+            f"y must hold the outcome's values, not the text {listing([values])}. "
+            'To name a column, use a formula such as "y ~ ." and the data.'
+        )
+    if isinstance(values, Mapping) or hasattr(values, "columns"):
+        frame = read_table(values)
+        if len(frame.names) != 1:
+            raise ValueError(f"y has {len(frame.names)} columns, but a model has one outcome.")
+        column, index = frame.column(frame.names[0]), frame.index
+    else:
+        column = read_column(_name(getattr(values, "name", None)) or "y", values)
+        index = values.index if isinstance(values, pd.Series) else None
+    if len(column.values) != table.n_rows:
+        raise ValueError(
+            f"y has {counted(len(column.values), 'value')}, "
+            f"but the predictors have {counted(table.n_rows, 'row')}."
+        )
+    _check_pairing(table.index, index, "y", "the predictors")
+    return column
+
+
+def _name(label: Any) -> str:
+    return "" if pd.api.types.is_scalar(label) and pd.isna(label) else str(label)
+
+
+def _from_array(array: Any, names: Sequence[str] | None) -> Table:
+    if array.dtype.names and array.ndim == 1:
+        return Table(array.dtype.names, array.__getitem__, len(array))
+    if array.ndim != 2:
+        raise ValueError(
+            f"The data must have rows of equal length and columns, but their shape is {array.shape}"
+            ". Reshape your data: reshape(-1, 1) makes one column and reshape(1, -1) one row; "
+            "in pandas, frame[[name]] and frame.iloc[[i]] do."
+        )
+    n_rows, width = array.shape
+    if names is None:
+        names = [f"x{j + 1}" for j in range(width)]
+    elif len(names) != width:
+        raise ValueError(
+            f"The array has {counted(width, 'column')}, but the model needs {len(names)}: "
+            f"{listing(names, 10)}."
+        )
+    positions = {name: j for j, name in enumerate(names)}
+    return Table(names, lambda name: array[:, positions[name]], n_rows)
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> Table:
+    columns = {
+        label: values if pd.api.types.is_list_like(values) or hasattr(values, "type") else [values]
+        for label, values in data.items()
+    }
+    if any(isinstance(values, Mapping | set) for values in columns.values()):
+        raise TypeError("Each column of a dictionary must be a list, an array or a series.")
+    lengths = {len(values): label for label, values in columns.items()}
+    if len(lengths) > 1:
+        found = ", ".join(f"{label!r} has {length}" for length, label in lengths.items())
+        raise ValueError(f"The columns differ in their number of values: {found}.")
+    indexes = [(label, v.index) for label, v in columns.items() if isinstance(v, pd.Series)]
+    for label, index in indexes[1:]:
+        _check_pairing(indexes[0][1], index, repr(label), repr(indexes[0][0]))
+    first = indexes[0][1] if indexes else None
+    return Table(columns, columns.__getitem__, next(iter(lengths), 0), first)
+
+
+def _check_pairing(
+    rows: "pd.Index[Any] | None", other: "pd.Index[Any] | None", subject: str, reference: str
+) -> None:
+    """Refuse labels that say that pairing by position would mix up the rows."""
+    if rows is None or other is None or rows.equals(other):
+        return
+    codes = rows.append(other).factorize(use_na_sentinel=False)[0]
+    first, second = codes[: len(rows)], codes[len(rows) :]
+    if np.array_equal(np.sort(first), np.sort(second)) and not np.array_equal(first, second):
+        raise ValueError(
+            f"The index of {subject} has the same labels as that of {reference}, in another order. "
+            "Rows are paired by position: align them with .loc[index], or pass .to_numpy() if "
+            "the positions are right."
+        )

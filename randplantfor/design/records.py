@@ -1,0 +1,129 @@
+"""A design's parts as JSON data. Types are checked here, and consistency by the constructors."""
+
+import math
+from dataclasses import asdict
+from types import NoneType
+from typing import Any, get_args
+
+from .columns import is_zone
+from .outcome import Outcome
+from .predictors import Predictor
+from .quantities import Kind
+from .syntax import deparse, parse
+from .terms import Input, Term
+
+_LABEL = (str, int, float, bool)
+# For each field, its allowed types; a list holds the allowed types of a list's items.
+_ZONE = (str, NoneType)
+_INPUT = {"name": (str,), "kind": (str,), "zone": _ZONE}
+_TERM = {"expression": (str,), "inputs": [dict]}
+_OUTCOME = {"name": (str,), "classes": [*_LABEL], "term": (dict, NoneType)}
+_PREDICTOR = {
+    "name": (str,),
+    "kind": (str,),
+    "levels": [*_LABEL, NoneType],
+    "given_levels": [*_LABEL, NoneType],
+    "has_missing": (bool,),
+    "unused_levels": [*_LABEL],
+    "term": (dict, NoneType),
+    "zone": _ZONE,
+    "origin": (str,),
+}
+_DESIGN = {
+    "predictors": [dict],
+    "outcome": (dict,),
+    "formula": (str, NoneType),
+    "kept_order": [str],
+    "columns": [str],
+}
+# The nanoseconds in the seconds that an int64 can count.
+_LARGEST_ORIGIN = 2**63 * 10**9
+
+
+def design_record(
+    predictors: tuple[Predictor, ...],
+    outcome: Outcome,
+    formula: str | None,
+    kept_order: tuple[str, ...],
+    columns: tuple[str, ...],
+) -> dict[str, Any]:
+    """Write the fields of a design."""
+    return {
+        "predictors": [_predictor_record(predictor) for predictor in predictors],
+        "outcome": {
+            "name": outcome.name,
+            "classes": list(outcome.classes or ()),
+            "term": _term_record(outcome.term),
+        },
+        "formula": formula,
+        "kept_order": list(kept_order),
+        "columns": list(columns),
+    }
+
+
+def design_fields(
+    record: Any,
+) -> tuple[tuple[Predictor, ...], Outcome, str | None, tuple[str, ...], tuple[str, ...]]:
+    """Read the fields of a design."""
+    design = _checked(record, _DESIGN)
+    outcome = _checked(design["outcome"], _OUTCOME)
+    return (
+        tuple(map(_predictor, design["predictors"])),
+        Outcome(outcome["name"], outcome["classes"] or None, _term(outcome["term"])),
+        design["formula"],
+        design["kept_order"],
+        design["columns"],
+    )
+
+
+def _predictor_record(predictor: Predictor) -> dict[str, Any]:
+    record = {field: getattr(predictor, field) for field in _PREDICTOR}
+    lists = {field: list(value) for field, value in record.items() if isinstance(value, tuple)}
+    # As text, because many readers of JSON round large integers.
+    return record | lists | {"term": _term_record(predictor.term), "origin": str(predictor.origin)}
+
+
+def _predictor(record: Any) -> Predictor:
+    fields = _checked(record, _PREDICTOR)
+    origin = int(fields["origin"])
+    if abs(origin) >= _LARGEST_ORIGIN:
+        raise ValueError("An origin is out of range.")
+    return Predictor(**fields | {"term": _term(fields["term"]), "origin": origin})
+
+
+def _term_record(term: Term | None) -> dict[str, Any] | None:
+    if term is None:
+        return None
+    inputs = [asdict(one) for one in term.inputs]
+    return {"expression": deparse(term.expression, exact=True), "inputs": inputs}
+
+
+def _term(record: Any) -> Term | None:
+    if record is None:
+        return None
+    fields = _checked(record, _TERM)
+    inputs = tuple(Input(**_checked(one, _INPUT)) for one in fields["inputs"])
+    return Term(parse(fields["expression"]), inputs)
+
+
+def _checked(record: Any, schema: dict[str, Any]) -> dict[str, Any]:
+    """Return a record's fields, with lists as tuples, if they are exactly those of the schema."""
+    if type(record) is not dict or record.keys() != schema.keys():
+        raise ValueError(f"Expected a record with the fields {', '.join(schema)}.")
+    for field, types in schema.items():
+        value = record[field]
+        if isinstance(types, list):
+            valid = type(value) is list and all(_is_plain(item, types) for item in value)
+        else:
+            valid = _is_plain(value, types)
+        if valid and field == "kind":
+            valid = value in get_args(Kind)
+        if valid and field == "zone" and value is not None:
+            valid = is_zone(value)
+        if not valid:
+            raise ValueError(f"The field {field!r} has an invalid value.")
+    return {field: tuple(v) if type(v) is list else v for field, v in record.items()}
+
+
+def _is_plain(value: Any, types: Any) -> bool:
+    return type(value) in types and (type(value) is not float or math.isfinite(value))

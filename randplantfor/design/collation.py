@@ -7,7 +7,7 @@ import unicodedata
 from functools import lru_cache
 
 _SPACES = "\t\n\v\f\r\x85\u2028\u2029 "
-_PUNCTUATION = "_-‐‒–—―,、;:!¡?¿.。·'‘’‚‹›\"“”„«»()[]{}§¶@*/\\&#%‰†‡•′"
+_PUNCTUATION = "_-‐‒–—―,、;:!¡?¿.。·'‹›\"«»()[]{}§¶@*/\\&#%‰†‡•′"
 _SYMBOLS = "`´^¯¨¸°©®←→↑↓+±÷×<=>¬|¦~−⁄√∞≈≤≥"
 _CURRENCIES = "¤¢$£¥₩€₹₽"
 _LATIN = "abɓcdɗeǝəɛfƒghiıjkƙlmnŋoɔpqĸrstŧuvwxyzʒþ"
@@ -28,13 +28,13 @@ _LISTED = {
     for place, character in enumerate(characters)
 }
 
-# Accents in their order. The last, a private character, marks ligatures and eth.
+# Accents in their order. The last, a private character, marks ligatures and other variants.
 _ACCENTS = (
     "\u0332\u0313\u0314\u0301\u0300\u0306\u0302\u030c\u030a\u0342\u0308\u030b\u0303\u0307"
     "\u0338\u0327\u0328\u0304\u0335\u0305\u0309\u030f\u0310\u0311\u031b\u0321\u0322\u0323"
     "\u0324\u0325\u0326\u032d\u032e\u0330\u0331\ue000"
 )
-# Letters that sort as accented ones, though Unicode does not decompose them.
+# Characters that sort as accented ones, though Unicode does not decompose them.
 _EXPANSIONS = {
     "æ": "a\ue000e",
     "œ": "o\ue000e",
@@ -44,6 +44,8 @@ _EXPANSIONS = {
     "đ": "d\u0335",
     "ħ": "h\u0335",
     "ł": "l\u0335",
+    **{quote: "'" + "\ue000" * rank for rank, quote in enumerate("‘’‚‛", 1)},
+    **{quote: '"' + "\ue000" * rank for rank, quote in enumerate("“”„‟", 1)},
 }
 
 

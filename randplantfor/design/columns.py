@@ -211,7 +211,7 @@ def _from_objects(name: str, values: NDArray[Any]) -> Column:
     if kinds == {"datetime"}:
         return _from_datetimes(name, values, present)
     if kinds == {"duration"}:
-        return _from_numpy(name, pd.to_timedelta(np.where(missing, None, values)).to_numpy())
+        return _from_numpy(name, pd.TimedeltaIndex(values).to_numpy())
     if kinds == {"boolean"}:
         return Column(name, "boolean", np.where(missing, False, values).astype(bool), missing)
     if kinds <= {"number", "boolean"}:
@@ -219,7 +219,7 @@ def _from_objects(name: str, values: NDArray[Any]) -> Column:
             return Column(name, "number", np.where(missing, np.nan, values).astype(np.float64))
         filled = np.where(missing, 0, values)
         whole = all(issubclass(one, numbers.Integral) for one in types)
-        fits = whole and -(2**63) <= filled.min() and filled.max() < 2**63
+        fits = whole and filled.min() >= -(2**63) and filled.max() < 2**63
         return Column(name, "number", filled.astype(np.int64) if fits else filled, missing)
     examples = {_object_kind(type(value)): value for value in present[::-1]}
     raise ValueError(

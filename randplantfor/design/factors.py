@@ -1,6 +1,5 @@
 """A column seen as a factor: its levels in their given order, and each row's level."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,16 +9,6 @@ from numpy.typing import NDArray
 
 from .collation import collation_key
 from .columns import Column, Label, plain_labels
-from .messages import listing, warn
-
-# A number as spreadsheets write it: with any separators, a currency, a percent sign or brackets.
-_WRITTEN_NUMBER = re.compile(
-    r"[\s'(]*[-+−–]?[$€£¥]?\s?[-+−]?(\d+([,.'’\s]\d{2,3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?"
-    r"\s?[%$€£¥]?[-)]?\s*",
-    re.IGNORECASE,
-)
-_MISSING_MARKS = {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
-_MOST_NUMERIC_LEVELS = 30
 
 
 def as_factor(column: Column) -> Column:
@@ -68,33 +57,6 @@ def look_up(factor: Column, codes: Mapping[Label | None, int]) -> NDArray[np.flo
 def labels_at(factor: Column, rows: NDArray[np.bool_]) -> list[Label | None]:
     """List the distinct levels of some rows, with None for a missing value."""
     return [factor.labels[i] if i >= 0 else None for i in pd.unique(factor.values[rows])]
-
-
-def check_not_numbers(column: Column) -> None:
-    """Refuse, or with few values question, a column of numbers that was read as text."""
-    if column.kind != "text":
-        return
-    labels = [str(label) for label in column.labels]
-    words = [label for label in labels if not _WRITTEN_NUMBER.fullmatch(label)]
-    many = len(labels) > _MOST_NUMERIC_LEVELS
-    if many:
-        suspect = 10 * len(words) <= len(labels)
-    else:
-        marks = all(word.strip().lower() in _MISSING_MARKS for word in words)
-        suspect = marks and len(labels) - len(words) > 2
-    if not suspect:
-        return
-    causes = words or [label for label in labels if not re.fullmatch(r"[-+]?\d*\.?\d+", label)]
-    if not (many or causes):
-        return
-    message = (
-        f"Column {column.name!r} looks like numbers but is text, with values such as "
-        f"{listing((causes or labels)[:3])}. Convert it with pandas.to_numeric, or read the file "
-        "with na_values=, decimal= or thousands=. If these are labels, make the column a category."
-    )
-    if many:
-        raise ValueError(message)
-    warn(f"{message} It is used as one now.")
 
 
 def _select_levels(factor: Column, positions: list[int]) -> Column:

@@ -7,7 +7,6 @@ import numpy as np
 from .columns import Column, Floats, Label
 from .factors import (
     as_factor,
-    check_not_numbers,
     in_given_order,
     labels_at,
     look_up,
@@ -15,6 +14,7 @@ from .factors import (
 )
 from .limits import LARGEST_OUTCOME, MAX_CLASSES, SMALLEST_OUTCOME, check_limit
 from .messages import counted, listing, warn
+from .misreads import check_text
 from .quantities import to_numbers
 from .terms import Term
 
@@ -87,7 +87,7 @@ def _check_complete(column: Column) -> None:
 
 
 def _classes(column: Column) -> tuple[Label, ...]:
-    check_not_numbers(column)
+    check_text(column)
     declared = as_factor(column)
     used = without_unused(declared)
     subject = f"The outcome {column.name!r}"

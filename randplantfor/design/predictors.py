@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .columns import Column, Floats, Label, read_column
-from .factors import as_factor, check_not_numbers, in_given_order, labels_at, look_up
+from .factors import as_factor, in_given_order, labels_at, look_up
 from .limits import MAX_LEVELS, check_limit
 from .messages import counted, listing
+from .misreads import check_text
 from .quantities import Kind, choose_origin, from_numbers, kind_of, to_numbers
 from .terms import Term
 
@@ -114,7 +115,7 @@ class Predictor:
         codes = np.where(np.isnan(numbers), 0, numbers)
         if not (np.isnan(numbers) | np.isin(numbers, np.arange(len(self.levels)) + 1)).all():
             raise ValueError(f"The codes of {self.name!r} are 1 to {len(self.levels)}.")
-        categories = [level for level in self.given_levels if level is not None]
+        categories: list[Any] = [level for level in self.given_levels if level is not None]
         places = {level: place for place, level in enumerate(categories)}
         table = np.array([-1, *(-1 if level is None else places[level] for level in self.levels)])
         decoded = pd.Categorical.from_codes(table[codes.astype(np.intp)], pd.Index(categories))
@@ -186,13 +187,10 @@ def with_level_order(predictor: Predictor, order: list[int]) -> Predictor:
 def _learn_factor(column: Column, term: Term | None, out: Floats) -> Predictor:
     has_missing = bool(column.is_missing().any())
     n_levels = len(column.labels) + has_missing
-    if n_levels > MAX_LEVELS:
-        # A sample tells numbers read as text from an identifier, and keeps the refusal quick.
-        check_not_numbers(replace(column, labels=column.labels[:MAX_LEVELS]))
+    check_text(column)
     check_limit(
         n_levels, MAX_LEVELS, f"Column {column.name!r}", "levels", "Drop it or merge levels."
     )
-    check_not_numbers(column)
     factor = in_given_order(column)
     levels = (*factor.labels, None)[:n_levels]
     out[:] = look_up(factor, {level: i + 1 for i, level in enumerate(levels)})

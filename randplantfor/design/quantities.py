@@ -77,8 +77,8 @@ def from_numbers(numbers: Floats, kind: Kind, zone: str | None, origin: int) -> 
         seconds = np.where(missing, 0, numbers) * (_SECONDS_A_DAY if kind == "date" else 1)
         times = _from_seconds(seconds, "m8" if kind == "duration" else "M8", origin)
         times[missing] = None
-        if zone is None:
-            return pd.Index(times)
+        if kind == "duration":
+            return pd.TimedeltaIndex(times)
         return pd.DatetimeIndex(times, tz="UTC").tz_convert(zone)
     if kind == "boolean":
         truth = numbers >= 0.5
@@ -90,11 +90,11 @@ def from_numbers(numbers: Floats, kind: Kind, zone: str | None, origin: int) -> 
 
 
 def choose_origin(column: Column, kind: Kind) -> int:
-    """Return 0 if R's numbers keep a training column's values distinct, else an origin that does."""
+    """Return an origin that keeps a training column's values distinct: 0 if R's numbers do."""
     values = column.values
     if kind in ("boolean", "date") or (values.dtype.kind == "f" and values.itemsize <= 8):
         return 0
-    if values.dtype.kind in "iu" and -(2**53) <= values.min() and values.max() <= 2**53:
+    if values.dtype.kind in "iu" and values.min() >= -(2**53) and values.max() <= 2**53:
         return 0
     distinct = replace(column, values=np.unique(values[~column.is_missing()]), missing=None)
     if len(distinct.values) < 2:
@@ -126,7 +126,7 @@ def _to_floats(column: Column, origin: int) -> Floats:
         return np.asarray((high - float(origin >> 32)) * 2.0**32 + (low - float(origin % 2**32)))
     try:
         if origin:
-            return (values.astype(object) - origin).astype(np.float64)
+            return np.asarray(values.astype(object) - origin, dtype=np.float64)
         return values.astype(np.float64, copy=False)
     except OverflowError:
         raise ValueError(
@@ -173,7 +173,7 @@ def _mismatch(column: Column, kind: Kind, zone: str | None) -> ValueError:
         )
     found = _WORDS[column.kind]
     if column.is_factor:
-        unreadable = np.isnan(pd.to_numeric(pd.Index(column.labels), errors="coerce").astype(float))
+        unreadable = np.isnan(pd.to_numeric(list(column.labels), errors="coerce"))
         found += f", such as {listing([column.labels[int(unreadable.argmax())]])}"
     return ValueError(
         f"Column {column.name!r} held {_WORDS[kind]} in training, but now holds {found}. "

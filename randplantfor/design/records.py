@@ -88,7 +88,8 @@ def _predictor(record: Any) -> Predictor:
     origin = int(fields["origin"])
     if abs(origin) >= _LARGEST_ORIGIN:
         raise ValueError("An origin is out of range.")
-    return Predictor(**fields | {"term": _term(fields["term"]), "origin": origin})
+    fields.update(term=_term(fields["term"]), origin=origin)
+    return Predictor(**fields)
 
 
 def _term_record(term: Term | None) -> dict[str, Any] | None:

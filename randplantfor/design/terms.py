@@ -16,9 +16,10 @@ from .expressions import (
     has_open_scale,
     is_boolean,
 )
-from .factors import as_factor, check_not_numbers, without_unused
+from .factors import as_factor, without_unused
 from .frames import Table
 from .messages import counted, listing
+from .misreads import check_text
 from .quantities import TIME_KINDS, Kind, choose_origin, kind_of, to_numbers
 from .syntax import Expression, deparse
 
@@ -95,7 +96,7 @@ def learn_term(expression: Expression, table: Table) -> tuple[Term | None, Colum
         inputs = [replace(one, kind="datetime") if one.kind == "date" else one for one in inputs]
     for one in inputs:
         if one.kind == "factor":
-            check_not_numbers(columns[one.name])
+            check_text(columns[one.name])
             raise _function_of_factor(name, one.name)
         if choose_origin(columns[one.name], one.kind):
             raise ValueError(

@@ -1,0 +1,68 @@
+"""Text columns that a file reader should have made numbers, dates or cleaner labels of."""
+
+import re
+
+from .columns import Column
+from .limits import MAX_LEVELS
+from .messages import listing, warn
+
+# A number as spreadsheets write it: with any separators, a currency, a percent sign or brackets.
+_NUMBER = re.compile(
+    r"'?\(?[-+−–]?[$€£¥]?\s?[-+−]?(\d+([,.'’\s]\d{2,3})*([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?"
+    r"\s?[%$€£¥]?[-)]?",
+    re.IGNORECASE,
+)
+_PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+_DAY = r"([0-2]?\d|3[01])"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}[-/.]{_DAY}[-/.]{_DAY}|{_DAY}[-/.]{_DAY}[-/.](\d\d){{1,2}}"
+    rf"|({_DAY}\.?[- ]{_MONTH}|{_MONTH} {_DAY}),?[- ](\d\d){{1,2}})([T, ]+\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+_MISSING_MARKS = {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
+# Up to this many distinct numbers or dates may well be meant as labels.
+_MOST_LABELS = 30
+
+
+def check_text(column: Column) -> None:
+    """Refuse text that is surely numbers or dates, and warn about text that may be misread."""
+    if column.kind != "text":
+        return
+    labels = [str(label) for label in column.labels[:MAX_LEVELS]]
+    many = len(labels) > _MOST_LABELS
+    if many and 10 * len(_other_than(_DATE, labels)) <= len(labels):
+        raise ValueError(
+            f"Column {column.name!r} looks like dates but is text, with values such as "
+            f"{listing(labels[:3])}. Convert it with pandas.to_datetime and its format=. "
+            "If these are labels, make the column a category."
+        )
+    words = _other_than(_NUMBER, labels)
+    causes = words or _other_than(_PLAIN_NUMBER, labels)
+    message = (
+        f"Column {column.name!r} looks like numbers but is text, with values such as "
+        f"{listing((causes or labels)[:3])}. Convert it with pandas.to_numeric, or read the file "
+        "with na_values=, decimal= or thousands=. If these are labels, make the column a category."
+    )
+    if many and 10 * len(words) <= len(labels):
+        raise ValueError(message)
+    only_marks = all(word.strip().lower() in _MISSING_MARKS for word in words)
+    if causes and only_marks and len(labels) - len(words) > 2:
+        warn(f"{message} It is used as one now.")
+    _check_spaces(column.name, labels)
+
+
+def _other_than(pattern: re.Pattern[str], labels: list[str]) -> list[str]:
+    return [label for label in labels if not pattern.fullmatch(label.strip())]
+
+
+def _check_spaces(name: str, labels: list[str]) -> None:
+    first: dict[str, str] = {}
+    for label in labels:
+        if (twin := first.setdefault(label.strip(), label)) != label:
+            warn(
+                f"Column {name!r} has the values {listing([twin, label])}, which differ only in "
+                "spaces around them. They are separate levels, as in R. Use .str.strip() to "
+                "merge them."
+            )
+            return

@@ -72,8 +72,8 @@ def read_column(name: str, values: Any) -> Column:
     series = nw.from_native(values, series_only=True, pass_through=True)
     if isinstance(series, nw.Series):
         return _from_narwhals(name, series)
-    if hasattr(values, "to_pandas"):
-        return read_column(name, values.to_pandas())
+    if (pyarrow := nw.dependencies.get_pyarrow()) and isinstance(values, pyarrow.Array):
+        return read_column(name, pyarrow.chunked_array([values]))
     array = np.asarray(values)
     if array.ndim == 0:
         raise TypeError(
@@ -106,7 +106,7 @@ def _plain_label(value: Any) -> Label:
     if type(value) in (bool, int) or (type(value) is float and math.isfinite(value)):
         label: Label = value
         return label
-    return str(value)
+    return str.__str__(value) if isinstance(value, str) else str(value)
 
 
 def _from_numpy(name: str, values: NDArray[Any]) -> Column:
@@ -173,7 +173,8 @@ def _from_narwhals(name: str, series: Any) -> Column:
         return Column(name, "category", codes, labels=tuple(dtype.categories), ordered=True)
     if dtype == nw.Categorical:
         # polars shares these categories between columns and gives them no order.
-        return replace(_from_text(name, series.to_numpy()), kind="category")
+        text = _from_text(name, series.to_numpy())
+        return replace(text, kind="category") if text.labels else text
     if dtype.is_nested():
         raise _unsupported(name, str(dtype))
     if dtype == nw.Int128 or dtype == nw.UInt128:
@@ -193,7 +194,11 @@ def _zoned(name: str, utc: NDArray[Any], zone: object) -> Column:
 
 def _from_text(name: str, values: Any) -> Column:
     codes, distinct = values.factorize() if hasattr(values, "factorize") else pd.factorize(values)
-    return Column(name, "text", codes, labels=tuple(map(str, distinct.tolist())))
+    if not len(distinct):
+        # Only some containers know the type of a column without values.
+        return Column(name, "number", np.full(len(codes), np.nan))
+    # Unlike str(), this gives the value of an enumeration's member.
+    return Column(name, "text", codes, labels=tuple(map(str.__str__, distinct.tolist())))
 
 
 def _from_objects(name: str, values: NDArray[Any]) -> Column:
@@ -208,6 +213,11 @@ def _from_objects(name: str, values: NDArray[Any]) -> Column:
         raise _unsupported(name, f"{type(odd).__name__}, such as {listing([odd])}")
     if kinds == {"text"}:
         return _from_text(name, values)
+    if types == {datetime.date}:
+        # pandas 2 would convert to nanoseconds, which end in the year 2262.
+        times = np.full(len(values), np.datetime64("NaT", "s"))
+        times[~missing] = present
+        return Column(name, "datetime", times)
     if kinds == {"datetime"}:
         return _from_datetimes(name, values, present)
     if kinds == {"duration"}:

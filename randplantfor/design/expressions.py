@@ -144,10 +144,12 @@ def fix_scales(node: Expression, columns: Mapping[str, Floats]) -> Expression:
     argument, centring, scaling = _arguments(node)
     values = np.atleast_1d(evaluate(argument, columns))
     values = values[~np.isnan(values)]
-    # Sums of finite squares are exact with fsum, and so the same on every platform.
-    if not values.size or np.abs(values).max() > 1e140:
+    centre = float(evaluate(centring, {}))
+    if not values.size or max(np.abs(values).max(), abs(centre)) > 1e140:
         raise _refusal(node, "needs values that are finite and below 1e140. Drop scale()")
-    centre = math.fsum(values) / len(values) if centring == _TRUE else float(evaluate(centring, {}))
+    # fsum is exact, and so the same on every platform.
+    if centring == _TRUE:
+        centre = math.fsum(values) / len(values)
     if scaling == _TRUE:
         spread = math.sqrt(math.fsum((values - centre) ** 2) / max(len(values) - 1, 1))
     else:

@@ -24,9 +24,9 @@ def as_factor(column: Column) -> Column:
         values = pd.Index(distinct).tolist()
     elif column.kind == "number":
         # One missing value turns a pandas column of integers into floats.
-        values = [v if isinstance(v, int) else float(v) for v in distinct.tolist()]
-        if all(isinstance(v, int) or (v.is_integer() and abs(v) < 2**63) for v in values):
-            values = [int(v) for v in values]
+        values = distinct.tolist()
+        whole = all(isinstance(v, int) or (abs(v) < 2**63 and v == int(v)) for v in values)
+        values = list(map(int if whole else float, values))
     else:
         values = distinct.tolist()
     labels = plain_labels(column.name, values)

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import decimal
+import enum
 import subprocess
 import sys
 
@@ -146,6 +147,22 @@ def test_outcomes_in_any_container(vector):
     x = {"x": range(5)}
     assert prepare(x, vector(Y)).y.tolist() == Y
     assert prepare(x, vector(list("bAaab"))).y.tolist() == [2, 1, 0, 0, 2]
+
+
+def test_an_arrow_array_with_nulls_keeps_its_integers():
+    x = prepare({"x": pa.array([None, *range(2**62, 2**62 + 4)])}, Y).x
+    np.testing.assert_array_equal(x[:, 0], [NAN, 0, 1, 2, 3])
+
+
+@pytest.mark.parametrize("dtype", [pl.Null, pl.String, pl.Categorical, pl.Int64])
+def test_an_empty_column_of_any_type_is_missing(dtype):
+    assert np.isnan(prepare({"x": pl.Series([None] * 5, dtype=dtype)}, Y).x).all()
+
+
+def test_members_of_a_text_enumeration_are_their_values():
+    colour = enum.Enum("colour", {"RED": "r", "BLUE": "b"}, type=str)
+    design = prepare({"g": [colour.RED, colour.BLUE]}, Y[:2]).design
+    assert design.encode({"g": ["r", "b"]}).x[:, 0].tolist() == [2, 1]
 
 
 def test_the_matrix_is_a_frozen_copy():

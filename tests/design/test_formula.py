@@ -139,6 +139,7 @@ def test_thousands_of_terms():
         ("y ~ log(a, bse = 2)", "wrong arguments"),
         ("y ~ round(a, a)", "plain number"),
         ("y ~ scale(0 * a)", "spread of 0"),
+        ("y ~ scale(a, 1e308)", "below 1e140"),
         ("y ~ log(a - 2)", "not a number in 1 row, as for a = 1"),
         ("log(a - 1) ~ y", "infinite in 1 row"),
         pytest.param("y ~ " + "(" * 5000 + "a" + ")" * 5000, "nested deeper", id="brackets"),

@@ -60,7 +60,7 @@ def test_penguins_islands():
 )
 def test_rs_alphabet(recorded):
     words = recorded.split("|")
-    assert sorted(words[::-1], key=collation_key) == words
+    assert sorted(set(words), key=collation_key) == words
     assert levels(words[::-1], [0.5] * len(words)) == tuple(words)
 
 

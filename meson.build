@@ -1,0 +1,46 @@
+project(
+  'randplantfor',
+  'cpp',
+  meson_version: '>=1.2',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
+)
+
+py = import('python').find_installation(pure: false)
+
+# Rounding breaks ties between splits, so a fused multiply-add would change the forest.
+cpp = meson.get_compiler('cpp')
+add_project_arguments(cpp.get_supported_arguments('-ffp-contract=off', '-fno-math-errno'), language: 'cpp')
+
+py.extension_module(
+  '_core',
+  files(
+    'src/base/workers.cpp',
+    'src/bindings/arrays.cpp',
+    'src/bindings/components.cpp',
+    'src/bindings/growth.cpp',
+    'src/bindings/module.cpp',
+    'src/components/corners.cpp',
+    'src/components/evaluator.cpp',
+    'src/components/index.cpp',
+    'src/components/patchwork.cpp',
+    'src/components/purifier.cpp',
+    'src/components/sweep.cpp',
+    'src/forest/grower.cpp',
+    'src/forest/history.cpp',
+    'src/grow/family.cpp',
+    'src/grow/leaves.cpp',
+    'src/grow/losses/logit.cpp',
+    'src/grow/losses/loss.cpp',
+    'src/grow/losses/squared.cpp',
+    'src/grow/pool.cpp',
+    'src/grow/problem.cpp',
+    'src/grow/search.cpp',
+    'src/grow/variants.cpp',
+  ),
+  include_directories: 'src',
+  dependencies: [dependency('pybind11', include_type: 'system'), dependency('threads')],
+  install: true,
+  subdir: 'randplantfor',
+)
+
+install_subdir('randplantfor', install_dir: py.get_install_dir(), install_tag: 'python-runtime')

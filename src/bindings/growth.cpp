@@ -1,0 +1,146 @@
+#include <map>
+#include <string>
+
+#include "bindings/arrays.hpp"
+#include "forest/grower.hpp"
+#include "forest/history.hpp"
+
+namespace rpf::bindings {
+namespace {
+
+Settings settings_of(const py::object& params, std::vector<PredictorSet> constraints) {
+  static const std::map<std::string, SplitStructure> kStructures = {
+      {"leaf", SplitStructure::kLeaf},
+      {"leaf_binned", SplitStructure::kLeafBinned},
+      {"tree_then_leaf", SplitStructure::kTreeThenLeaf},
+      {"tree_then_all_leaves", SplitStructure::kTreeThenAllLeaves},
+      {"target_tree_then_leaf", SplitStructure::kTargetTreeThenLeaf}};
+  static const std::map<std::string, LossKind> kLosses = {{"L2", LossKind::kL2},
+                                                          {"L1", LossKind::kL1},
+                                                          {"logit", LossKind::kLogit},
+                                                          {"exponential", LossKind::kExponential}};
+  return {.max_interaction = params.attr("max_interaction").cast<std::size_t>(),
+          .split_structure = kStructures.at(params.attr("split_structure").cast<std::string>()),
+          .n_try_split_points = params.attr("n_try_split_points").cast<std::uint32_t>(),
+          .share_candidates = params.attr("share_candidates").cast<double>(),
+          .max_candidates = params.attr("max_candidates").cast<std::uint32_t>(),
+          .split_decay_rate = params.attr("split_decay_rate").cast<double>(),
+          .delete_leaves = params.attr("delete_leaves").cast<bool>(),
+          .min_leaf_rows = params.attr("min_leaf_rows").cast<std::uint32_t>(),
+          .interaction_constraints = std::move(constraints),
+          .loss = kLosses.at(params.attr("loss").cast<std::string>()),
+          .exact_step = params.attr("exact_step").cast<bool>(),
+          .deterministic = params.attr("deterministic").cast<bool>(),
+          .exact_draw = params.attr("exact_draw").cast<bool>()};
+}
+
+Problem checked_problem(const Array<Cell>& ranks, std::vector<bool> has_missing,
+                        const Array<double>& outcome, std::size_t n_classes, Settings settings) {
+  const auto y = vector_of(outcome);
+  const std::vector<Cell> n_cells(has_missing.size(), static_cast<Cell>(y.size()));
+  const Cells cells = checked_cells(ranks, n_cells);
+  require(!y.empty() && cells.cols == y.size(), "the outcome does not fit the rows");
+  require(n_classes >= 2 || (n_classes == 0 && settings.loss == LossKind::kL2),
+          "the loss does not fit the outcome");
+  require(n_classes == 0 ||
+              std::ranges::all_of(
+                  y, [=](double k) { return k >= 0 && k <= static_cast<double>(n_classes - 1); }),
+          "a class number is out of range");
+  require(settings.min_leaf_rows > 0 && settings.n_try_split_points > 0 &&
+              settings.max_candidates > 0 && settings.share_candidates > 0 &&
+              settings.share_candidates <= 1 && settings.split_decay_rate >= 0,
+          "a setting is out of range");
+  for (const PredictorSet& set : settings.interaction_constraints) check_set(set, cells.rows);
+  return {cells, std::move(has_missing), y, n_classes, std::move(settings)};
+}
+
+struct HeldGrower {
+  HeldGrower(Array<Cell> ranks, std::vector<bool> has_missing, Array<double> y,
+             std::size_t n_classes, const py::object& params, std::vector<PredictorSet> constraints,
+             const Array<std::uint64_t>& seeds, std::vector<std::int32_t> checkpoints,
+             std::int32_t max_rounds)
+      : cells(std::move(ranks)),
+        outcome(std::move(y)),
+        grower(checked_problem(cells, std::move(has_missing), outcome, n_classes,
+                               settings_of(params, std::move(constraints))),
+               vector_of(seeds), std::move(checkpoints), max_rounds) {}
+
+  Array<Cell> cells;
+  Array<double> outcome;
+  Grower grower;
+};
+
+py::tuple history_of(const HeldGrower& held, std::int32_t n_rounds) {
+  const std::size_t n_scores = held.grower.problem().n_scores();
+  std::vector<std::int64_t> offsets = {0};
+  std::vector<std::int32_t> splits;
+  std::vector<double> steps, roots;
+  for (const FamilyRecord& record : held.grower.records()) {
+    require(record.n_rounds >= n_rounds && n_rounds > 0, "a family has not grown that far");
+    const auto end = std::ranges::lower_bound(record.splits, n_rounds, {}, &Split::round);
+    const std::span own(record.splits.begin(), end);
+    for (const Split& split : own) {
+      splits.insert(splits.end(), {split.round, split.slot, split.predictor, split.cut});
+    }
+    steps.insert(steps.end(), record.steps.data(), record.steps.data() + own.size() * 2 * n_scores);
+    roots.insert(roots.end(), record.root.begin(), record.root.end());
+    offsets.push_back(offsets.back() + std::ssize(own));
+  }
+  const std::size_t n_families = offsets.size() - 1, n_splits = splits.size() / 4;
+  return py::make_tuple(array_from(std::move(offsets), {n_families + 1}),
+                        array_from(std::move(splits), {n_splits, 4}),
+                        array_from(std::move(steps), {n_splits, 2 * n_scores}),
+                        array_from(std::move(roots), {n_families, n_scores}));
+}
+
+py::tuple leaves(const Array<std::int64_t>& offsets, const Array<std::int32_t>& splits,
+                 const Array<double>& steps, const Array<double>& roots, bool delete_leaves,
+                 const Array<Cell>& n_cells) {
+  const History history{vector_of(offsets), matrix_of(splits), matrix_of(steps), matrix_of(roots)};
+  check_offsets(history.offsets, history.roots.rows, history.splits.rows);
+  require(history.splits.cols == 4 && history.steps.rows == history.splits.rows &&
+              history.steps.cols == 2 * history.roots.cols && history.roots.cols > 0,
+          "the arrays of the history do not fit each other");
+  check_finite(history.steps.flat());
+  check_finite(history.roots.flat());
+  GrownLeaves grown = released(1, [&, ends = vector_of(n_cells)](Workers& workers) {
+    return leaves_of(history, delete_leaves, ends, workers);
+  });
+  const std::size_t n_leaves = grown.families.size();
+  return py::make_tuple(arrays_from(std::move(grown.trees), true),
+                        array_from(std::move(grown.families), {n_leaves}));
+}
+
+}  // namespace
+
+void bind_growth(py::module_& module) {
+  py::class_<HeldGrower>(module, "Grower")
+      .def(py::init<Array<Cell>, std::vector<bool>, Array<double>, std::size_t, const py::object&,
+                    std::vector<PredictorSet>, const Array<std::uint64_t>&,
+                    std::vector<std::int32_t>, std::int32_t>())
+      .def("extend",
+           [](HeldGrower& held, std::size_t n_families, std::int32_t n_rounds, std::size_t nthreads,
+              const py::object& progress) {
+             released(
+                 nthreads,
+                 [&](Workers& workers) { held.grower.extend(n_families, n_rounds, workers); },
+                 progress);
+           })
+      .def("in_bag",
+           [](const HeldGrower& held) {
+             const auto counts = held.grower.in_bag();
+             return Array<std::uint8_t>({counts.rows, counts.cols}, counts.data);
+           })
+      .def("sums",
+           [](const HeldGrower& held, std::size_t checkpoint) {
+             const Problem& problem = held.grower.problem();
+             const auto sums = held.grower.sums(checkpoint);
+             require(!sums.empty(), "no family has reached that checkpoint");
+             return Array<double>({std::size_t{2}, problem.n_rows(), problem.n_scores()},
+                                  sums.data());
+           })
+      .def("history", &history_of);
+  module.def("leaves", &leaves);
+}
+
+}  // namespace rpf::bindings

@@ -1,0 +1,38 @@
+// Evaluates box sums at rows of data, one by one or added up.
+#pragma once
+
+#include "components/index.hpp"
+
+namespace rpf {
+
+// Builds the index of a sum when it is first needed. Safe from several threads.
+class Evaluator {
+ public:
+  // The arrays must outlive the evaluator.
+  Evaluator(BoxSums sums, std::span<const Cell> n_cells);
+
+  std::size_t size() const { return sums_.size(); }
+  std::size_t n_scores() const { return sums_.weights.cols; }
+
+  // Into `values`: which x rows x scores.
+  void each(Cells cells, std::span<const std::int32_t> which, double* values,
+            Workers& workers) const;
+
+  // Into `values`: rows x scores. If `unknown` (predictors x rows) has data, a sum counts as 0
+  // for the rows that are marked on one of its predictors.
+  void total(Cells cells, std::span<const std::int32_t> which, Matrix<const bool> unknown,
+             double* values, Workers& workers) const;
+
+ private:
+  template <class Use>
+  void evaluate(Cells cells, std::span<const std::int32_t> which, Workers& workers, Use use) const;
+
+  const BoxSums sums_;
+  const std::span<const Cell> n_cells_;
+  std::vector<Scale> scales_;
+  Scale total_scale_;
+  mutable std::vector<std::unique_ptr<Index>> indices_;
+  mutable std::vector<std::once_flag> built_;
+};
+
+}  // namespace rpf

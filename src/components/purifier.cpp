@@ -1,0 +1,285 @@
+#include "components/purifier.hpp"
+
+#include <bit>
+#include <mutex>
+#include <numeric>
+#include <utility>
+
+#include "components/index.hpp"
+#include "components/patchwork.hpp"
+
+namespace rpf {
+namespace {
+
+// A range of the leaves of a tree, or of the families of a component.
+struct Piece {
+  std::size_t job, first, last;
+};
+
+// Cuts jobs of unequal cost into pieces, so that no job keeps the other workers waiting.
+template <class Length>
+std::vector<Piece> pieces(const std::vector<std::size_t>& costs, const Workers& workers,
+                          Length length_of) {
+  const std::size_t total = std::accumulate(costs.begin(), costs.end(), std::size_t{1});
+  const std::size_t per_total = 8 * (workers.size(total) - 1);
+  std::vector<Piece> result;
+  for (std::size_t job = 0; job < costs.size(); ++job) {
+    const std::size_t length = length_of(job);
+    const std::size_t n = std::min(length, 1 + costs[job] * per_total / total);
+    for (std::size_t i = 0; i < n; ++i)
+      result.push_back({job, length * i / n, length * (i + 1) / n});
+  }
+  return result;
+}
+
+}  // namespace
+
+// Yields the corners of one component, family after family.
+class Purifier::Source {
+ public:
+  Source(const Purifier& purifier, const PredictorSet& set, std::size_t first_family)
+      : purifier_(purifier),
+        scale_(purifier.scale_of(set)),
+        lower_(set.size()),
+        upper_(set.size()),
+        factors_(std::size_t{1} << set.size()) {
+    const BoxSums& trees = purifier.trees_;
+    for (const std::size_t tree : purifier.trees_with(set)) {
+      const PredictorSet own = trees.set(tree);
+      const auto families = purifier.families_.begin();
+      const auto next = std::lower_bound(families + trees.first(tree), families + trees.last(tree),
+                                         static_cast<std::int32_t>(first_family));
+      Cursor cursor{tree, static_cast<std::size_t>(next - families), {}, {(1u << own.size()) - 1}};
+      for (const int k : set) {
+        cursor.axes.push_back(static_cast<std::size_t>(std::ranges::find(own, k) - own.begin()));
+        for (std::size_t i = 0, n = cursor.outside.size(); i < n; ++i) {
+          cursor.outside.push_back(cursor.outside[i] ^ (1u << cursor.axes.back()));
+        }
+      }
+      cursors_.push_back(std::move(cursor));
+    }
+    for (std::size_t subset = 0; subset < factors_.size(); ++subset) {
+      const bool odd = (set.size() + std::popcount(subset)) % 2;
+      per_row_.push_back((odd ? -1 : 1) / static_cast<double>(purifier.n_rows()));
+    }
+  }
+
+  void add_family(std::size_t family, Corners& corners) {
+    const BoxSums& trees = purifier_.trees_;
+    for (auto& [tree, leaf, axes, outside] : cursors_) {
+      for (; leaf < trees.last(tree) && std::cmp_equal(purifier_.families_[leaf], family); ++leaf) {
+        const std::uint32_t* const counts =
+            &purifier_.counts_[tree][(leaf - trees.first(tree)) * (outside[0] + 1)];
+        for (std::size_t i = 0; i < factors_.size(); ++i)
+          factors_[i] = counts[outside[i]] * per_row_[i];
+        for (std::size_t a = 0; a < axes.size(); ++a) {
+          lower_[a] = trees.lower[leaf][axes[a]];
+          upper_[a] = trees.upper[leaf][axes[a]];
+        }
+        corners.add_projections(lower_.data(), upper_.data(), factors_.data(), trees.weights[leaf],
+                                scale_);
+      }
+    }
+  }
+
+ private:
+  struct Cursor {
+    std::size_t tree, leaf;
+    std::vector<std::size_t> axes;  // where the component's predictors are in the tree
+    std::vector<unsigned> outside;  // for each subset U of the component, the mask of T - U
+  };
+
+  const Purifier& purifier_;
+  const Scale scale_;
+  std::vector<Cursor> cursors_;
+  std::vector<Cell> lower_, upper_;
+  std::vector<double> factors_, per_row_;
+};
+
+Purifier::Purifier(BoxSums trees, std::span<const std::int32_t> families, std::size_t n_families,
+                   Cells training, std::span<const Cell> n_cells, Workers& workers)
+    : trees_(trees), families_(families), n_families_(n_families), training_(training, n_cells) {
+  std::vector<std::size_t> n_leaves;
+  for (std::size_t tree = 0; tree < trees.size(); ++tree) {
+    const PredictorSet set = trees.set(tree);
+    n_leaves.push_back(trees.last(tree) - trees.first(tree));
+    total_weights_.push_back(total_weight(trees, tree));
+    counts_.emplace_back(n_leaves.back() << set.size());
+    for (unsigned mask = 0; mask < 1u << set.size(); ++mask) {
+      PredictorSet subset;
+      for (std::size_t a = 0; a < set.size(); ++a) {
+        if (mask >> a & 1) subset.push_back(set[a]);
+      }
+      trees_with_[subset].push_back(tree);
+    }
+    workers.check();
+  }
+  const auto work = pieces(n_leaves, workers, [&](std::size_t tree) { return n_leaves[tree]; });
+  workers.run(work.size(), [&](std::size_t index, std::size_t) {
+    const auto [tree, first, last] = work[index];
+    const PredictorSet set = trees_.set(tree);
+    Patchwork(training_, set, workers)
+        .count(trees_, trees_.first(tree) + first, trees_.first(tree) + last,
+               &counts_[tree][first << set.size()]);
+  });
+}
+
+std::span<const std::size_t> Purifier::trees_with(const PredictorSet& set) const {
+  const auto found = trees_with_.find(set);
+  if (found == trees_with_.end()) return {};
+  return found->second;
+}
+
+std::size_t Purifier::n_leaves_with(const PredictorSet& set) const {
+  std::size_t count = 0;
+  for (const std::size_t tree : trees_with(set)) count += trees_.last(tree) - trees_.first(tree);
+  return count;
+}
+
+Scale Purifier::scale_of(const PredictorSet& set) const {
+  double total = 0;
+  for (const std::size_t tree : trees_with(set)) total += total_weights_[tree];
+  return Scale(std::ldexp(total, static_cast<int>(set.size())));
+}
+
+std::vector<PredictorSet> Purifier::sets() const {
+  std::vector<PredictorSet> result;
+  for (const auto& [set, trees] : trees_with_) {
+    if (!set.empty()) result.push_back(set);
+  }
+  std::ranges::stable_sort(result, {}, [](const PredictorSet& set) { return set.size(); });
+  return result;
+}
+
+std::vector<std::vector<Cell>> Purifier::own_cuts(const PredictorSet& set) const {
+  std::vector<std::vector<Cell>> result;
+  for (const int k : set) {
+    const Cell n_cells = training_.n_cells[k];
+    std::vector<std::uint8_t> is_edge(n_cells + 1);
+    for (const std::size_t tree : trees_with(set)) {
+      const auto own = trees_.sets.row(tree);
+      const auto axis = std::ranges::find(own, k) - own.begin();
+      for (std::size_t leaf = trees_.first(tree); leaf < trees_.last(tree); ++leaf) {
+        is_edge[trees_.lower[leaf][axis]] = is_edge[std::min(trees_.upper[leaf][axis], n_cells)] =
+            1;
+      }
+    }
+    auto& cuts = result.emplace_back();
+    for (Cell cell = 1; cell < n_cells; ++cell) {
+      if (is_edge[cell]) cuts.push_back(cell);
+    }
+  }
+  return result;
+}
+
+// Most equal corners are in the same family, where joining them stays within the cache.
+Corners Purifier::merged(const Component& component, Workers& workers) const {
+  Source source(*this, component.set, 0);
+  Corners all(component.set.size(), n_scores());
+  for (std::size_t family = 0; family < n_families_; ++family) {
+    workers.check();
+    const std::size_t first = all.size();
+    source.add_family(family, all);
+    all.merge(first);
+  }
+  coarsen(all, component.set, component.form, training_);
+  all.merge();
+  return all;
+}
+
+OwnedBoxSums Purifier::corners(std::span<const Component> components, Workers& workers) const {
+  std::vector<std::optional<ScaledCorners>> parts(components.size());
+  workers.run(components.size(), [&](std::size_t i, std::size_t) {
+    const PredictorSet& set = components[i].set;
+    Corners all = merged(components[i], workers);
+    all.shrink_to_fit();
+    parts[i].emplace(
+        ScaledCorners{set, std::move(all), scale_of(set), 1 / static_cast<double>(n_families_)});
+  });
+  return exported(std::move(parts), n_scores());
+}
+
+void Purifier::values(std::span<const Component> components, Matrix<const std::uint8_t> in_bag,
+                      double* means, double* halves, Workers& workers) const {
+  // For the even and the odd families, and for each row: the sums in bag and out of bag.
+  struct Sums {
+    std::vector<Fixed> values;
+    std::size_t n_families = 0;
+  };
+  const std::size_t length = n_rows() * n_scores();
+  const std::size_t n_parts = in_bag.data ? 4 : 1;
+  std::vector<Sums> collected(components.size());
+  std::mutex mutex;
+  std::vector<std::size_t> costs;
+  for (const Component& component : components) costs.push_back(n_leaves_with(component.set));
+  const auto work = pieces(costs, workers, [&](std::size_t) { return n_families_; });
+
+  workers.run(work.size(), [&](std::size_t index, std::size_t) {
+    const auto [job, first, last] = work[index];
+    const auto& [set, form] = components[job];
+    Source source(*this, set, first);
+    Patchwork patchwork(training_, set, workers);
+    Corners corners(set.size(), n_scores());
+    std::vector<Fixed> sums(n_parts * length);
+    for (std::size_t family = first; family < last; ++family) {
+      source.add_family(family, corners);
+      // Families may share their patches, unless each has its own rows out of bag.
+      if (!in_bag.data && family + 1 < last && corners.size() < 1 << 16) continue;
+      coarsen(corners, set, form, training_);
+      if (in_bag.data) {
+        patchwork.evaluate(corners, [half = &sums[family % 2 * 2 * length], drawn = in_bag[family]](
+                                        std::size_t row, std::size_t n) {
+          return half + (2 * row + (drawn[row] == 0)) * n;
+        });
+      } else {
+        patchwork.evaluate(corners, RowScores{sums.data()});
+      }
+      corners.resize(0);
+    }
+
+    {
+      const std::lock_guard lock(mutex);
+      Sums& others = collected[job];
+      for (std::size_t i = 0; i < others.values.size(); ++i) sums[i] += others.values[i];
+      others.n_families += last - first;
+      others.values = std::move(sums);
+      if (others.n_families < n_families_) return;
+      sums = std::move(others.values);
+    }
+    const Scale scale = scale_of(set);
+    for (std::size_t row = 0, i = 0; row < n_rows(); ++row) {
+      for (std::size_t v = 0; v < n_scores(); ++v, ++i) {
+        Fixed total = in_bag.data ? 0 : sums[i];
+        for (std::size_t half = 0; in_bag.data && half < 2; ++half) {
+          const Fixed* const in_then_out = &sums[2 * half * length + i + row * n_scores()];
+          halves[(2 * job + half) * length + i] = scale.real(in_then_out[n_scores()]);
+          total += in_then_out[0] + in_then_out[n_scores()];
+        }
+        means[job * length + i] = scale.real(total) / static_cast<double>(n_families_);
+      }
+    }
+  });
+}
+
+void Purifier::form_values(std::span<const PredictorSet> sets,
+                           std::span<const std::vector<Form>> forms, double* means,
+                           Workers& workers) const {
+  const std::size_t length = n_rows() * n_scores();
+  std::vector<double*> targets = {means};
+  for (const auto& own : forms) targets.push_back(targets.back() + own.size() * length);
+  workers.run(sets.size(), [&](std::size_t i, std::size_t) {
+    const Corners exact = merged({sets[i], {}}, workers);
+    const Scale scale = scale_of(sets[i]);
+    double* target = targets[i];
+    for (const Form& form : forms[i]) {
+      Corners corners = exact;
+      coarsen(corners, sets[i], form, training_);
+      std::vector<Fixed> sums(length);
+      make_index(std::move(corners), sets[i], training_.n_cells)
+          ->evaluate(training_, sums.data(), workers);
+      for (const Fixed sum : sums) *target++ = scale.real(sum) / static_cast<double>(n_families_);
+    }
+  });
+}
+
+}  // namespace rpf

@@ -1,0 +1,65 @@
+// Decomposes a forest into its components.
+#pragma once
+
+#include "base/workers.hpp"
+#include "components/coarse.hpp"
+
+namespace rpf {
+
+// A component, or a coarse form of it. The empty set stands for the intercept.
+struct Component {
+  PredictorSet set;
+  Form form;
+};
+
+// A leaf of value v in the tree on T adds to the component of each S within T the terms
+//   (-1)^|S - U| * v * (share of training rows inside its box on T - U) * [inside on U]
+// for all U within S. The shares are counted once; everything else follows from them.
+class Purifier {
+ public:
+  // All arrays must outlive the purifier. Each tree's leaves are sorted by family.
+  Purifier(BoxSums trees, std::span<const std::int32_t> families, std::size_t n_families,
+           Cells training, std::span<const Cell> n_cells, Workers& workers);
+
+  std::size_t n_rows() const { return training_.n_rows(); }
+  std::size_t n_scores() const { return trees_.weights.cols; }
+  std::size_t n_families() const { return n_families_; }
+
+  // The sets within some tree, by size and then by predictors, without the empty one.
+  std::vector<PredictorSet> sets() const;
+
+  // For each predictor of `set`, the leaves' inner edges in all trees that contain the set.
+  std::vector<std::vector<Cell>> own_cuts(const PredictorSet& set) const;
+
+  // The forest's components as corners.
+  OwnedBoxSums corners(std::span<const Component> components, Workers& workers) const;
+
+  // The forest's components on the training rows, into `means` (components x rows x scores). With
+  // `in_bag` (families x rows), also their sums over the even and over the odd families that left
+  // each row out, into `halves` (components x 2 x rows x scores).
+  void values(std::span<const Component> components, Matrix<const std::uint8_t> in_bag,
+              double* means, double* halves, Workers& workers) const;
+
+  // Several coarse forms of each of some components on the training rows, one after the other,
+  // into `means` (forms x rows x scores).
+  void form_values(std::span<const PredictorSet> sets, std::span<const std::vector<Form>> forms,
+                   double* means, Workers& workers) const;
+
+ private:
+  class Source;
+
+  std::span<const std::size_t> trees_with(const PredictorSet& set) const;
+  std::size_t n_leaves_with(const PredictorSet& set) const;
+  Scale scale_of(const PredictorSet& set) const;
+  Corners merged(const Component& component, Workers& workers) const;
+
+  const BoxSums trees_;
+  const std::span<const std::int32_t> families_;
+  const std::size_t n_families_;
+  const Axes training_;
+  std::map<PredictorSet, std::vector<std::size_t>> trees_with_;
+  std::vector<double> total_weights_;               // by tree
+  std::vector<std::vector<std::uint32_t>> counts_;  // by tree, leaf and subset of its predictors
+};
+
+}  // namespace rpf

@@ -1,0 +1,178 @@
+#include "grow/leaves.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace rpf {
+
+Leaves::Leaves(const Problem& problem, bool with_positions, bool with_out_of_bag)
+    : problem_(problem),
+      with_positions_(with_positions),
+      with_out_of_bag_(with_out_of_bag),
+      is_upper_(problem.n_rows()),
+      scratch_(problem.n_rows() + 66) {}
+
+std::uint32_t Leaves::tree_on(const PredictorSet& set) {
+  const auto [found, is_new] =
+      tree_numbers_.try_emplace(set, static_cast<std::uint32_t>(trees_.size()));
+  if (is_new) trees_.push_back({set, problem_.splittable(set), {}});
+  return found->second;
+}
+
+std::span<const Slot> Leaves::slots(const PredictorSet& set) const {
+  const auto found = tree_numbers_.find(set);
+  if (found == tree_numbers_.end()) return {};
+  return trees_[found->second].slots;
+}
+
+std::uint32_t Leaves::order_number(Slot slot, int predictor) const {
+  const PredictorSet& splittable = tree_of(slot).splittable;
+  const auto place = std::ranges::lower_bound(splittable, predictor) - splittable.begin();
+  return leaves_[slot].first_order + static_cast<std::uint32_t>(place);
+}
+
+const Order& Leaves::order(Slot slot, int predictor) {
+  return order(order_number(slot, predictor));
+}
+
+Order Leaves::make_order(Row* rows, std::size_t size, Slot slot, int predictor) const {
+  const Cell* keys = problem_.keys(predictor);
+  const bool constant = !rows || keys[rows[0]] == keys[rows[size - 1]];
+  return {
+      constant ? nullptr : rows, nullptr, static_cast<std::uint32_t>(size), 0, 0, slot, predictor};
+}
+
+void Leaves::plant(Rows sample) {
+  const std::size_t n = sample.size();
+  arena_.clear();
+  trees_.clear();
+  tree_numbers_.clear();
+  orders_.clear();
+
+  Row* const by_position = arena_.take(n);
+  std::ranges::copy(sample, by_position);
+  std::ranges::fill(is_upper_, 1);
+  for (const Row row : sample) is_upper_[row] = 0;
+  const auto n_in_bag = static_cast<std::size_t>(std::ranges::count(is_upper_, 0));
+  std::iota(scratch_.begin(), scratch_.end(), Row{0});
+  Row* const all = divide({scratch_.data(), n}, n_in_bag, false);
+  leaves_.assign(1, {tree_on({}),
+                     0,
+                     {all, n_in_bag},
+                     {all + n_in_bag, with_out_of_bag_ ? n - n_in_bag : 0},
+                     {by_position, n}});
+  trees_[0].slots = {0};
+
+  // A counting sort is stable, so ties stay in order of position.
+  for (const int k : trees_[0].splittable) {
+    const Cell* keys = problem_.keys(k);
+    std::uint32_t* const next = scratch_.data();
+    std::fill_n(next, problem_.n_keys(k), 0);
+    for (const Row row : sample) ++next[keys[row]];
+    std::exclusive_scan(next, next + problem_.n_keys(k), next, 0u);
+    Row* const sorted = arena_.take(n);
+    for (const Row row : sample) sorted[next[keys[row]]++] = row;
+    orders_.push_back(make_order(sorted, n, 0, k));
+  }
+}
+
+void Leaves::index(Order& order) {
+  const Cell* keys = problem_.keys(order.predictor);
+  const Row* const rows = order.rows;
+  const std::uint32_t size = order.size;
+  std::uint32_t* const starts = arena_.take(size + 1);
+  std::uint32_t n_values = 0;
+  Cell previous = -1;
+  for (std::uint32_t i = 0; i < size; ++i) {
+    const Cell key = keys[rows[i]];
+    starts[n_values] = i;
+    n_values += key != previous;
+    previous = key;
+  }
+  starts[n_values] = size;
+  arena_.give_back(size - n_values);
+
+  const std::uint32_t least = problem_.settings.min_leaf_rows;
+  std::uint32_t lo = 1, hi = n_values;
+  while (lo < hi && starts[lo] < least) ++lo;
+  while (lo < hi && size - starts[hi - 1] < least) --hi;
+  order.starts = starts;
+  order.lo = lo;
+  order.hi = hi;
+}
+
+// Returns the number of rows below the cut.
+std::size_t Leaves::mark_sides(Rows rows, int predictor, Cell cut) {
+  const Cell* const cells = problem_.cells[predictor];
+  std::uint8_t* const is_upper = is_upper_.data();
+  std::size_t n_upper = 0;
+  for (const Row row : rows) n_upper += is_upper[row] = cells[row] >= cut;
+  return rows.size() - n_upper;
+}
+
+// The partition is stable, which is why no leaf but the root is ever sorted.
+Row* Leaves::divide(std::span<Row> rows, std::size_t n_lower, bool in_place) {
+  Row* const target = in_place ? rows.data() : arena_.take(rows.size());
+  if (in_place) {
+    std::ranges::copy(rows, scratch_.begin());
+    rows = {scratch_.data(), rows.size()};
+  }
+  const std::uint8_t* const is_upper = is_upper_.data();
+  partition_rows(rows, n_lower, target, [=](Row row) { return is_upper[row]; });
+  return target;
+}
+
+Halves Leaves::split(Slot slot, int predictor, Cell cut) {
+  const Leaf parent = leaves_[slot];
+  const std::uint32_t tree = tree_on(joined(trees_[parent.tree].set, predictor));
+  const bool replaced = tree == parent.tree && problem_.settings.delete_leaves;
+  const auto lower_slot = static_cast<Slot>(leaves_.size());
+  const Halves halves{lower_slot, replaced ? slot : lower_slot + 1, replaced};
+
+  const Order own = orders_[order_number(slot, predictor)];
+  const Cell* const cells = problem_.cells[predictor];
+  const auto n_lower =
+      static_cast<std::size_t>(std::partition_point(own.rows, own.rows + own.size,
+                                                    [&](Row row) { return cells[row] < cut; }) -
+                               own.rows);
+
+  const PredictorSet& splittable = trees_[tree].splittable;
+  const auto n_orders = static_cast<std::uint32_t>(splittable.size());
+  const auto first_order = static_cast<std::uint32_t>(orders_.size());
+  Leaf lower{tree, first_order, {}, {}, {}};
+  Leaf upper{tree, replaced ? parent.first_order : first_order + n_orders, {}, {}, {}};
+  const auto share_out = [&](std::span<Row> Leaf::* list, std::size_t below) {
+    const std::span<Row> rows{divide(parent.*list, below, replaced), (parent.*list).size()};
+    lower.*list = rows.first(below);
+    upper.*list = rows.subspan(below);
+  };
+  share_out(&Leaf::in_bag, mark_sides(parent.in_bag, predictor, cut));
+  share_out(&Leaf::out_of_bag, mark_sides(parent.out_of_bag, predictor, cut));
+  if (with_positions_) share_out(&Leaf::by_position, n_lower);
+
+  orders_.resize(first_order + (replaced ? 1 : 2) * n_orders);
+  for (std::uint32_t i = 0; i < n_orders; ++i) {
+    const int k = splittable[i];
+    Row* rows = orders_[order_number(slot, k)].rows;
+    if (rows && k != predictor) {
+      rows = divide({rows, own.size}, n_lower, replaced);
+    } else if (rows && !replaced) {
+      rows = std::copy_n(rows, own.size, arena_.take(own.size)) - own.size;
+    }
+    orders_[lower.first_order + i] = make_order(rows, n_lower, halves.lower, k);
+    orders_[upper.first_order + i] =
+        make_order(rows ? rows + n_lower : nullptr, own.size - n_lower, halves.upper, k);
+  }
+
+  leaves_.push_back(lower);
+  trees_[tree].slots.push_back(halves.lower);
+  if (replaced) {
+    leaves_[slot] = upper;
+  } else {
+    leaves_.push_back(upper);
+    trees_[tree].slots.push_back(halves.upper);
+  }
+  return halves;
+}
+
+}  // namespace rpf

@@ -1,0 +1,49 @@
+// What all families of a forest are grown from.
+#pragma once
+
+#include <vector>
+
+#include "base/types.hpp"
+#include "grow/settings.hpp"
+
+namespace rpf {
+
+class Problem {
+ public:
+  // `cells` are the ranks of the training values, a missing value lowest. `outcome` holds class
+  // numbers if `n_classes` is positive. Both must outlive the problem.
+  Problem(Cells cells, std::vector<bool> has_missing, std::span<const double> outcome,
+          std::size_t n_classes, Settings settings);
+
+  const Cells cells;
+  const std::vector<bool> has_missing;
+  const std::span<const double> outcome;
+  const std::size_t n_classes;
+  const Settings settings;
+
+  std::size_t n_rows() const { return cells.cols; }
+  std::size_t n_predictors() const { return cells.rows; }
+  std::size_t n_scores() const;
+
+  // What a leaf's rows are ordered by: their cells, or their bins under `leaf_binned`.
+  const Cell* keys(int k) const { return bins_.empty() ? cells[k] : bins_[k].data(); }
+  Cell n_keys(int k) const { return n_keys_[k]; }
+
+  // The cuts between the bins, repeats included.
+  std::span<const Cell> boundaries(int k) const { return boundaries_[k]; }
+
+  // The predictors on which a leaf of the tree on `set` may be split.
+  PredictorSet splittable(const PredictorSet& set) const;
+
+ private:
+  void bin(int k);
+
+  std::vector<Cell> n_keys_;
+  std::vector<std::vector<Cell>> bins_;
+  std::vector<std::vector<Cell>> boundaries_;
+};
+
+// `set` with `k` added.
+PredictorSet joined(PredictorSet set, int k);
+
+}  // namespace rpf

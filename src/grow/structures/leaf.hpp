@@ -1,0 +1,52 @@
+// "leaf": an entry is a leaf with a predictor, and tries a few of the leaf's distinct values.
+#pragma once
+
+#include "base/simd.hpp"
+#include "grow/structures/structure.hpp"
+
+namespace rpf {
+
+// Entries are made in the same sequence as the leaves' orders, so they share their numbers.
+class LeafStructure : public Structure {
+ public:
+  using Structure::Structure;
+
+  void add_leaf(Slot slot) override {
+    for_entries(slot, [&](Entry entry) { growth_.pool.append(is_blocked(entry)); });
+  }
+
+  void replace_leaf(Slot slot) override {
+    if (settings_.min_leaf_rows == 1) return;
+    for_entries(slot, [&](Entry entry) { growth_.pool.set_blocked(entry, is_blocked(entry)); });
+  }
+
+  void propose(std::span<const Entry> candidates) override {
+    for (const Entry entry : candidates) {
+      const Order& order = growth_.leaves.unindexed_order(entry);
+      RPF_PREFETCH(order.starts);
+      RPF_PREFETCH(order.rows);
+    }
+    for (const Entry entry : candidates) {
+      const Order& order = growth_.leaves.order(entry);
+      if (order.width() > 0) try_order(entry, order);
+    }
+  }
+
+ protected:
+  virtual void try_order(Entry entry, const Order& order) {
+    try_values(entry, order, Sums::kSorted, distinct(order.lo, order.hi));
+  }
+
+ private:
+  bool is_blocked(Entry entry) {
+    return settings_.min_leaf_rows > 1 && growth_.leaves.order(entry).width() == 0;
+  }
+
+  template <class Visit>
+  void for_entries(Slot slot, const Visit& visit) {
+    const std::size_t count = growth_.leaves.tree_of(slot).splittable.size();
+    for (Entry i = 0; i < count; ++i) visit(growth_.leaves[slot].first_order + i);
+  }
+};
+
+}  // namespace rpf

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 _PACKAGE = __name__.partition(".")[0]
 
 
-def warn(message: str) -> None:
-    """Give a `UserWarning` that points at the first calling line outside the package."""
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Give a warning that points at the first calling line outside the package."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == _PACKAGE:
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, UserWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
 
 
 def shorten(text: str) -> str:

@@ -1,0 +1,81 @@
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Ints: TypeAlias = NDArray[np.int32]
+_Offsets: TypeAlias = NDArray[np.int64]
+_Progress: TypeAlias = Callable[[float], None] | None
+_Form: TypeAlias = Mapping[int, Sequence[int]]
+_Request: TypeAlias = Sequence[tuple[Sequence[int], _Form]]
+# sets, offsets, lower, upper and weights
+_BoxSums: TypeAlias = tuple[_Ints, _Offsets, _Ints, _Ints | None, _Floats]
+
+OPEN: int
+MAX_PURIFIED_ORDER: int
+
+class Grower:
+    def __init__(
+        self,
+        cells: _Ints,
+        has_missing: Sequence[bool],
+        outcome: _Floats,
+        n_classes: int,
+        params: Any,
+        constraints: Sequence[Sequence[int]],
+        seeds: NDArray[np.uint64],
+        checkpoints: Sequence[int],
+        max_rounds: int,
+        /,
+    ) -> None: ...
+    def extend(
+        self, n_families: int, n_rounds: int, nthreads: int, progress: _Progress, /
+    ) -> None: ...
+    def in_bag(self) -> NDArray[np.uint8]: ...
+    def sums(self, checkpoint: int, /) -> _Floats: ...
+    def history(self, n_rounds: int, /) -> tuple[_Offsets, _Ints, _Floats, _Floats]: ...
+
+def leaves(
+    offsets: _Offsets,
+    splits: _Ints,
+    steps: _Floats,
+    roots: _Floats,
+    delete_leaves: bool,
+    n_cells: _Ints,
+    /,
+) -> tuple[_BoxSums, _Ints]: ...
+
+class Evaluator:
+    def __init__(self, sums: Any, n_cells: _Ints, /) -> None: ...
+    def each(self, cells: _Ints, which: _Ints, nthreads: int, /) -> _Floats: ...
+    def total(
+        self, cells: _Ints, which: _Ints, unknown: NDArray[np.bool_] | None, nthreads: int, /
+    ) -> _Floats: ...
+
+class Purifier:
+    def __init__(
+        self,
+        trees: Any,
+        families: _Ints,
+        n_families: int,
+        cells: _Ints,
+        n_cells: _Ints,
+        nthreads: int,
+        /,
+    ) -> None: ...
+    def sets(self) -> list[list[int]]: ...
+    def own_cuts(self, predictors: Sequence[int], /) -> list[_Ints]: ...
+    def corners(self, components: _Request, nthreads: int, /) -> _BoxSums: ...
+    def values(
+        self,
+        components: _Request,
+        in_bag: NDArray[np.uint8] | None,
+        nthreads: int,
+        progress: _Progress,
+        /,
+    ) -> tuple[_Floats, _Floats]: ...
+    def form_values(
+        self, sets: Sequence[Sequence[int]], forms: Sequence[Sequence[_Form]], nthreads: int, /
+    ) -> _Floats: ...

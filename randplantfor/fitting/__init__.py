@@ -1,0 +1,1 @@
+"""Growing, pruning, coarsening and tuning, and `rpf`, which chains them."""

@@ -1,0 +1,61 @@
+"""Grows a forest from coded rows and checked settings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .. import _core
+from ..design import Training
+from ..models.box_sums import ranked
+from ..models.forest import Forest
+from ..models.leaves import History
+from ..models.marginals import marginal_of
+from ..models.scores import Scores
+from ..options import Params
+from ..rng import RRandom, family_seeds
+from ..running import Run
+from .path import MAX_CHOSEN_SPLITS, Path, choose_splits, oob_path_checkpoints
+
+
+def grow(
+    training: Training, params: Params, stream: RRandom, run: Run, checkpoints: Sequence[int] = ()
+) -> Forest:
+    """Grow a forest, with its out-of-bag path at `checkpoints` or, without `n_splits`, at all."""
+    design, y = training.design, training.y
+    scores = Scores(params.loss, len(design.outcome.classes or ()))
+    cuts, cells = ranked(training.x)
+    marginals = tuple(
+        marginal_of(column, len(own) + 1, predictor.kind == "factor")
+        for column, own, predictor in zip(training.x.T, cuts, design.predictors, strict=True)
+    )
+    if params.n_splits is None:
+        checkpoints = oob_path_checkpoints(MAX_CHOSEN_SPLITS)
+    grower = _core.Grower(
+        cells,
+        [own.n_missing > 0 for own in marginals],
+        y,
+        scores.n_classes,
+        params,
+        [sorted(map(design.position, group)) for group in params.interaction_constraints or ()],
+        family_seeds(stream, params.n_families),
+        checkpoints,
+        params.n_splits or MAX_CHOSEN_SPLITS,
+    )
+
+    chosen, table = None, None
+    if params.n_splits is None:
+        chosen, table = choose_splits(grower, scores, y, params, run)
+        n_splits = chosen.n_splits
+    else:
+        n_splits = params.n_splits
+        run.phase(f"Growing {params.n_families} families to {n_splits:,} splits")
+        grower.extend(params.n_families, n_splits, run.nthreads, run.tick)
+        if checkpoints:
+            path = Path(grower, scores, y, params, params.n_families)
+            for _ in checkpoints:
+                path.advance()
+            table = path.table(checkpoints)
+
+    history = History(cuts, *grower.history(n_splits), params.delete_leaves)
+    in_bag = None if params.deterministic else grower.in_bag()
+    params = replace(params, n_splits=n_splits)
+    return Forest(design, params, marginals, history, training, in_bag, table, chosen)

@@ -1,0 +1,140 @@
+"""A forest's components on its training rows, a block at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Columns, Floats
+from ..models.box_sums import BoxSums
+from ..models.forest import Forest
+from ..running import Run
+from .criterion import OutOfBag
+
+#: Rule R is not tried with more components, so no more out-of-bag columns are ever held at once.
+MAX_REFIT = 1000
+
+_BLOCK_BYTES = 64 << 20
+_HELD_BYTES = 256 << 20
+
+
+class Part(NamedTuple):
+    """A component, or a coarse form of it: each coarse predictor with its cuts, as cells."""
+
+    columns: Columns
+    form: tuple[tuple[int, tuple[int, ...]], ...] = ()
+
+
+INTERCEPT = Part(())
+
+
+class Parts:
+    """Computes the values of components, in sample and out of bag, and remembers what fits.
+
+    Wide or tall data have more component values than memory, so everything is handed out one
+    component at a time.
+    """
+
+    def __init__(self, forest: Forest, run: Run, oob: OutOfBag | None = None) -> None:
+        run.phase("Purifying")
+        self.forest, self.run, self.oob = forest, run, oob
+        self.purifier = forest.purifier(run.nthreads)
+        self._column_bytes = 8 * len(forest.require_training().y) * forest.scores.width
+        self._means: dict[Part, Floats] = {}
+        self._out_of_bag: dict[Part, Floats] = {}
+        self.intercept: Floats = next(self.in_sample([INTERCEPT]))[0]
+
+    def all(self) -> list[Part]:
+        """Return the components that the forest has, by order and then by predictors."""
+        return [Part(tuple(columns)) for columns in self.purifier.sets()]
+
+    def block_size(self, n_columns: int) -> int:
+        """Return how many components to compute at once, if each takes `n_columns` of values."""
+        return max(self.run.nthreads, _BLOCK_BYTES // (n_columns * self._column_bytes))
+
+    def in_sample(self, parts: Sequence[Part], with_oob: bool = False) -> Iterator[Floats]:
+        """Yield each part on the training rows: (n, scores).
+
+        With `with_oob`, the same pass prepares `out_of_bag`, unless there are too many parts.
+        """
+        with_oob = with_oob and self.oob is not None and len(parts) <= MAX_REFIT
+        for block in self._blocks(parts):
+            means, out_of_bag = self._compute([p for p in block if p not in self._means], with_oob)
+            self._out_of_bag.update(out_of_bag)
+            yield from (means[part] if part in means else self._means[part] for part in block)
+
+    def out_of_bag(self, parts: Sequence[Part]) -> Iterator[Floats]:
+        """Yield each part's out-of-bag mean and gap: (2, rows, scores)."""
+        for block in self._blocks(parts):
+            fresh = self._compute([part for part in block if part not in self._out_of_bag], True)[1]
+            if len(parts) <= MAX_REFIT:
+                self._out_of_bag.update(fresh)
+            yield from (fresh[part] if part in fresh else self._out_of_bag[part] for part in block)
+
+    def at(self, x: Floats, parts: Sequence[Part]) -> Iterator[Floats]:
+        """Yield each part at other coded rows: (rows, scores)."""
+        for block in self._blocks(parts):
+            yield from self.box_sums(block).each(x, nthreads=self.run.nthreads)
+
+    def keep_only(self, parts: Sequence[Part]) -> None:
+        """Forget the values of all other parts."""
+        wanted = {INTERCEPT, *parts}
+        for held in (self._means, self._out_of_bag):
+            for part in held.keys() - wanted:
+                del held[part]
+
+    def box_sums(self, parts: Sequence[Part]) -> BoxSums:
+        """Return the parts in the form that predicts."""
+        corners = self.purifier.corners(_request(parts), self.run.nthreads)
+        return BoxSums(self.forest.leaves.trees.cuts, *corners)
+
+    def _blocks(self, parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
+        size = self.block_size(3)
+        for first in range(0, len(parts), size):
+            self.run.tick(first / len(parts))
+            yield parts[first : first + size]
+
+    def _compute(
+        self, parts: list[Part], with_oob: bool
+    ) -> tuple[dict[Part, Floats], dict[Part, Floats]]:
+        in_bag = self.forest.in_bag if with_oob else None
+        means, halves = self.purifier.values(_request(parts), in_bag, self.run.nthreads, None)
+        fresh = dict(zip(parts, means, strict=True))
+        if (len(self._means) + len(parts)) * self._column_bytes <= _HELD_BYTES:
+            self._means.update(fresh)
+        if self.oob is None or not with_oob:
+            return fresh, {}
+        return fresh, dict(zip(parts, map(self.oob.mean_and_gap, halves), strict=True))
+
+
+def _request(parts: Sequence[Part]) -> list[tuple[Columns, dict[int, tuple[int, ...]]]]:
+    return [(part.columns, dict(part.form)) for part in parts]
+
+
+class Shares(NamedTuple):
+    """The parts that vary on the training rows, each with its variance and share of the total."""
+
+    parts: list[Part]
+    variances: Floats
+    shares: Floats
+
+    def ranked(self, tau: float = 0) -> list[Part]:
+        """Return the parts with a share of at least `tau`, the largest first."""
+        order = np.argsort(-self.shares, kind="stable")
+        return [self.parts[i] for i in order[: np.count_nonzero(self.shares >= tau)]]
+
+
+def shares_of(source: Parts, parts: Sequence[Part], with_oob: bool = False) -> Shares:
+    """Measure each part's variance against that of their sum."""
+    scores, y = source.forest.scores, source.forest.require_training().y
+    total = np.zeros((len(y), scores.width))
+    variances = np.empty(len(parts))
+    for i, values in enumerate(source.in_sample(parts, with_oob)):
+        variances[i] = scores.variance(values)
+        total += values
+    # Rounding leaves a trace of variance where there is none, in proportion to the scores.
+    trace = (1e-14 * np.abs(source.intercept + total).max()) ** 2
+    overall = float(scores.variance(total))
+    varies = (variances > trace) & (overall > trace) & (np.ptp(y) > 0)
+    kept = [part for part, yes in zip(parts, varies, strict=True) if yes]
+    return Shares(kept, variances[varies], variances[varies] / overall)

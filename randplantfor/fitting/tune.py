@@ -1,0 +1,134 @@
+"""Searches greediness and leaf size by the out-of-bag error of the pruned model."""
+
+import copy
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ..design import Training
+from ..models.forest import Forest
+from ..models.pruned import Tuning
+from ..options import Params, PruneControl, TuneControl
+from ..rng import RRandom, family_seeds
+from ..running import Run
+from .criterion import lowest
+from .folds import make_folds
+from .grow import grow
+from .prune import Pruner
+
+
+class Point(NamedTuple):
+    """A row of the ladder, from 1, and a leaf size."""
+
+    row: int
+    size: int
+
+    def __str__(self) -> str:
+        return f"{self.row}_{self.size}"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A forest grown at one point, its score and its row in the table of the search."""
+
+    forest: Forest
+    score: float
+    record: dict[str, Any]
+
+
+def tune(
+    training: Training, params: Params, control: TuneControl, stream: RRandom, run: Run
+) -> tuple[Forest, Tuning]:
+    """Return the best forest of the search, leaving `stream` as growing just that one would."""
+    started = time.perf_counter()
+    search = _Search(training, params, control, stream, run)
+    sizes = control.min_leaf_rows
+    best = search.step(1, [Point(row, sizes[0]) for row in control.search], lambda p: p.row)
+    if len(sizes) > 1:
+        best = search.step(2, [Point(best.row, size) for size in sizes], lambda p: -p.size)
+    if control.neighbours:
+        rows = {best.row - 1, best.row, best.row + 1} & set(control.ladder.index)
+        rows |= {point.row for point in search.trials if point.size == best.size}
+        best = search.step(3, [Point(row, best.size) for row in sorted(rows)], lambda p: p.row)
+    family_seeds(stream, params.n_families)
+
+    forest = replace(search.trials[best].forest, training=training)
+    names = ("n_try_split_points", "share_candidates", "min_leaf_rows", "n_splits")
+    return forest, Tuning(
+        search=search.table(best),
+        steps=search.steps,
+        settings={name: getattr(forest.params, name) for name in names},
+        control=control,
+        seconds=time.perf_counter() - started,
+    )
+
+
+class _Search:
+    def __init__(
+        self, training: Training, params: Params, control: TuneControl, stream: RRandom, run: Run
+    ) -> None:
+        self._try = partial(_run_trial, training, params, control.ladder, stream)
+        self._run = run
+        self.trials: dict[Point, Trial] = {}
+        self.steps: dict[str, dict[str, Any]] = {}
+
+    def step(self, number: int, points: Sequence[Point], precedence: Any) -> Point:
+        """Try the points that are new, and return the best; of tied ones the first by precedence."""
+        new = [point for point in points if point not in self.trials]
+        trials = self._run.fits(f"Tuning, step {number}", self._try, new)
+        for point, trial in zip(new, trials, strict=True):
+            self.trials[point] = replace(trial, record={"step": number, **trial.record})
+        tied = lowest([self.trials[point].score for point in points])
+        best = min((points[place] for place in tied), key=precedence)
+        self.steps[f"step{number}"] = {"candidates": list(map(str, points)), "chosen": str(best)}
+        return best
+
+    def table(self, final: Point) -> pd.DataFrame:
+        table = pd.DataFrame([trial.record for trial in self.trials.values()])
+        for name in ("step1", "step2", "step3"):
+            step = self.steps.get(name, {"candidates": []})
+            marks = [
+                point == step["chosen"] if point in step["candidates"] else None
+                for point in map(str, self.trials)
+            ]
+            table[f"chosen_{name}"] = pd.Series(marks, dtype="boolean")
+        table["final"] = [point == final for point in self.trials]
+        return table
+
+
+def _run_trial(
+    training: Training,
+    params: Params,
+    ladder: pd.DataFrame,
+    stream: RRandom,
+    point: Point,
+    run: Run,
+) -> Trial:
+    started, stream = time.perf_counter(), copy.deepcopy(stream)
+    settings: dict[str, Any] = {name: own[point.row].item() for name, own in ladder.items()}
+    settings["min_leaf_rows"] = point.size
+    forest = grow(training, replace(params, **settings), stream, run)
+    folds = make_folds(len(training.y), stream)
+    pruning = Pruner(forest, "oob", folds, run).choose(PruneControl()).pruning
+    if pruning.oob is None or forest.splits_oob is None:
+        raise ValueError("Tuning needs at least two rows.")
+    measure = "oob_rmse" if "oob_rmse" in pruning.oob else "oob_loss"
+    errors = pruning.oob[measure]
+    error = float(errors[pruning.oob["one_se"]].iloc[0])
+    record = {
+        **settings,
+        **vars(forest.splits_oob),
+        f"{measure}_forest": float(errors.iloc[0]),
+        "rule": pruning.rule,
+        "tau": pruning.tau,
+        "n_kept": len(pruning.beta),
+        measure: error,
+        "seconds": time.perf_counter() - started,
+    }
+    # A copy sheds the leaves, which are many times the size of the history.
+    light = replace(forest, grown=copy.copy(forest.grown), training=None)
+    return Trial(light, error**2 if measure == "oob_rmse" else error, record)

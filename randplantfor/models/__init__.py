@@ -1,0 +1,1 @@
+"""Fitted models: immutable arrays that predict and print."""

@@ -1,0 +1,75 @@
+"""What a model's score columns mean under its loss."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Converts arrays whose last axis holds the internal score columns.
+
+    Attributes
+    ----------
+    loss : str
+    n_classes : int
+        0 for regression.
+    """
+
+    loss: str
+    n_classes: int
+
+    @property
+    def width(self) -> int:
+        """The number of internal score columns."""
+        return 1 if self.n_classes <= 2 else self.n_classes - (self.loss == "logit")
+
+    @property
+    def are_log_odds(self) -> bool:
+        """Whether the scores are judged by log-loss, rather than by squared error."""
+        return self.loss in ("logit", "exponential")
+
+    def targets(self, y: Floats) -> Floats:
+        """Return the outcome, or the indicators of the classes that have a column."""
+        if self.n_classes <= 2:
+            return y[:, None]
+        return np.equal.outer(y, np.arange(self.n_classes)[-self.width :]).astype(float)
+
+    def reported(self, scores: Floats) -> Floats:
+        """Return the scores that users see: with over two classes, a column for every class."""
+        if self.n_classes <= 2 or not self.are_log_odds:
+            return scores
+        full = self._for_every_class(scores)
+        centred: Floats = full - full.mean(axis=-1, keepdims=True)
+        return centred
+
+    def variance(self, scores: Floats) -> Floats:
+        """Return the variance over the rows, the last axis but one, summed over the classes."""
+        return np.asarray(self.reported(scores).var(axis=-2).sum(axis=-1))
+
+    def log_probabilities(self, scores: Floats) -> Floats:
+        """Return the logarithm of every class's probability, for scores that are log-odds."""
+        full = self._for_every_class(scores)
+        # Reducing over so short an axis is several times slower than this loop.
+        top = np.maximum.reduce(list(np.moveaxis(full, -1, 0)))
+        shifted = full - top[..., None]
+        total: Floats = np.add.reduce(list(np.moveaxis(np.exp(shifted), -1, 0)))
+        return shifted - np.log(total)[..., None]
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """Return every class's probability."""
+        if self.are_log_odds:
+            return np.exp(self.log_probabilities(scores))
+        clipped = scores.clip(0, 1)
+        if self.n_classes == 2:
+            return np.concatenate([1 - clipped, clipped], axis=-1)
+        total = clipped.sum(axis=-1, keepdims=True)
+        even = np.full_like(clipped, 1 / self.n_classes)
+        return np.divide(clipped, total, out=even, where=total > 0)
+
+    def _for_every_class(self, scores: Floats) -> Floats:
+        if self.width == self.n_classes:
+            return scores
+        return np.concatenate([np.zeros_like(scores[..., :1]), scores], axis=-1)

@@ -1,0 +1,115 @@
+"""How a call runs: its threads, its independent fits and its progress bar."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from . import checks
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def thread_count(nthreads: int | None) -> int:
+    """Check an ``nthreads`` argument. None means the cores that this process may use."""
+    if nthreads is not None:
+        return checks.integer("nthreads", nthreads, 1, 4096)
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Run:
+    """The threads and the progress bar of one call. Neither changes a result."""
+
+    nthreads: int
+    bar: Any = None
+
+    def phase(self, name: str) -> None:
+        """Start the bar anew under another name."""
+        if self.bar is not None:
+            self.bar.set_description_str(name, refresh=False)
+        self.tick(0.0)
+
+    def tick(self, done: float) -> None:
+        """Show the share of the phase that is done."""
+        if self.bar is not None:
+            self.bar.n = done
+            self.bar.update(0)
+
+    def note(self, text: str) -> None:
+        """Show a text beside the bar."""
+        if self.bar is not None:
+            self.bar.set_postfix_str(text, refresh=False)
+
+    def fits(self, name: str, fit: Callable[[T, "Run"], R], jobs: Sequence[T]) -> Iterator[R]:
+        """Yield ``fit(job, run)`` for each job in order, computed on the active joblib backend.
+
+        Without one the fits run in turn, each on all threads. With one they share the threads.
+        """
+        import joblib
+
+        n_workers = joblib.effective_n_jobs(None)
+        self.phase(name)
+        inner = Run(max(1, self.nthreads // n_workers))
+        calls = (joblib.delayed(fit)(job, inner) for job in jobs)
+        for done, result in enumerate(joblib.Parallel(return_as="generator")(calls), 1):
+            self.tick(done / len(jobs))
+            yield result
+
+
+@contextmanager
+def running(nthreads: int | None, progress: bool | None = None) -> Iterator[Run]:
+    """Check both arguments, and keep a progress bar open if one is wanted.
+
+    By default there is one on a terminal and in a notebook, once two seconds have passed.
+    """
+    count = thread_count(nthreads)
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not (watched if progress is None else checks.flag("progress", progress)):
+        yield Run(count)
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+    with tqdm(
+        total=1.0, delay=0 if progress else 2, miniters=0, leave=False, bar_format=layout
+    ) as bar:
+        yield Run(count, bar)
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any fit is inside: its rounding depends on its threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limits = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._limits.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limits.close()
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+serial_blas = _SerialBlas()

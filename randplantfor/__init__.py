@@ -8,6 +8,9 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 from .fitting.calls import prune_components, rpf
 from .fitting.path import oob_path_checkpoints
 from .generics import is_purified, predict, predict_components, purify
+from .interpretation import *
+from .io import *
+from .plots import *
 from .models.boxes import rpf_boxes
 from .models.forest import Forest
 from .models.model import Components

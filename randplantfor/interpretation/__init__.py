@@ -1,0 +1,3 @@
+"""interpretation."""
+
+__all__: list[str] = []

@@ -35,6 +35,6 @@ def r(request):
 @pytest.fixture(scope="session")
 def r_package(request, r):
     """The module `rpy2.robjects`, with randomPlantedForest attached."""
-    if not r.r("suppressWarnings(suppressMessages(require(randomPlantedForest)))")[0]:
+    if not r.r("isTRUE(suppressWarnings(suppressMessages(require(randomPlantedForest))))")[0]:
         _give_up(request, "needs the R package randomPlantedForest", "--require-r")
     return r

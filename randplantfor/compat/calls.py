@@ -1,0 +1,79 @@
+"""A fit of ours, translated into the call that the installed R package understands."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..design.expressions import function_of
+from ..design.syntax import Expression
+from ..models.forest import Forest
+from ..models.pruned import PrunedModel
+from ..options import FORMER_ARGUMENTS, FORMER_STRUCTURES, TuneControl
+from .bridge import Call, Package
+
+# The former versions purify on dense grids, at about 100 bytes a cell.
+_MAX_GRID_CELLS = 5_000_000
+
+_WORD = re.compile(r"`(?:[^`\\]|\\.)*`|(?P<call>[\w.]+)(?=\s*\()|[\w.]+|%/?%|%|<-|\s", re.DOTALL)
+_R_WORDS = {"%": "%%", "<-": "< -", "True": "TRUE", "False": "FALSE"}
+_SAME_NAMES = ("loss", "max_interaction", "max_candidates", "split_decay_rate", "delete_leaves")
+
+
+def in_r_spelling(formula: str) -> str:
+    """Rewrite what only we understand, such as ``np.log``, so that both read the same formula."""
+
+    def respell(match: re.Match[str]) -> str:
+        if match["call"]:
+            function = str(function_of(Expression("call", match["call"])))
+            return "factor" if function == "C" else function
+        return " " if match[0].isspace() else _R_WORDS.get(match[0], match[0])
+
+    return _WORD.sub(respell, formula)
+
+
+def settings_for(package: Package, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Fill in the settings with which we come closest to this version of the R package."""
+    former = {"exact_draw": True, "prune": bool(settings.get("tune"))}
+    return {"keep_level_order": False, **({} if package.is_current else former), **settings}
+
+
+def call_for(package: Package, model: Forest | PrunedModel, settings: Mapping[str, Any]) -> Call:
+    """Return R's call for a model that was fitted with a formula, a seed and these settings."""
+    formula, params = model.design.formula, model.params
+    assert formula is not None
+    assert params.seed is not None
+    if package.is_current:
+        options = {name: getattr(params, name) for name in ("exact_draw", "adaptive_tolerance")}
+        ours_only = ("progress", *options)
+        arguments = {name: value for name, value in settings.items() if name not in ours_only}
+        arguments = {name: value for name, value in arguments.items() if value is not None}
+        arguments["keep_level_order"] = params.keep_level_order or False
+        if params.interaction_constraints:
+            arguments["interaction_constraints"] = params.interaction_constraints
+        if isinstance(control := arguments.get("tune"), TuneControl):
+            arguments["tune"] = vars(control)
+        if isinstance(model, Forest):
+            arguments["export_forest"] = True
+        return Call(formula, params.seed, arguments, options, "current")
+
+    # Their defaults are not ours, so every setting is spelled out, the chosen n_splits too.
+    arguments = {name: getattr(params, name) for name in (*_SAME_NAMES, "deterministic")}
+    arguments |= {former: getattr(params, name) for former, name in FORMER_ARGUMENTS.items()}
+    structure = params.split_structure
+    if structure == "tree_then_leaf" and params.deterministic:
+        # Their own searches just one candidate. This one tries the same thresholds as ours.
+        structure = "tree_then_all_leaves"
+    arguments["split_structure"] = {new: old for old, new in FORMER_STRUCTURES.items()}[structure]
+    arguments |= {"nthreads": model.threads(None), "export_forest": True}
+    fits = isinstance(model, Forest) and _grid_cells(model) <= _MAX_GRID_CELLS
+    components = "former" if fits and model.mode == "regression" else "none"
+    return Call(formula, params.seed, arguments, {}, components)
+
+
+def _grid_cells(forest: Forest) -> int:
+    total = 0
+    for number in range(1, forest.params.n_families + 1):
+        trees = forest.family(number).leaves.trees.compacted()
+        total += sum(math.prod(len(trees.cuts[k]) + 2 for k in own) for own in trees.columns)
+    return total

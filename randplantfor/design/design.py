@@ -17,7 +17,7 @@ from .limits import MAX_PREDICTORS
 from .messages import listing, suggestion
 from .outcome import Outcome
 from .predictors import Predictor
-from .records import design_fields, design_record
+from .records import design_fields, to_record
 from .terms import raw_columns, read_term
 
 
@@ -190,9 +190,7 @@ class Design:
 
     def to_json(self) -> dict[str, Any]:
         """Return the design as plain JSON data, which `from_json` restores exactly."""
-        return design_record(
-            self.predictors, self.outcome, self.formula, self.kept_order, self.columns
-        )
+        return dict(to_record(self))
 
     @classmethod
     def from_json(cls, record: Any) -> "Design":
@@ -204,7 +202,7 @@ class Design:
             If the data do not describe a valid design.
         """
         try:
-            return cls(*design_fields(record))
+            return cls(**design_fields(record))
         except ValueError as error:
             raise ValueError(f"The saved description of the data is invalid. {error}") from None
 

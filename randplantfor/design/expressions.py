@@ -106,7 +106,7 @@ def check_term(term: Expression) -> None:
                 f"A formula cannot call {shorten(node.text)}(). Add a column to the data instead. "
                 f"The allowed functions are {', '.join(_FUNCTIONS)}."
             )
-        if node.form == "dot" or (node.form == "operator" and node.text not in _OPERATORS):
+        if node.form == "dot":
             raise _refusal(term, f"cannot use {node.text!r}. Add a column to the data instead")
         if function in FACTOR_FUNCTIONS and node is not term:
             raise _refusal(term, "is a function of a factor. Add a column to the data instead")

@@ -1,12 +1,18 @@
-"""A formula's outcome and terms."""
+"""A formula's outcome and terms. formulaic parses it here, and never evaluates anything."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
+from typing import Any
 
 from .expressions import check_term, function_of
 from .frames import Table
+from .limits import MAX_FORMULA_LENGTH, MAX_FORMULA_TERMS, check_limit
 from .messages import shorten
-from .syntax import Expression, deparse, parse
+from .syntax import NAME_CHARACTER, Expression, deparse, parse, unreadable
+
+# R allows "log (x)". The group passes over names in backticks.
+_SPACE_IN_CALL = re.compile(r"(`(?:[^`\\]|\\.)*`?)|(?<=\w)\s+(?=\()", re.DOTALL)
+_SHORTER = 'Use "." or pass x and y.'
 
 
 @dataclass(frozen=True)
@@ -28,13 +34,56 @@ class Formula:
 
 def read_formula(text: str, table: Table) -> Formula:
     """Parse and check a formula."""
-    formula = parse(text)
-    if not formula.is_operator("~") or len(formula.arguments) != 2:
+    from formulaic.errors import FormulaParsingError
+
+    check_limit(len(text), MAX_FORMULA_LENGTH, "The formula", "characters", _SHORTER)
+    try:
+        left, right = _sides(text)
+        outcome = _outcome(left)
+        in_outcome = set(outcome.columns())
+        terms, mentioned = _terms(right, [name for name in table.names if name not in in_outcome])
+    except FormulaParsingError:
+        raise unreadable(text, "cannot be read") from None
+    named = {name for term in mentioned for name in term.columns()}
+    table.require([*outcome.columns(), *sorted(named)])
+    if outcome in terms:
+        raise ValueError(f"The outcome {deparse(outcome)} is also a predictor. Remove it there.")
+    needed = (named - in_outcome).union(*(term.columns() for term in terms))
+    return Formula(outcome, tuple(terms), tuple(name for name in table.names if name in needed))
+
+
+def _sides(text: str) -> tuple[str, list[tuple[str, str]]]:
+    """Return the text before the "~", and the kind and the text of each token after it."""
+    from formulaic.parser.algos import tokenize
+
+    # Tokens are taken as written: formulaic's own parser would next rewrite them as Python,
+    # which drops brackets and reads "^" as XOR.
+    text = _SPACE_IN_CALL.sub(r"\1", text)
+    left: str | None = None
+    right: list[tuple[str, str]] = []
+    for token in tokenize(text, word_chars=re.compile(NAME_CHARACTER)):
+        kind, written = token.kind.value, text[token.source_start : token.source_end + 1]
+        written += written[0] * (written[0] in "`%")
+        for place, part in enumerate(written if kind == "operator" else [written]):
+            if left is None and part == "~":
+                left = text[: token.source_start + place]
+            elif left is not None and part.strip():
+                right.append((kind, part))
+    if left is None or not left.strip():
         raise ValueError(
             f'The formula {shorten(text)!r} needs an outcome, a "~" and predictors, as in '
             '"y ~ x1 + x2" or "y ~ .".'
         )
-    outcome, right = formula.arguments
+    # The tokenizer passes over an empty `` or %%.
+    if "".join(text[len(left) + 1 :].split()) != "".join("".join(t for _, t in right).split()):
+        raise unreadable(text, "cannot be read")
+    if not right or right[-1][0] == "operator":
+        raise ValueError(f"The formula {shorten(text)!r} ends too early.")
+    return left, right
+
+
+def _outcome(text: str) -> Expression:
+    outcome = parse(text)
     while outcome.is_operator("("):
         outcome = outcome.arguments[0]
     if outcome.is_operator("+") or function_of(outcome) in ("cbind", "c"):
@@ -43,65 +92,61 @@ def read_formula(text: str, table: Table) -> Formula:
             "For their sum, write I(a + b)."
         )
     check_term(outcome)
-    in_outcome = set(outcome.columns())
-    dot = [Expression("column", name) for name in table.names if name not in in_outcome]
-    mentioned: set[Expression] = set()
-    terms = _terms(right, dict.fromkeys(dot), mentioned)
-    named = {name for term in mentioned for name in term.columns()}
-    table.require([*outcome.columns(), *sorted(named)])
-    if outcome in terms:
-        raise ValueError(f"The outcome {deparse(outcome)} is also a predictor. Remove it there.")
-    needed = (named - in_outcome).union(*(term.columns() for term in terms))
-    columns = tuple(name for name in table.names if name in needed)
-    return Formula(outcome, tuple(terms), columns)
+    return outcome
 
 
 def _terms(
-    node: Expression, dot: dict[Expression, None], mentioned: set[Expression]
-) -> dict[Expression, None]:
-    """Return the terms of a sum as an ordered set, and note all that it mentions."""
-    terms: dict[Expression, None] = {}
-    for sign, part in _summands(node):
-        if part.form == "constant" and part.value in (0, 1):
-            if (part.value == 1) != (sign == "+"):
-                raise ValueError("A model always has an intercept. Remove the - 1 or + 0.")
+    written: list[tuple[str, str]], dot: list[str]
+) -> tuple[list[Expression], list[Expression]]:
+    """Return the terms that the right side leaves, and all that it mentions."""
+    from formulaic.parser import DefaultFormulaParser
+    from formulaic.parser.types import Token
+
+    # Before any is expanded: ".^5" alone could exhaust the memory.
+    for kind, text in written:
+        if kind in ("operator", "context") and text not in "+-()":
+            raise _misplaced(text)
+    count = sum(kind not in ("operator", "context") for kind, _ in written)
+    check_limit(count, MAX_FORMULA_TERMS, "The formula", "terms", _SHORTER)
+    # formulaic sees each term as a name: its place among those mentioned.
+    places: dict[Expression, int] = {}
+
+    def name_of(term: Expression) -> str:
+        return str(places.setdefault(term, len(places)))
+
+    tokens: list[Any] = []
+    for kind, text in written:
+        if text == "+" and tokens[-1:] in (["+"], ["-"]):
             continue
-        if part.form == "dot":
-            found = dot
-        elif part.is_operator("(", "+", "-"):
-            found = _terms(part.arguments[0] if part.text == "(" else part, dot, mentioned)
-        else:
-            _check_summand(part)
-            found = {part: None}
-        mentioned.update(found)
-        if sign == "+":
-            terms.update(found)
-        else:
-            for term in found:
-                terms.pop(term, None)
-    return terms
+        if kind in ("operator", "context") or text == ".":
+            tokens.append(Token(text, kind="context" if kind == "context" else "operator"))
+            continue
+        term = parse(text)
+        if term.form != "constant" or term.value not in (0, 1):
+            check_term(term)
+        elif (term.value == 1) == (tokens[-1:] == ["-"]):
+            raise ValueError("A model always has an intercept. Remove the - 1 or + 0.")
+        tokens.append(Token(name_of(term), kind="name"))
+    available = [name_of(Expression("column", name)) for name in dot] if "." in tokens else []
+    context = {
+        "__formulaic_variables_available__": available,
+        "__formulaic_variables_used_lhs__": [],
+    }
+    parser = DefaultFormulaParser()
+    tree = parser.get_ast_from_tokens(tokens, context=context)
+    found = parser.get_terms_from_ast(tree, context=context).root
+    mentioned = list(places)
+    terms = [mentioned[int(term.factors[0].expr)] for term in found]
+    return [term for term in terms if term.form != "constant"], mentioned
 
 
-def _summands(node: Expression) -> Iterator[tuple[str, Expression]]:
-    """Go through a sum from the left, without recursion, as it may have thousands of terms."""
-    parts = []
-    while node.is_operator("+", "-") and len(node.arguments) == 2:
-        parts.append((node.text, node.arguments[1]))
-        node = node.arguments[0]
-    parts.append((node.text, node.arguments[0]) if node.is_operator("+", "-") else ("+", node))
-    return reversed(parts)
-
-
-def _check_summand(part: Expression) -> None:
-    if part.is_operator(":", "*", "^", "/", "%in%"):
-        raise ValueError(
-            f"The formula has the interaction {shorten(deparse(part))}. The forest finds "
-            "interactions itself, up to the order max_interaction. For arithmetic, use I(), as in "
-            "I(a * b) or I(x^2)."
+def _misplaced(symbol: str) -> ValueError:
+    if symbol in ":*^/%":
+        return ValueError(
+            f"The formula has {symbol!r} between its terms. The forest finds interactions itself, "
+            "up to the order max_interaction. For arithmetic, use I(), as in I(a * b) or I(x^2)."
         )
-    if part.form == "operator":
-        raise ValueError(
-            f"The formula cannot have {part.text!r} between its terms. Join them with +, and "
-            "put a computation in I(), as in I(x > 0)."
-        )
-    check_term(part)
+    return ValueError(
+        f"The formula cannot have {symbol!r} between its terms. Join them with +, put a "
+        "computation in I(), as in I(x > 0), and a name with symbols in backticks."
+    )

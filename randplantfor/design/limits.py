@@ -5,6 +5,8 @@ MAX_PREDICTORS = 10_000
 MAX_LEVELS = 100_000
 MAX_CLASSES = 100
 MAX_FORMULA_LENGTH = 250_000
+# formulaic's time and memory grow with the square of the terms that are written out.
+MAX_FORMULA_TERMS = 1_000
 MAX_FORMULA_DEPTH = 100
 
 # Squared errors and their variances, which are fourth powers, stay within float64.

@@ -1,7 +1,7 @@
 """A design's parts as JSON data. Types are checked here, and consistency by the constructors."""
 
 import math
-from dataclasses import asdict
+from dataclasses import fields, is_dataclass
 from types import NoneType
 from typing import Any, get_args
 
@@ -9,7 +9,7 @@ from .columns import is_zone
 from .outcome import Outcome
 from .predictors import Predictor
 from .quantities import Kind
-from .syntax import deparse, parse
+from .syntax import Expression, deparse, parse
 from .terms import Input, Term
 
 _LABEL = (str, int, float, bool)
@@ -40,71 +40,47 @@ _DESIGN = {
 _LARGEST_ORIGIN = 2**63 * 10**9
 
 
-def design_record(
-    predictors: tuple[Predictor, ...],
-    outcome: Outcome,
-    formula: str | None,
-    kept_order: tuple[str, ...],
-    columns: tuple[str, ...],
-) -> dict[str, Any]:
-    """Write the fields of a design."""
-    return {
-        "predictors": [_predictor_record(predictor) for predictor in predictors],
-        "outcome": {
-            "name": outcome.name,
-            "classes": list(outcome.classes or ()),
-            "term": _term_record(outcome.term),
-        },
-        "formula": formula,
-        "kept_order": list(kept_order),
-        "columns": list(columns),
-    }
+def to_record(part: Any) -> Any:
+    """Write a design, or a part of one."""
+    if isinstance(part, Expression):
+        return deparse(part, exact=True)
+    if isinstance(part, tuple):
+        return [to_record(item) for item in part]
+    if not is_dataclass(part):
+        return part
+    record = {field.name: to_record(getattr(part, field.name)) for field in fields(part)}
+    if isinstance(part, Outcome):
+        record["classes"] = record["classes"] or []
+    if isinstance(part, Predictor):
+        # As text, because many readers of JSON round large integers.
+        record["origin"] = str(part.origin)
+    return record
 
 
-def design_fields(
-    record: Any,
-) -> tuple[tuple[Predictor, ...], Outcome, str | None, tuple[str, ...], tuple[str, ...]]:
+def design_fields(record: Any) -> dict[str, Any]:
     """Read the fields of a design."""
     design = _checked(record, _DESIGN)
     outcome = _checked(design["outcome"], _OUTCOME)
-    return (
-        tuple(map(_predictor, design["predictors"])),
-        Outcome(outcome["name"], outcome["classes"] or None, _term(outcome["term"])),
-        design["formula"],
-        design["kept_order"],
-        design["columns"],
-    )
-
-
-def _predictor_record(predictor: Predictor) -> dict[str, Any]:
-    record = {field: getattr(predictor, field) for field in _PREDICTOR}
-    lists = {field: list(value) for field, value in record.items() if isinstance(value, tuple)}
-    # As text, because many readers of JSON round large integers.
-    return record | lists | {"term": _term_record(predictor.term), "origin": str(predictor.origin)}
+    return design | {
+        "predictors": tuple(map(_predictor, design["predictors"])),
+        "outcome": Outcome(outcome["name"], outcome["classes"] or None, _term(outcome["term"])),
+    }
 
 
 def _predictor(record: Any) -> Predictor:
-    fields = _checked(record, _PREDICTOR)
-    origin = int(fields["origin"])
+    given = _checked(record, _PREDICTOR)
+    origin = int(given["origin"])
     if abs(origin) >= _LARGEST_ORIGIN:
         raise ValueError("An origin is out of range.")
-    fields.update(term=_term(fields["term"]), origin=origin)
-    return Predictor(**fields)
-
-
-def _term_record(term: Term | None) -> dict[str, Any] | None:
-    if term is None:
-        return None
-    inputs = [asdict(one) for one in term.inputs]
-    return {"expression": deparse(term.expression, exact=True), "inputs": inputs}
+    return Predictor(**given | {"term": _term(given["term"]), "origin": origin})
 
 
 def _term(record: Any) -> Term | None:
     if record is None:
         return None
-    fields = _checked(record, _TERM)
-    inputs = tuple(Input(**_checked(one, _INPUT)) for one in fields["inputs"])
-    return Term(parse(fields["expression"]), inputs)
+    given = _checked(record, _TERM)
+    inputs = tuple(Input(**_checked(one, _INPUT)) for one in given["inputs"])
+    return Term(parse(given["expression"]), inputs)
 
 
 def _checked(record: Any, schema: dict[str, Any]) -> dict[str, Any]:

@@ -1,38 +1,37 @@
-"""R's expressions as trees: parsed from text and printed as R prints them, never executed."""
+"""A term as a tree: read by Python's `ast`, printed as R prints it, and never executed."""
 
+import ast
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 from .limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH, check_limit
 from .messages import shorten
 
-_NAME = r"(?:[^\W\d]|\.(?!\d))[\w.\u0300-\u036f]*"
-_TOKEN = re.compile(
-    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?L?)
-    |(?P<name>{_NAME})
-    |(?P<quoted>`(?:[^`\\]|\\.)*`)
-    |(?P<symbol>%/%|%%|%in%|\*\*|[<>=!]=|\S)""",
+NAME_CHARACTER = r"[\w.\u0300-\u036f]"
+_NAME = rf"(?:[^\W\d]|\.(?!\d)){NAME_CHARACTER}*"
+_WORD = re.compile(
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)L?
+    |(?P<call>{_NAME})\s*\(|(?P<name>{_NAME})|`(?P<quoted>(?:[^`\\]|\\.)*)`
+    |(?P<symbol>%/%|%%|\*\*|[<>=!]=|\S)""",
     re.VERBOSE | re.DOTALL,
 )
-_SPELLINGS = {"**": "^", "%": "%%", "True": "TRUE", "False": "FALSE"}
-_CONSTANTS = {"TRUE": 1.0, "FALSE": 0.0, "Inf": math.inf}
-# R's precedences, the loosest first.
-_BINARY = {
-    "~": 1,
-    "|": 2,
-    "&": 3,
-    **dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), 5),
-    **dict.fromkeys("+-", 6),
-    **dict.fromkeys("*/", 7),
-    **dict.fromkeys(("%%", "%/%", "%in%"), 8),
-    ":": 9,
-    "^": 11,
+# Brackets become a call, because R prints them and `ast` would drop them. With ":=" for "=",
+# a named argument can come before an unnamed one.
+_PYTHON = {"^": "**", "%%": "%", "%/%": "//", "&": "and", "|": "or", "!": "not", "=": ":="}
+_PYTHON |= {"(": "brackets("} | {
+    same: same for same in (*"),+-*/%<>", "**", "<=", ">=", "==", "!=")
 }
-_UNARY = {"~": 1, "!": 4, "+": 10, "-": 10}
-_UNSPACED = ("/", "^", ":", "%%", "%/%")
+_R: dict[type[ast.AST], str] = {
+    **{ast.Add: "+", ast.UAdd: "+", ast.Sub: "-", ast.USub: "-", ast.Mult: "*", ast.Div: "/"},
+    **{ast.Pow: "^", ast.Mod: "%%", ast.FloorDiv: "%/%", ast.And: "&", ast.Or: "|", ast.Not: "!"},
+    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
+}
+_CONSTANTS = {"TRUE": 1.0, "FALSE": 0.0, "Inf": math.inf}
+_UNSPACED = ("/", "^", "%%", "%/%")
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,8 @@ class Expression:
 
     def walk(self, depth: int = 0) -> Iterator["Expression"]:
         """Yield this node and all below it, from left to right."""
-        _check_depth(depth)
+        if depth > MAX_FORMULA_DEPTH:
+            raise _too_deep()
         yield self
         for argument in self.arguments:
             yield from argument.walk(depth + 1)
@@ -68,20 +68,42 @@ class Expression:
 
 
 def parse(text: str) -> Expression:
-    """Parse a formula or a term."""
-    check_limit(
-        len(text), MAX_FORMULA_LENGTH, "The formula", "characters", 'Use "." or pass x and y.'
+    """Parse a term that is written as in R."""
+    check_limit(len(text), MAX_FORMULA_LENGTH, "A term", "characters", "Add it as a column.")
+    # Python sees a placeholder for each name and number, so any name of R's will do.
+    leaves: dict[str, Expression] = {}
+    words = []
+    for match in _WORD.finditer(text):
+        if match.lastgroup != "symbol":
+            placeholder = f"_{len(leaves)}"
+            leaves[placeholder] = _leaf(match)
+            words.append(placeholder + "(" * (match.lastgroup == "call"))
+        elif match[0] in _PYTHON:
+            words.append(_PYTHON[match[0]])
+        else:
+            raise unreadable(text, f"has an unexpected {match[0]!r}")
+    try:
+        tree = _convert(ast.parse(" ".join(words), mode="eval").body, leaves)
+    except SyntaxError:
+        raise unreadable(text, "cannot be read") from None
+    except (MemoryError, RecursionError):
+        raise _too_deep() from None
+    tree.columns()  # Checks the depth.
+    return tree
+
+
+def unreadable(text: str, reason: str) -> ValueError:
+    """Make the error for a formula, or a part of one, that is not well formed."""
+    return ValueError(
+        f"{shorten(text.strip())!r} {reason}. A formula holds columns, numbers, arithmetic and "
+        "some functions; add a column for anything else. Put a name with spaces or symbols in "
+        "backticks, as in `my var`, and a negation that follows an operator in brackets."
     )
-    parser = _Parser(text)
-    expression = parser.expression(0, 0)
-    parser.expect("")
-    return expression
 
 
-def deparse(node: Expression, *, exact: bool = False, depth: int = 0) -> str:
+def deparse(node: Expression, *, exact: bool = False) -> str:
     """Print an expression as R does, or with `exact` numbers so that `parse` restores it."""
-    _check_depth(depth)
-    parts = [deparse(argument, exact=exact, depth=depth + 1) for argument in node.arguments]
+    parts = [deparse(argument, exact=exact) for argument in node.arguments]
     if node.form == "column":
         plain = re.fullmatch(_NAME, node.text) and _name_node(node.text) == node
         return node.text if plain else "`" + re.sub(r"([`\\])", r"\\\1", node.text) + "`"
@@ -106,90 +128,55 @@ def _format_number(value: float) -> str:
     return min(f"{value:.{decimals}f}", f"{mantissa}e{exponent}", key=len)
 
 
-def _check_depth(depth: int) -> None:
-    if depth > MAX_FORMULA_DEPTH:
-        raise ValueError(
-            f"A term of the formula is nested deeper than the limit of {MAX_FORMULA_DEPTH} "
-            "operations. Compute it as a column of the data."
-        )
+def _too_deep() -> ValueError:
+    return ValueError(
+        f"A term of the formula is nested deeper than the limit of {MAX_FORMULA_DEPTH} "
+        "operations. Compute it as a column of the data."
+    )
 
 
 def _name_node(name: str) -> Expression:
-    if name == ".":
-        return Expression("dot", name)
-    spelling = _SPELLINGS.get(name, name)
-    return Expression("constant" if spelling in _CONSTANTS else "column", spelling)
+    spelling = name.upper() if name in ("True", "False") else name
+    if spelling in _CONSTANTS:
+        return Expression("constant", spelling)
+    return Expression("dot" if name == "." else "column", name)
 
 
-class _Parser:
-    """Precedence climbing, with one token of lookahead. The empty token is the end."""
+def _leaf(match: re.Match[str]) -> Expression:
+    if match["number"]:
+        return Expression("constant", repr(float(match["number"])).replace("inf", "Inf"))
+    if match["call"]:
+        return Expression("call", match["call"])
+    if match["name"]:
+        return _name_node(match["name"])
+    return Expression("column", re.sub(r"\\([`\\])", r"\1", match["quoted"]))
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.matches = _TOKEN.finditer(text)
-        self.token = ""
-        self.advance()
 
-    def advance(self) -> str:
-        passed = self.token
-        match = next(self.matches, None)
-        self.group = match.lastgroup if match else None
-        self.start = match.start() if match else len(self.text)
-        self.token = _SPELLINGS.get(match[0], match[0]) if match else ""
-        return passed
+def _convert(node: ast.expr, leaves: dict[str, Expression]) -> Expression:
+    def convert(*nodes: ast.expr) -> tuple[Expression, ...]:
+        return tuple(_convert(one, leaves) for one in nodes)
 
-    def expect(self, token: str) -> None:
-        if self.token != token:
-            raise self.unexpected()
-        self.advance()
+    match node:
+        case ast.Name(name):
+            return leaves[name]
+        case ast.Call(ast.Name("brackets"), [inner], []) if not isinstance(inner, ast.NamedExpr):
+            return Expression("operator", "(", convert(inner))
+        case ast.Call(ast.Name(name), arguments, []) if name != "brackets":
+            return Expression("call", leaves[name].text, convert(*arguments))
+        case ast.NamedExpr(ast.Name(name), value):
+            return Expression("keyword", leaves[name].text, convert(value))
+        case ast.UnaryOp(operator, operand):
+            return Expression("operator", _R[type(operator)], convert(operand))
+        case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
+            return _binary(_R[type(operator)], *convert(left, right))
+        case ast.BoolOp(operator, values):
+            return reduce(lambda a, b: _binary(_R[type(operator)], a, b), convert(*values))
+    raise SyntaxError
 
-    def unexpected(self) -> ValueError:
-        if not self.token:
-            return ValueError(f"The formula {shorten(self.text)!r} ends too early.")
-        return ValueError(
-            f"The formula {shorten(self.text)!r} has an unexpected {shorten(self.token)!r} at "
-            f"character {self.start + 1}. A formula holds columns, numbers, arithmetic and some "
-            "functions; add a column for anything else. Put a name with spaces or symbols in "
-            "backticks, as in `my var`."
-        )
 
-    def expression(self, looser: int, depth: int) -> Expression:
-        _check_depth(depth)
-        left = self.operand(depth)
-        while _BINARY.get(self.token, 0) > looser:
-            symbol = self.advance()
-            # Only powers group from the right.
-            right = self.expression(_BINARY[symbol] - (symbol == "^"), depth + 1)
-            left = Expression("operator", symbol, (left, right))
-        return left
-
-    def operand(self, depth: int) -> Expression:
-        if self.group == "number":
-            value = float(self.advance().rstrip("L"))
-            return Expression("constant", repr(value) if math.isfinite(value) else "Inf")
-        if self.group == "quoted":
-            return Expression("column", re.sub(r"\\([`\\])", r"\1", self.advance()[1:-1]))
-        if self.group == "name":
-            name = self.advance()
-            return self.call(name, depth) if self.token == "(" else _name_node(name)
-        if self.token in _UNARY:
-            symbol = self.advance()
-            return Expression("operator", symbol, (self.expression(_UNARY[symbol], depth + 1),))
-        self.expect("(")
-        inner = self.expression(0, depth + 1)
-        self.expect(")")
-        return Expression("operator", "(", (inner,))
-
-    def call(self, name: str, depth: int) -> Expression:
-        arguments: list[Expression] = []
-        self.expect("(")
-        while self.token != ")":
-            if arguments:
-                self.expect(",")
-            argument = self.expression(0, depth + 1)
-            if self.token == "=" and argument.form == "column":
-                self.advance()
-                argument = Expression("keyword", argument.text, (self.expression(0, depth + 1),))
-            arguments.append(argument)
-        self.advance()
-        return Expression("call", name, tuple(arguments))
+def _binary(symbol: str, left: Expression, right: Expression) -> Expression:
+    if symbol in ("%%", "%/%") and left.is_operator("*", "/"):
+        # Python ranks these four alike, but in R a * b %% c is a * (b %% c).
+        factor, dividend = left.arguments
+        return _binary(left.text, factor, _binary(symbol, dividend, right))
+    return Expression("operator", symbol, (left, right))

@@ -226,7 +226,7 @@ def test_refused_predictors(x, error, message):
 def test_pandas_input_needs_no_other_frame_library():
     script = """
 import sys
-sys.modules.update(pyarrow=None, polars=None, narwhals=None)
+sys.modules.update(pyarrow=None, polars=None)
 import pandas as pd
 from randplantfor.design import prepare
 data = pd.DataFrame({"y": [1.5, 2, 3], "x": [1, 2, 3], "g": ["a", "b", None]})

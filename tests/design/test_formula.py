@@ -1,12 +1,15 @@
 """Formulas mean what they mean in R, and run no code."""
 
+import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from randplantfor.design import prepare
+from randplantfor.design import Design, prepare
 
 DATA = pd.DataFrame(
     {
@@ -28,6 +31,8 @@ DATA = pd.DataFrame(
         ("y ~ log(a) + . - (a + g)", ["log(a)", "Sepal.Length", "my var"]),
         ("log(Sepal.Length) ~ .", ["y", "a", "my var", "g"]),
         ("y ~ factor(a) + g + C(`my var`) + a", ["a", "factor(a)", "g", "C(`my var`)"]),
+        ("y~+log (a)++.-log(a)-g", ["a", "Sepal.Length", "my var"]),
+        ("y/a ~ .", ["Sepal.Length", "my var", "g"]),
         ("y ~\n  I(a^2) + I(a ** 2)", ["I(a^2)"]),
     ],
 )
@@ -43,6 +48,10 @@ def test_terms_and_their_order(formula, names):
         ("I(-a^2/2)", "I(-a^2/2)", [-0.5, -2, -8, -40.5]),
         ("I(a*2^3^2*2^-1)", "I(a * 2^3^2 * 2^-1)", [256, 512, 1024, 2304]),
         ("I(-a%%3+a%/%2)", "I(-a%%3 + a%/%2)", [2, 2, 4, 4]),
+        ("I(2*a%%3%/%1*a)", "I(2 * a%%3%/%1 * a)", [2, 8, 8, 0]),
+        ("I((2*a)%%3)", "I((2 * a)%%3)", [2, 1, 2, 0]),
+        ("I(((a))*(!a>1))", "I(((a)) * (!a > 1))", [1, 0, 0, 0]),
+        ("log(base=2,2^a)", "log(base = 2, 2^a)", [1, 2, 4, 9]),
         ("I(a>1&a<9)", "I(a > 1 & a < 9)", [0, 1, 1, 0]),
         ("I(!a>1|a==9)", "I(!a > 1 | a == 9)", [1, 0, 0, 1]),
         ("I(a*100000*1.50)", "I(a * 1e+05 * 1.5)", [150_000, 300_000, 600_000, 1_350_000]),
@@ -108,15 +117,33 @@ def test_a_subtracted_column_is_required_but_not_read():
         design.encode(DATA)
 
 
-def test_thousands_of_terms():
-    data = {f"x{j}": [1, 2] for j in range(3000)}
-    assert prepare("y ~ " + " + ".join(data), data | {"y": [1.5, 2]}).design.names == tuple(data)
+@pytest.mark.parametrize("width", [1000, 10_000])
+def test_the_most_terms_written_out_and_by_a_dot(width):
+    data = {f"x{j}": np.array([1.0, 2.0]) for j in range(width)}
+    right = " + ".join(data) if width == 1000 else "."
+    assert prepare(f"y ~ {right}", data | {"y": [1.5, 2]}).design.names == tuple(data)
+
+
+@pytest.mark.parametrize(
+    "name", ["if", "lambda", "None", "1", ".", "a`b", "a ~ (b)", "ﬁ", "e\u0301"]
+)
+def test_names_that_python_or_formulaic_would_misread(name):
+    data = {"y": [1.5, 2.0], name: [1.0, 4.0], "fi": [0, 1]}
+    quoted = "`" + name.replace("`", "\\`") + "`"
+    for written in {quoted, name if name.isidentifier() else quoted}:
+        training = prepare(f"y ~ {written} + sqrt({written})", data)
+        assert training.x.tolist() == [[1, 1], [4, 2]]
+        assert Design.from_json(training.design.to_json()) == training.design
+        assert prepare(f"y ~ . - {written}", data).design.names == ("fi",)
 
 
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        *((f"y ~ {term}", "max_interaction") for term in ("a:g", "a * g", "(a + g)^2", "a/g")),
+        *(
+            (f"y ~ {term}", "max_interaction")
+            for term in ("a:g", "a * g", "(a + g)^2", ".^99", "a/g", "a %in% g")
+        ),
         *((f"y ~ {term}", "always has an intercept") for term in ("a - 1", "0 + a", "-1 + a")),
         *((f"y ~ {term}", "Add a column") for term in ("poly(a, 2)", "cut(a, 3)", "offset(a)")),
         ("y ~ log(g)", "function of the factor 'g'"),
@@ -126,6 +153,9 @@ def test_thousands_of_terms():
         ("Y ~ a", "Did you mean 'y'"),
         ("y ~ `my var `", "Did you mean 'my var'"),
         ("y ~ my var", "backticks"),
+        *((f"y ~ {term}", "cannot be read") for term in ("I(1 < a < 3)", "I(a", "(a", "a %%")),
+        ("y ~ {a}", "cannot be read"),
+        ("y ~ a | g", "cannot have '|'"),
         ("y ~ a +", "ends too early"),
         ("y ~ a > 1", "I(x > 0)"),
         ("~ a", "needs an outcome"),
@@ -142,9 +172,11 @@ def test_thousands_of_terms():
         ("y ~ scale(a, 1e308)", "below 1e140"),
         ("y ~ log(a - 2)", "not a number in 1 row, as for a = 1"),
         ("log(a - 1) ~ y", "infinite in 1 row"),
-        pytest.param("y ~ " + "(" * 5000 + "a" + ")" * 5000, "nested deeper", id="brackets"),
+        pytest.param("y ~ I" + "(" * 150 + "a" + ")" * 150, "nested deeper", id="brackets"),
         pytest.param("y ~ I(" + "a + " * 5000 + "a)", "nested deeper", id="long sum"),
-        pytest.param("y ~ " + "a:" * 5000 + "a", "nested deeper", id="long interaction"),
+        pytest.param("y ~ " + "a:" * 5000 + "a", "max_interaction", id="long interaction"),
+        pytest.param("y ~ I(" + "-" * 50_000 + "a)", "nested deeper", id="signs"),
+        pytest.param("y ~ " + "a + " * 1000 + "a", "the limit is 1,000", id="terms"),
         pytest.param("y ~ " + "a + " * 100_000 + "a", "the limit is 250,000", id="length"),
     ],
 )
@@ -160,3 +192,18 @@ def test_a_formula_runs_nothing(term, tmp_path):
     with pytest.raises(ValueError, match="add a column"):
         prepare("y ~ a + " + term.format(str(tmp_path / "ran")), DATA)
     assert not list(tmp_path.iterdir())
+
+
+def test_only_fitting_a_formula_imports_formulaic():
+    script = """
+import json, sys
+sys.modules.update(formulaic=None, narwhals=None)
+import pandas as pd
+from randplantfor.design import Design, prepare
+data = pd.DataFrame({"a": [3], "g": ["b"]})
+prepare(data, [1.5])
+print(Design.from_json(json.loads(sys.argv[1])).encode(data).x.tolist())
+"""
+    record = json.dumps(prepare("y ~ I(a^2) + g", DATA).design.to_json())
+    result = subprocess.run([sys.executable, "-c", script, record], capture_output=True, text=True)
+    assert result.stdout.strip() == "[[9.0, 1.0]]", result.stderr

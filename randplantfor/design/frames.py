@@ -65,6 +65,9 @@ def read_table(data: Any, array_names: Sequence[str] | None = None) -> Table:
         if data.columns.nlevels > 1:
             raise ValueError("The columns have several levels of labels. Give each a single name.")
         return Table(data.columns.tolist(), data.__getitem__, len(data), data.index)
+    # Before dictionaries, which one sparse format is too.
+    if hasattr(data, "toarray"):
+        raise TypeError("Sparse data are not supported. Call the matrix's toarray() first.")
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if isinstance(data, list | tuple):
@@ -81,8 +84,6 @@ def read_table(data: Any, array_names: Sequence[str] | None = None) -> Table:
         return Table(frame.columns, frame.get_column, len(frame))
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("The data are a lazy frame. Call its collect() first.")
-    if hasattr(data, "toarray"):
-        raise TypeError("Sparse data are not supported. Call the matrix's toarray() first.")
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data), array_names)
     raise TypeError(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
+#include <cstdlib>
 #include <memory>
 #include <vector>
 
@@ -12,7 +12,10 @@ namespace rpf {
 template <class T>
 class Arena {
  public:
-  // Uninitialised room for `n` items. It never moves.
+  static constexpr std::size_t kSlack = 128;
+
+  // Room for `n` items, which never moves. It and the `kSlack` items after it hold zeros, or what
+  // was last written there.
   T* take(std::size_t n) {
     while (current_ < blocks_.size() && used_ + n > blocks_[current_].size) {
       ++current_;
@@ -20,7 +23,10 @@ class Arena {
     }
     if (current_ == blocks_.size()) {
       const std::size_t size = std::max(8 * n, kBlock);
-      blocks_.push_back({std::unique_ptr<T[]>(new T[size]), size});
+      // Unlike `new`, this leaves the pages of a large block untouched until they are used.
+      auto* const items = static_cast<T*>(std::calloc(size + kSlack, sizeof(T)));
+      if (!items) throw std::bad_alloc();
+      blocks_.push_back({{items, &std::free}, size});
     }
     used_ += n;
     return blocks_[current_].items.get() + (used_ - n);
@@ -35,7 +41,7 @@ class Arena {
   static constexpr std::size_t kBlock = std::size_t{1} << 18;
 
   struct Block {
-    std::unique_ptr<T[]> items;
+    std::unique_ptr<T, void (*)(void*)> items;
     std::size_t size;
   };
 

@@ -1,13 +1,16 @@
 // Runs a loop with the widest vector instructions that pay on this processor.
 #pragma once
 
+#include <array>
 #include <cstddef>
-#include <cstring>
+#include <cstdint>
 
 #if defined(__GNUC__)
 #define RPF_PREFETCH(address) __builtin_prefetch(address)
+#define RPF_NOINLINE __attribute__((noinline))
 #else
 #define RPF_PREFETCH(address) static_cast<void>(address)
+#define RPF_NOINLINE
 #endif
 
 namespace rpf {
@@ -35,32 +38,33 @@ auto vectorised(const Loop& loop) {
 
 #endif
 
-// `kCount` running sums side by side, a multiple of four. Each lane is added up on its own, so
-// vectors change no rounding.
-template <class T, std::size_t kCount>
-class Lanes {
- public:
-  explicit Lanes(const T* items) { std::memcpy(parts_, items, sizeof parts_); }
-
-  void add(const T* items) {
-    for (std::size_t i = 0; i < kCount / kPerPart; ++i) {
-      Part part;
-      std::memcpy(&part, items + i * kPerPart, sizeof part);
-      parts_[i] += part;
-    }
-  }
-
-  void store(T* items) const { std::memcpy(items, parts_, sizeof parts_); }
-
- private:
+// Four items at a time where the compiler has vector types, else one. Each lane is computed on its
+// own, so vectors change no rounding.
+template <class T>
+struct Vector {
 #if defined(__GNUC__)
-  typedef T Part __attribute__((vector_size(4 * sizeof(T))));
+  typedef T Type __attribute__((vector_size(4 * sizeof(T)), aligned(sizeof(T)), may_alias));
 #else
-  using Part = T;
+  using Type = T;
 #endif
-  static constexpr std::size_t kPerPart = sizeof(Part) / sizeof(T);
+  static constexpr std::size_t kLanes = sizeof(Type) / sizeof(T);
 
-  Part parts_[kCount / kPerPart];
+  static Type& at(T* items) { return *reinterpret_cast<Type*>(items); }
+  static const Type& at(const T* items) { return *reinterpret_cast<const Type*>(items); }
 };
+
+// Adds `amount` to the items from `first` on, of `kCount` in all, without a branch.
+template <std::size_t kCount>
+inline void add_from_lane(std::uint64_t* items, std::size_t first, std::uint64_t amount) {
+  using V = Vector<std::uint64_t>;
+  static constexpr auto kMasks = [] {
+    std::array<std::uint64_t, 2 * kCount> masks{};
+    for (std::size_t i = kCount; i < 2 * kCount; ++i) masks[i] = ~std::uint64_t{0};
+    return masks;
+  }();
+  for (std::size_t i = 0; i < kCount; i += V::kLanes) {
+    V::at(items + i) += V::at(&kMasks[kCount - first + i]) & amount;
+  }
+}
 
 }  // namespace rpf

@@ -15,23 +15,11 @@ constexpr std::size_t kMaxLevels = 6;
 // With fewer rows, looking through the corners for each is cheaper than keeping the tree.
 constexpr std::size_t kFewRows = 16;
 
-// From place `kFan - j` on, a mask for the lanes from `j` on.
-constexpr auto kFromLane = [] {
-  std::array<Fixed, 2 * kFan> masks{};
-  for (std::size_t lane = kFan; lane < 2 * kFan; ++lane) masks[lane] = ~Fixed{0};
-  return masks;
-}();
-
 std::vector<std::size_t> finest_first(const Sweep::Cuts& cuts) {
   std::vector<std::size_t> axes(cuts.size());
   std::iota(axes.begin(), axes.end(), std::size_t{0});
   std::ranges::stable_sort(axes, std::greater{}, [&](std::size_t a) { return cuts[a].size(); });
   return axes;
-}
-
-inline void add_from_lane(Fixed* __restrict node, std::size_t first_lane, Fixed weight) {
-  const Fixed* const masks = kFromLane.data() + kFan - first_lane;
-  for (std::size_t lane = 0; lane < kFan; ++lane) node[lane] += weight & masks[lane];
 }
 
 }  // namespace
@@ -135,8 +123,8 @@ void Sweep::sweep(const Axes& rows, const std::vector<Spot>& spots, std::size_t 
         Fixed* const tree = trees + corner_spots[corner] % kMaxPanels * size;
         for (std::size_t level = 0; level < kLevels; ++level) {
           const std::size_t entry = corner_spots[corner] >> (kPanelBits + kFanBits * level);
-          add_from_lane(tree + starts[level] + entry / kFan * kFan, entry % kFan + (level > 0),
-                        weights[corner]);
+          add_from_lane<kFan>(tree + starts[level] + entry / kFan * kFan,
+                              entry % kFan + (level > 0), weights[corner]);
         }
       }
       const Spot spot = row_spots[row];

@@ -11,7 +11,6 @@ Family::Family(const Problem& problem, bool with_out_of_bag)
       n_scores_(problem.n_scores()),
       leaves_(problem, needs_positions(problem.settings), with_out_of_bag),
       sides_(problem, leaves_),
-      trials_(problem),
       loss_(make_loss(problem, sides_)),
       search_(problem, *loss_, sides_),
       scores_(with_out_of_bag ? problem.n_rows() * n_scores_ : 0) {}
@@ -24,7 +23,7 @@ void Family::plant() {
     sample[position] = problem_.settings.deterministic ? position : stream.integer(0, n);
   }
   leaves_.plant(sample);
-  loss_->reset();
+  loss_->reset(leaves_[0].in_bag);
   std::ranges::fill(scores_, 0);
   pool_.emplace(problem_.settings);
   structure_ = make_structure({problem_, leaves_, *pool_, record_->stream, trials_});

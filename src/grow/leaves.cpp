@@ -38,8 +38,14 @@ const Order& Leaves::order(Slot slot, int predictor) {
 Order Leaves::make_order(Row* rows, std::size_t size, Slot slot, int predictor) const {
   const Cell* keys = problem_.keys(predictor);
   const bool constant = !rows || keys[rows[0]] == keys[rows[size - 1]];
-  return {
-      constant ? nullptr : rows, nullptr, static_cast<std::uint32_t>(size), 0, 0, slot, predictor};
+  return {constant ? nullptr : rows,
+          nullptr,
+          static_cast<std::uint32_t>(size),
+          0,
+          0,
+          slot,
+          predictor,
+          false};
 }
 
 void Leaves::plant(Rows sample) {
@@ -82,12 +88,19 @@ void Leaves::index(Order& order) {
   const std::uint32_t size = order.size;
   std::uint32_t* const starts = arena_.take(size + 1);
   std::uint32_t n_values = 0;
-  Cell previous = -1;
-  for (std::uint32_t i = 0; i < size; ++i) {
-    const Cell key = keys[rows[i]];
-    starts[n_values] = i;
-    n_values += key != previous;
-    previous = key;
+  const auto mark = [&](auto key_of) {
+    for (std::uint32_t i = 0, previous = ~0u; i < size; ++i) {
+      const auto key = static_cast<std::uint32_t>(key_of(rows[i]));
+      starts[n_values] = i;
+      n_values += key != previous;
+      previous = key;
+    }
+  };
+  // Without ties a value repeats only with its row, which saves looking the values up.
+  if (problem_.is_tie_free(order.predictor)) {
+    mark([](Row row) { return row; });
+  } else {
+    mark([=](Row row) { return keys[row]; });
   }
   starts[n_values] = size;
   arena_.give_back(size - n_values);
@@ -99,6 +112,8 @@ void Leaves::index(Order& order) {
   order.starts = starts;
   order.lo = lo;
   order.hi = hi;
+  order.can_split_missing = problem_.has_missing[order.predictor] && lo == 1 && lo < hi &&
+                            problem_.cells[order.predictor][rows[0]] == 0;
 }
 
 // Returns the number of rows below the cut.
@@ -124,8 +139,10 @@ Row* Leaves::divide(std::span<Row> rows, std::size_t n_lower, bool in_place) {
 
 Halves Leaves::split(Slot slot, int predictor, Cell cut) {
   const Leaf parent = leaves_[slot];
-  const std::uint32_t tree = tree_on(joined(trees_[parent.tree].set, predictor));
-  const bool replaced = tree == parent.tree && problem_.settings.delete_leaves;
+  const PredictorSet& set = trees_[parent.tree].set;
+  const bool within = std::ranges::find(set, predictor) != set.end();
+  const std::uint32_t tree = within ? parent.tree : tree_on(joined(set, predictor));
+  const bool replaced = within && problem_.settings.delete_leaves;
   const auto lower_slot = static_cast<Slot>(leaves_.size());
   const Halves halves{lower_slot, replaced ? slot : lower_slot + 1, replaced};
 
@@ -153,7 +170,7 @@ Halves Leaves::split(Slot slot, int predictor, Cell cut) {
   orders_.resize(first_order + (replaced ? 1 : 2) * n_orders);
   for (std::uint32_t i = 0; i < n_orders; ++i) {
     const int k = splittable[i];
-    Row* rows = orders_[order_number(slot, k)].rows;
+    Row* rows = orders_[within ? parent.first_order + i : order_number(slot, k)].rows;
     if (rows && k != predictor) {
       rows = divide({rows, own.size}, n_lower, replaced);
     } else if (rows && !replaced) {

@@ -13,6 +13,7 @@ using Slot = std::uint32_t;
 using Rows = std::span<const Row>;
 
 // A leaf's rows by (value, position) on one predictor. Rows repeat as in the bootstrap sample.
+// The `Arena::kSlack` items after them can be read too, and are at most the number of rows.
 struct Order {
   Row* rows;                    // null if they all have the same value
   const std::uint32_t* starts;  // where each distinct value begins; null until indexed
@@ -20,6 +21,7 @@ struct Order {
   std::uint32_t lo, hi;  // the distinct values that are admissible thresholds, once indexed
   Slot slot;
   int predictor;
+  bool can_split_missing;  // from the other values, once indexed
 
   std::uint32_t width() const { return hi - lo; }
 };
@@ -73,7 +75,7 @@ class Leaves {
   // Orders are numbered by slot, then by predictor. They come indexed, and stay until a split.
   const Order& order(std::uint32_t number) {
     Order& found = orders_[number];
-    if (found.rows && !found.starts) index(found);
+    if ((found.rows != nullptr) & (found.starts == nullptr)) index(found);
     return found;
   }
   const Order& order(Slot slot, int predictor);

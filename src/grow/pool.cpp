@@ -7,88 +7,46 @@
 
 namespace rpf {
 
-Pool::Pool(const Settings& settings)
-    : settings_(settings),
-      fast_(settings.split_structure == SplitStructure::kLeaf && !settings.exact_draw &&
-            !settings.deterministic) {}
+Pool::Pool(const Settings& settings) : settings_(settings) {
+  if (settings.split_structure == SplitStructure::kLeaf && !settings.exact_draw &&
+      !settings.deterministic) {
+    fast_.emplace();
+  }
+}
 
 void Pool::append(bool blocked) {
-  ages_.push_back(0);
-  blocked_.push_back(blocked);
-  weights_.push_back(blocked ? 0 : 1);
-  if (fast_) tree_.append(weights_.back());
+  ages_.push_back(blocked ? kBlocked : 0);
+  if (fast_) fast_->append(blocked ? 0 : 1);
 }
 
 void Pool::set_blocked(Entry entry, bool blocked) {
-  blocked_[entry] = blocked;
-  set_weight(entry, due_weight(entry));
+  ages_[entry] = (ages_[entry] & ~kBlocked) | (blocked ? kBlocked : 0);
+  if (fast_) fast_->set(entry, weight(entry));
 }
 
-inline double Pool::due_weight(Entry entry) {
-  while (weight_at_age_.size() <= ages_[entry]) {
+inline double Pool::weight(Entry entry) {
+  if (ages_[entry] & kBlocked) return 0;
+  while (weight_at_age_.size() <= ages_[entry]) [[unlikely]] {
     const auto age = static_cast<double>(weight_at_age_.size());
     weight_at_age_.push_back(std::exp(-settings_.split_decay_rate * age));
   }
-  return blocked_[entry] ? 0 : weight_at_age_[ages_[entry]];
-}
-
-inline void Pool::set_weight(Entry entry, double weight) {
-  const double difference = weight - std::exchange(weights_[entry], weight);
-  if (!fast_) return;
-  tree_.add(entry, difference);
-  if (++n_sets_ > 4 * weights_.size() + 1024) rebuild();
-}
-
-void Pool::rebuild() {
-  tree_.rebuild(weights_);
-  n_sets_ = 0;
-}
-
-// Rounding in the tree can lead to an entry without weight. Fresh sums get a second try.
-inline std::optional<Entry> Pool::pick(Stream& stream) {
-  double total = tree_.total();
-  if (!(total > 0)) {
-    rebuild();
-    total = tree_.total();
-  }
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    if (!(total > 0)) return std::nullopt;
-    const std::size_t entry = tree_.find((1 - stream.uniform()) * total);
-    if (entry < weights_.size() && weights_[entry] > 0) return static_cast<Entry>(entry);
-    rebuild();
-    total = tree_.total();
-  }
-  for (std::size_t entry = weights_.size(); entry-- > 0;) {
-    if (weights_[entry] > 0) return static_cast<Entry>(entry);
-  }
-  return std::nullopt;
-}
-
-void Pool::draw_fast(std::size_t count, Stream& stream) {
-  while (candidates_.size() < count) {
-    const auto entry = pick(stream);
-    if (!entry) break;
-    candidates_.push_back(*entry);
-    set_weight(*entry, 0);
-  }
-  for (const Entry entry : candidates_) set_weight(entry, due_weight(entry));
+  return weight_at_age_[ages_[entry]];
 }
 
 void Pool::draw_exact(std::size_t count, Stream& stream) {
-  keys_.clear();
-  for (Entry entry = 0; entry < weights_.size(); ++entry) {
-    if (weights_[entry] > 0) keys_.push_back({stream.uniform(), entry});
+  keys_.resize(ages_.size());
+  std::size_t n_keys = 0;
+  for (Entry entry = 0; entry < ages_.size(); ++entry) {
+    const double own = weight(entry);
+    if (own > 0) keys_[n_keys++] = {-std::log(stream.uniform()) / own, entry};
   }
-  for (Keyed& item : keys_) item.key = -std::log(item.key) / weights_[item.entry];
-  if (keys_.size() > count) {
-    select_smallest(keys_, count);
-    keys_.resize(count);
-  }
-  for (const Keyed& item : keys_) candidates_.push_back(item.entry);
+  if (n_keys > count) select_smallest(std::span(keys_).first(n_keys), count);
+  candidates_.resize(std::min(n_keys, count));
+  for (std::size_t i = 0; i < candidates_.size(); ++i) candidates_[i] = keys_[i].entry;
 }
 
 std::span<const Entry> Pool::draw(Stream& stream) {
-  const auto size = static_cast<std::uint32_t>(weights_.size());
+  const auto size = static_cast<std::uint32_t>(ages_.size());
   const std::uint32_t most = std::min(settings_.max_candidates, size);
   if (settings_.deterministic) {
     candidates_.resize(most);
@@ -97,29 +55,35 @@ std::span<const Entry> Pool::draw(Stream& stream) {
   }
   const auto share = static_cast<std::uint32_t>(std::ceil(settings_.share_candidates * size));
   const std::uint32_t count = std::min(std::max(share, 1u), most);
-  candidates_.clear();
-  fast_ ? draw_fast(count, stream) : draw_exact(count, stream);
+  fast_ ? fast_->draw(count, stream, candidates_) : draw_exact(count, stream);
   if (candidates_.empty()) {
     const bool single = settings_.split_structure == SplitStructure::kTreeThenLeaf;
-    stream.partial_shuffle(0, size, single ? std::min(1u, count) : count, candidates_);
+    const std::uint32_t drawn = single ? std::min(1u, count) : count;
+    candidates_.resize(size);
+    std::iota(candidates_.begin(), candidates_.end(), Entry{0});
+    stream.partial_shuffle(candidates_.data(), size, drawn);
+    candidates_.resize(drawn);
   }
   return candidates_;
 }
 
 void Pool::age(std::optional<Entry> winner) {
-  for (const Entry entry : candidates_) {
-    ages_[entry] = entry == winner ? 0 : ages_[entry] + 1;
-    set_weight(entry, due_weight(entry));
-  }
+  for (const Entry entry : candidates_) ++ages_[entry];
+  if (winner) ages_[*winner] &= kBlocked;
+  if (!fast_) return;
+  weights_.resize(candidates_.size());
+  for (std::size_t i = 0; i < candidates_.size(); ++i) weights_[i] = weight(candidates_[i]);
+  fast_->reweigh(candidates_, weights_);
 }
 
-Pool::Saved Pool::save() const { return {ages_, tree_.nodes(), n_sets_}; }
+Pool::Saved Pool::save() { return {ages_, fast_ ? fast_->save() : FastDraw::Saved{}}; }
 
 void Pool::restore(Saved saved) {
   ages_ = std::move(saved.ages);
-  for (Entry entry = 0; entry < ages_.size(); ++entry) weights_[entry] = due_weight(entry);
-  tree_.assign(saved.nodes, saved.nodes.size());
-  n_sets_ = saved.n_sets;
+  if (!fast_) return;
+  weights_.resize(ages_.size());
+  for (Entry entry = 0; entry < ages_.size(); ++entry) weights_[entry] = weight(entry);
+  fast_->restore(std::move(saved.draw), weights_);
 }
 
 }  // namespace rpf

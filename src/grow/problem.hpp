@@ -1,6 +1,7 @@
 // What all families of a forest are grown from.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "base/types.hpp"
@@ -28,6 +29,7 @@ class Problem {
   // What a leaf's rows are ordered by: their cells, or their bins under `leaf_binned`.
   const Cell* keys(int k) const { return bins_.empty() ? cells[k] : bins_[k].data(); }
   Cell n_keys(int k) const { return n_keys_[k]; }
+  bool is_tie_free(int k) const { return bins_.empty() && std::cmp_equal(n_keys_[k], n_rows()); }
 
   // The cuts between the bins, repeats included.
   std::span<const Cell> boundaries(int k) const { return boundaries_[k]; }

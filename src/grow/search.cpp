@@ -46,7 +46,7 @@ void Search::add_up(const Trial& trial, std::span<const Threshold> thresholds) {
     }
   };
   for (std::size_t j = 0; j < thresholds.size(); ++j) {
-    advance(thresholds[j].below);
+    advance(thresholds[j].below());
     std::ranges::copy(total_, sums[2 * j]);
   }
   advance(order.size);
@@ -60,16 +60,16 @@ std::optional<Winner> Search::best(Trials& trials) {
   const std::size_t width = terms_.cols;
   std::optional<Winner> winner;
   double lowest = kVoid;
-  for (const Trial& trial : trials.list) {
+  for (const Trial& trial : trials.list()) {
     const Order& order = *trial.order;
     const auto thresholds = trials.thresholds(trial);
     add_up(trial, thresholds);
     const double size = order.size;
     const double leaf_value = loss_.leaf_value({total_.data(), size});
     for (std::size_t j = 0; j < thresholds.size(); ++j) {
-      if (j > 0 && thresholds[j].below == thresholds[j - 1].below) continue;
+      if (j > 0 && thresholds[j].below() == thresholds[j - 1].below()) continue;
       const double* const sums = &side_sums_[2 * j * width];
-      const double below = thresholds[j].below;
+      const double below = thresholds[j].below();
       const double score = loss_.score(
           {{sums, below}, {sums + width, size - below}, leaf_value, order, thresholds[j]});
       if (!(score < lowest)) continue;

@@ -17,10 +17,10 @@ class Sides {
     const Cell* const cells = problem_.cells[order.predictor];
     const Cell cut = threshold.cut_in(order, problem_);
     rows_.resize(problem_.n_rows());
-    partition_rows(leaves_[order.slot].by_position, threshold.below, rows_.data(),
+    partition_rows(leaves_[order.slot].by_position, threshold.below(), rows_.data(),
                    [=](Row row) { return cells[row] >= cut; });
     const Rows rows{rows_.data(), order.size};
-    return {rows.first(threshold.below), rows.subspan(threshold.below)};
+    return {rows.first(threshold.below()), rows.subspan(threshold.below())};
   }
 
  private:

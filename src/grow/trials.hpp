@@ -19,11 +19,14 @@ enum class Sums : std::uint8_t {
 struct Threshold {
   static constexpr Cell kAtNextRow = 0;
 
-  std::uint32_t below;  // the number of rows
-  Cell cut;             // or `kAtNextRow`, which saves looking it up for thresholds that lose
+  const std::uint32_t* start;  // in the order's `starts`; read late, when it has been fetched
+  Cell cut;  // or `kAtNextRow`, which saves looking it up for thresholds that lose
+
+  // The number of rows below the threshold.
+  std::uint32_t below() const { return *start; }
 
   Cell cut_in(const Order& order, const Problem& problem) const {
-    return cut == kAtNextRow ? problem.cells[order.predictor][order.rows[below]] : cut;
+    return cut == kAtNextRow ? problem.cells[order.predictor][order.rows[below()]] : cut;
   }
 };
 
@@ -37,38 +40,38 @@ struct Trial {
 
 class Trials {
  public:
-  explicit Trials(const Problem& problem) : problem_(problem) {}
+  void clear() { n_trials_ = n_thresholds_ = 0; }
 
-  void clear() {
-    list.clear();
-    thresholds_.clear();
-  }
-
-  // Begins a trial. In a leaf with missing values it always tries "missing or not".
-  void open(Entry entry, const Order& order, Sums sums) {
-    const auto first = static_cast<std::uint32_t>(thresholds_.size());
-    list.push_back({&order, entry, first, first, sums});
-    if (problem_.has_missing[order.predictor] && order.lo == 1 &&
-        problem_.cells[order.predictor][order.rows[0]] == 0) {
-      add(1, 1);
+  // Adds a trial, and returns the room for its `count` thresholds. In a leaf with missing values
+  // it also tries "missing or not", before them.
+  Threshold* add(Entry entry, const Order& order, Sums sums, std::size_t count) {
+    if (n_trials_ == trials_.size() || n_thresholds_ + count >= thresholds_.size()) [[unlikely]] {
+      make_room(count);
     }
+    const auto first = static_cast<std::uint32_t>(n_thresholds_);
+    if (order.can_split_missing) thresholds_[n_thresholds_++] = {order.starts + 1, 1};
+    n_thresholds_ += count;
+    trials_[n_trials_++] = {&order, entry, first, static_cast<std::uint32_t>(n_thresholds_), sums};
+    return &thresholds_[n_thresholds_ - count];
   }
 
-  // Adds the threshold below the leaf's distinct value number `value` to the open trial.
-  void add(std::uint32_t value, Cell cut = Threshold::kAtNextRow) {
-    thresholds_.push_back({list.back().order->starts[value], cut});
-    ++list.back().last;
-  }
+  std::span<Trial> list() { return {trials_.data(), n_trials_}; }
+  void keep_first(std::size_t count) { n_trials_ = count; }
 
+  std::span<const Threshold> thresholds() const { return {thresholds_.data(), n_thresholds_}; }
   std::span<const Threshold> thresholds(const Trial& trial) const {
     return {thresholds_.data() + trial.first, thresholds_.data() + trial.last};
   }
 
-  std::vector<Trial> list;
-
  private:
-  const Problem& problem_;
+  RPF_NOINLINE void make_room(std::size_t count) {
+    trials_.resize(std::max(trials_.size(), 2 * n_trials_ + 1));
+    thresholds_.resize(std::max(thresholds_.size(), 2 * n_thresholds_ + count + 1));
+  }
+
+  std::vector<Trial> trials_;
   std::vector<Threshold> thresholds_;
+  std::size_t n_trials_ = 0, n_thresholds_ = 0;
 };
 
 }  // namespace rpf

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
-#include <random>
-#include <vector>
+
+#include "random/twister.hpp"
 
 namespace rpf {
 
@@ -32,21 +31,16 @@ class Stream {
     return lo + static_cast<std::uint32_t>(((word >> 32) * width + carry) >> 32);
   }
 
-  // The first `k` items of a shuffle of lo .. hi - 1.
-  void partial_shuffle(std::uint32_t lo, std::uint32_t hi, std::uint32_t k,
-                       std::vector<std::uint32_t>& items) {
-    const std::uint32_t width = hi - lo;
-    items.resize(width);
-    std::iota(items.begin(), items.end(), lo);
+  // Fills the first `k` places as a shuffle of all `width` items would.
+  void partial_shuffle(std::uint32_t* items, std::uint32_t width, std::uint32_t k) {
     for (std::uint32_t i = 0; i < k; ++i) {
       const auto ahead = static_cast<std::uint32_t>(uniform() * (width - i));
       std::swap(items[i], items[std::min(i + ahead, width - 1)]);
     }
-    items.resize(k);
   }
 
  private:
-  std::mt19937_64 engine_;
+  Twister engine_;
 };
 
 }  // namespace rpf

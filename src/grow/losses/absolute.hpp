@@ -12,8 +12,6 @@ class AbsoluteLoss : public SquaredLoss {
  public:
   AbsoluteLoss(const Problem& problem, Sides& sides) : SquaredLoss(problem), sides_(sides) {}
 
-  void screen(Trials&) override {}
-
   double score(const Division& division) override {
     const auto [lower_rows, upper_rows] = sides_.by_position(division.order, division.threshold);
     double score = 0;

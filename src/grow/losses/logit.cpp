@@ -63,9 +63,9 @@ void LogitLoss::refresh(Row row) {
   }
 }
 
-void LogitLoss::reset() {
+void LogitLoss::reset(Rows in_bag) {
   std::ranges::fill(terms_, 0);
-  for (Row row = 0; row < problem_.n_rows(); ++row) refresh(row);
+  for (const Row row : in_bag) refresh(row);
 }
 
 void LogitLoss::update(Rows rows, const double* step) {

@@ -13,9 +13,15 @@ namespace {
 template <std::size_t kTerms>
 void add_fixed(const double* terms, std::size_t stride, Rows rows, double* sums) {
   vectorised([=] {
-    Lanes<double, kTerms> running(sums);
-    for (const Row row : rows) running.add(terms + row * stride);
-    running.store(sums);
+    using V = Vector<double>;
+    constexpr std::size_t kParts = kTerms / V::kLanes;
+    V::Type running[kParts];
+    for (std::size_t i = 0; i < kParts; ++i) running[i] = V::at(sums + i * V::kLanes);
+    for (const Row row : rows) {
+      const double* const own = terms + row * stride;
+      for (std::size_t i = 0; i < kParts; ++i) running[i] += V::at(own + i * V::kLanes);
+    }
+    for (std::size_t i = 0; i < kParts; ++i) V::at(sums + i * V::kLanes) = running[i];
   });
 }
 

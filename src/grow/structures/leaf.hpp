@@ -21,20 +21,28 @@ class LeafStructure : public Structure {
   }
 
   void propose(std::span<const Entry> candidates) override {
-    for (const Entry entry : candidates) {
-      const Order& order = growth_.leaves.unindexed_order(entry);
-      RPF_PREFETCH(order.starts);
-      RPF_PREFETCH(order.rows);
-    }
-    for (const Entry entry : candidates) {
-      const Order& order = growth_.leaves.order(entry);
-      if (order.width() > 0) try_order(entry, order);
-    }
+    for_orders(candidates, [&](Entry entry, const Order& order) {
+      try_values(entry, order, Sums::kSorted, distinct(order.lo, order.hi));
+    });
   }
 
  protected:
-  virtual void try_order(Entry entry, const Order& order) {
-    try_values(entry, order, Sums::kSorted, distinct(order.lo, order.hi));
+  // Visits the candidates that have a threshold.
+  template <class Visit>
+  void for_orders(std::span<const Entry> candidates, const Visit& visit) {
+    splittable_.resize(candidates.size());
+    for (const Entry entry : candidates) {
+      const Order& order = growth_.leaves.unindexed_order(entry);
+      RPF_PREFETCH(order.rows);
+    }
+    std::size_t count = 0;
+    for (const Entry entry : candidates) {
+      splittable_[count] = entry;
+      count += growth_.leaves.order(entry).width() > 0;
+    }
+    for (const Entry entry : std::span(splittable_).first(count)) {
+      visit(entry, growth_.leaves.unindexed_order(entry));
+    }
   }
 
  private:
@@ -47,6 +55,8 @@ class LeafStructure : public Structure {
     const std::size_t count = growth_.leaves.tree_of(slot).splittable.size();
     for (Entry i = 0; i < count; ++i) visit(growth_.leaves[slot].first_order + i);
   }
+
+  std::vector<Entry> splittable_;
 };
 
 }  // namespace rpf

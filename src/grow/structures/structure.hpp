@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "grow/trials.hpp"
@@ -38,55 +39,80 @@ class Structure {
   // Up to `n_try_split_points` evenly spaced values of [lo, hi).
   Values spread(std::uint32_t lo, std::uint32_t hi) {
     const std::uint64_t width = hi - lo;
-    const std::uint64_t k = std::min(settings_.n_try_split_points, hi - lo);
-    values_.clear();
-    for (std::uint64_t j = 1; j <= k; ++j) {
-      values_.push_back(lo + static_cast<std::uint32_t>(j * width / (k + 1)));
+    const std::span values = room(std::min(settings_.n_try_split_points, hi - lo));
+    for (std::size_t j = 0; j < values.size(); ++j) {
+      values[j] = lo + static_cast<std::uint32_t>((j + 1) * width / (values.size() + 1));
     }
-    return values_;
+    return values;
   }
 
   // Up to `n_try_split_points` different values of [lo, hi), ascending.
   Values distinct(std::uint32_t lo, std::uint32_t hi) {
     if (settings_.deterministic) return spread(lo, hi);
     const std::uint32_t k = std::min(settings_.n_try_split_points, hi - lo);
-    if (std::uint64_t{4} * k >= hi - lo) {
-      growth_.stream.partial_shuffle(lo, hi, k, values_);
-    } else {
-      values_.clear();
-      while (values_.size() < k) {
-        const std::uint32_t value = growth_.stream.integer(lo, hi);
-        if (std::ranges::find(values_, value) == values_.end()) values_.push_back(value);
-      }
-    }
-    return sorted_values();
+    // With the default's count known, its loops unroll.
+    return k == 3 ? draw_distinct(lo, hi, std::integral_constant<std::uint32_t, 3>{})
+                  : draw_distinct(lo, hi, k);
   }
 
-  Values sorted_values() {
-    if (values_.size() > 16) {
-      std::ranges::sort(values_);
-      return values_;
+  template <class Count>
+  Values draw_distinct(std::uint32_t lo, std::uint32_t hi, Count k) {
+    std::uint32_t* const values = room(std::size_t{4} * k).data();
+    if (std::uint64_t{4} * k >= hi - lo) {
+      std::iota(values, values + std::size_t{4} * k, lo);
+      growth_.stream.partial_shuffle(values, hi - lo, k);
+    } else {
+      for (std::uint32_t i = 0; i < k; ++i) {
+        for (bool repeats = true; repeats;) {
+          values[i] = growth_.stream.integer(lo, hi);
+          repeats = false;
+          for (std::uint32_t j = 0; j < i; ++j) repeats |= values[j] == values[i];
+        }
+      }
+    }
+    return sorted(values, k);
+  }
+
+  template <class Count>
+  static Values sorted(std::uint32_t* values, Count count) {
+    if (count > 32) {
+      std::sort(values, values + count);
+      return {values, count};
     }
     // A few random values: an insertion sort by minimum and maximum has no branch to mispredict.
-    for (std::size_t i = 1; i < values_.size(); ++i) {
-      std::uint32_t moving = values_[i];
+    for (std::size_t i = 1; i < count; ++i) {
+      std::uint32_t moving = values[i];
       for (std::size_t j = 0; j < i; ++j) {
-        const std::uint32_t here = values_[j];
-        values_[j] = std::min(here, moving);
-        moving = std::max(here, moving);
+        const std::uint32_t swap = (values[j] ^ moving) & (0 - std::uint32_t{moving < values[j]});
+        values[j] ^= swap;
+        moving ^= swap;
       }
-      values_[i] = moving;
+      values[i] = moving;
     }
-    return values_;
+    return {values, count};
   }
 
+  // A buffer that lasts until the next call.
+  std::span<std::uint32_t> room(std::size_t size) {
+    if (values_.size() < size) [[unlikely]] {
+      values_.resize(size);
+    }
+    return {values_.data(), size};
+  }
+
+  // Tries the thresholds below these distinct values of the leaf.
   void try_values(Entry entry, const Order& order, Sums sums, Values values) {
-    growth_.trials.open(entry, order, sums);
-    for (const std::uint32_t value : values) growth_.trials.add(value);
+    Threshold* threshold = growth_.trials.add(entry, order, sums, values.size());
+    for (const std::uint32_t value : values) {
+      RPF_PREFETCH(order.starts + value);
+      *threshold++ = {order.starts + value, Threshold::kAtNextRow};
+    }
   }
 
   const Growth growth_;
   const Settings& settings_;
+
+ private:
   std::vector<std::uint32_t> values_;
 };
 

@@ -19,9 +19,9 @@ class TreeThenAllLeaves : public TreePool {
   }
 
   Values with_repeats(const Order& order) {
-    values_.resize(settings_.n_try_split_points);
-    for (std::uint32_t& value : values_) value = growth_.stream.integer(order.lo, order.hi);
-    return sorted_values();
+    const std::span values = room(settings_.n_try_split_points);
+    for (std::uint32_t& value : values) value = growth_.stream.integer(order.lo, order.hi);
+    return sorted(values.data(), values.size());
   }
 };
 

@@ -1,0 +1,155 @@
+#include "grow/losses/screen.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "base/simd.hpp"
+
+namespace rpf {
+namespace {
+
+constexpr double kLargest = 32767;
+
+// Up to this many rows, one pass that keeps running sums beats a loop for each threshold, whose
+// end the processor cannot foresee.
+constexpr std::size_t kFewRows = 4096;
+
+inline std::int32_t sum_of_four(const std::int16_t* rough, const Row* rows) {
+  return (rough[rows[0]] + rough[rows[1]]) + (rough[rows[2]] + rough[rows[3]]);
+}
+
+// Reads three rows whatever the count, so as not to branch.
+inline std::int32_t sum_of_fewer(const std::int16_t* rough, const Row* rows, std::size_t count) {
+  static constexpr std::int32_t kMasks[4][4] = {{}, {-1}, {-1, -1}, {-1, -1, -1}};
+  const std::int32_t* const masks = kMasks[count];
+  return (rough[rows[0]] & masks[0]) + (rough[rows[1]] & masks[1]) + (rough[rows[2]] & masks[2]);
+}
+
+inline std::int64_t sum_of(const std::int16_t* rough, const Row* row, const Row* end) {
+  std::int64_t sum = 0;
+  for (; end - row >= 16; row += 16) {
+    sum += (sum_of_four(rough, row) + sum_of_four(rough, row + 4)) +
+           (sum_of_four(rough, row + 8) + sum_of_four(rough, row + 12));
+  }
+  for (; row != end; ++row) sum += rough[*row];
+  return sum;
+}
+
+// How far the root of a gain can be from its rough value, in steps. That root is the length of the
+// vector of each side's sum over the root of its size. Rounding a residual moves it by at most half
+// a step. The last term is for the rounding of R's sums, and the excess over a half for that of
+// the arithmetic here.
+inline float root_error(float size) {
+  return 0.55f * std::sqrt(size) + 8 * size * size * static_cast<float>(kLargest * 0x1p-53);
+}
+
+}  // namespace
+
+void Screen::reset(Rows in_bag) {
+  in_bag_ = in_bag;
+  n_updates_due_ = in_bag.size() / 2;
+  choose_step();
+}
+
+// The residuals shrink as the family grows, quickly at first, so the step is chosen ever more
+// rarely. It leaves them room to double.
+void Screen::choose_step() {
+  double largest = 0x1p-400;  // below this, scores underflow and tie, so all must be kept
+  for (const Row row : in_bag_) largest = std::max(largest, std::abs(residuals_[row]));
+  steps_per_unit_ = kLargest / 2 / largest;
+  n_updates_due_ = std::min(2 * n_updates_due_ + 1, 32 * in_bag_.size());
+  n_updated_ = 0;
+  update(in_bag_);
+  n_updated_ = 0;
+}
+
+void Screen::update(Rows rows) {
+  bool overflows = false;
+  for (const Row row : rows) {
+    const double steps = residuals_[row] * steps_per_unit_;
+    overflows |= std::abs(steps) > kLargest;
+    // With the offset, truncation rounds to the nearest.
+    const double raised = std::min(std::max(steps, -kLargest), kLargest) + 32768.5;
+    rough_[row] = static_cast<std::int16_t>(static_cast<std::int32_t>(raised) - 32768);
+  }
+  n_updated_ += rows.size();
+  if (overflows || n_updated_ > n_updates_due_) choose_step();
+}
+
+inline void Screen::add_up(const Trial& trial, const Threshold* thresholds) {
+  const std::int16_t* const rough = rough_.data();
+  const Row* const rows = trial.order->rows;
+  const std::uint32_t size = trial.order->size;
+  const auto note = [&](std::size_t j, std::int64_t lower, std::int64_t total) {
+    sides_[j] = {static_cast<float>(lower), static_cast<float>(total - lower),
+                 static_cast<float>(static_cast<std::int32_t>(thresholds[j].below())),
+                 static_cast<float>(static_cast<std::int32_t>(size - thresholds[j].below()))};
+  };
+  if (size <= kFewRows) {
+    std::array<std::int32_t, kFewRows / 4 + 1> running;
+    std::int32_t sum = running[0] = 0;
+    for (std::size_t first = 0; 4 * first < size; first += 4) {
+      for (std::size_t i = first; i < first + 4; ++i) {
+        running[i + 1] = sum += sum_of_four(rough, rows + 4 * i);
+      }
+    }
+    const auto sum_below = [&](std::size_t count) {
+      return running[count / 4] + sum_of_fewer(rough, rows + count / 4 * 4, count % 4);
+    };
+    const std::int32_t total = sum_below(size);
+    for (std::size_t j = trial.first; j < trial.last; ++j) {
+      note(j, sum_below(thresholds[j].below()), total);
+    }
+    return;
+  }
+  below_.clear();
+  std::int64_t sum = 0;
+  const Row* from = rows;
+  for (std::size_t j = trial.first; j < trial.last; from = rows + thresholds[j++].below()) {
+    below_.push_back(sum += sum_of(rough, from, rows + thresholds[j].below()));
+  }
+  sum += sum_of(rough, from, rows + size);
+  for (std::size_t j = trial.first; j < trial.last; ++j) note(j, below_[j - trial.first], sum);
+}
+
+void Screen::drop_losers(Trials& trials) {
+  const std::span<Trial> list = trials.list();
+  const auto thresholds = trials.thresholds();
+  const std::size_t count = thresholds.size();
+  if (sides_.size() < count) {
+    sides_.resize(2 * count);
+    best_possible_.resize(2 * count);
+  }
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    const Row* const ahead = list[std::min(i + 2, list.size() - 1)].order->rows;
+    for (std::size_t line = 1; line < 6; ++line) RPF_PREFETCH(ahead + 16 * line);
+    add_up(list[i], thresholds.data());
+  }
+
+  // The root of a gain that some threshold has for certain. Floats that are not negative are
+  // ordered as their bits, which vector instructions may compare in any order.
+  const std::int32_t assured = vectorised([=, sides = sides_.data(), best = best_possible_.data()] {
+    std::int32_t highest = 0;
+    for (std::size_t j = 0; j < count; ++j) {
+      const auto [lower, upper, a, b] = sides[j];
+      const float root = std::sqrt(lower * lower / a + upper * upper / b);
+      const float error = root_error(a + b);
+      best[j] = std::bit_cast<std::int32_t>(root + error);
+      highest = std::max(highest, std::bit_cast<std::int32_t>(root - error));
+    }
+    return highest;
+  });
+
+  std::size_t n_kept = 0, next = 0;
+  for (std::size_t j = 0; j < count; ++j) {
+    if (best_possible_[j] < assured) continue;
+    while (list[next].last <= j) ++next;
+    j = list[next].last - 1;
+    list[n_kept++] = list[next++];
+  }
+  trials.keep_first(n_kept);
+}
+
+}  // namespace rpf

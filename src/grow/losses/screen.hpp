@@ -1,0 +1,41 @@
+// Rules out most of a round's trials under squared error, from rough sums of the residuals.
+#pragma once
+
+#include "grow/trials.hpp"
+
+namespace rpf {
+
+// R's sums add one residual at a time, each waiting for the last. Residuals rounded to 16 bits add
+// up in any order and stay in the cache, and their sums bound each score closely enough that only
+// the winner and its near-ties are left to be scored exactly.
+class Screen {
+ public:
+  explicit Screen(std::span<const double> residuals)
+      : residuals_(residuals), rough_(residuals.size() + 1) {}
+
+  // To be called when residuals have changed: those of all rows in the bag, or of some.
+  void reset(Rows in_bag);
+  void update(Rows rows);
+
+  void drop_losers(Trials& trials);
+
+ private:
+  // A threshold's rough sums and its numbers of rows.
+  struct Sides {
+    float lower, upper, n_lower, n_upper;
+  };
+
+  void choose_step();
+  void add_up(const Trial& trial, const Threshold* thresholds);
+
+  const std::span<const double> residuals_;
+  Rows in_bag_;
+  std::vector<std::int16_t> rough_;  // the residuals in whole steps
+  double steps_per_unit_ = 1;
+  std::size_t n_updated_ = 0, n_updates_due_ = 0;  // rows, since and until the step is chosen
+  std::vector<Sides> sides_;
+  std::vector<std::int32_t> best_possible_;
+  std::vector<std::int64_t> below_;
+};
+
+}  // namespace rpf

@@ -38,3 +38,16 @@ def r_package(request, r):
     if not r.r("isTRUE(suppressWarnings(suppressMessages(require(randomPlantedForest))))")[0]:
         _give_up(request, "needs the R package randomPlantedForest", "--require-r")
     return r
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Print the number of live cases and their largest differences."""
+    reports = terminalreporter.getreports("passed") + terminalreporter.getreports("failed")
+    cases = [value for report in reports for key, value in report.user_properties if key == "live"]
+    if cases:
+        version, r_version, _ = cases[0]
+        line = f"{len(cases)} live cases against randomPlantedForest {version} on R {r_version}"
+        terminalreporter.write_line(f"{line}. Largest differences:")
+        for name in ("predictions", "components", "leaves"):
+            largest = max(differences.get(name, 0) for *_, differences in cases)
+            terminalreporter.write_line(f"  {name:<12} {largest:.2g}")

@@ -14,8 +14,8 @@ local({
 
   describe <- function(package) {
     takes_it <- function(x) is.function(x) && "n_families" %in% names(formals(x))
-    version <- utils::packageDescription("randomPlantedForest", fields = "Version")
-    list(version, as.character(getRversion()), any(unlist(eapply(package, takes_it))))
+    version <- suppressWarnings(utils::packageDescription("randomPlantedForest", fields = "Version"))
+    list(as.character(version), as.character(getRversion()), any(unlist(eapply(package, takes_it))))
   }
 
   # A row for each leaf: its family, its tree's number there, its values and its edges.

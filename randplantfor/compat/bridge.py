@@ -84,7 +84,7 @@ def to_r(value: Any) -> Any:
         return r.ListSexpVector([to_r(item) for item in value])
     array = np.atleast_1d(value)
     if array.dtype.kind in "fiu":
-        return r.FloatSexpVector.from_memoryview(memoryview(array.astype(np.float64)))
+        return r.FloatSexpVector.from_memoryview(array.astype(np.float64).data)
     return (r.BoolSexpVector if array.dtype == bool else r.StrSexpVector)(array.tolist())
 
 

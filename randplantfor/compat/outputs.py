@@ -52,7 +52,7 @@ def outputs_of(model: Forest | PrunedModel, data: Any, with_components: bool) ->
     components = None
     if with_components:
         parts = model.predict_components(data)
-        components = {component_key(name): parts.m[[name]].to_numpy() for name in parts.m}
+        components = {component_key(name): parts.m[[name]].to_numpy() for name in parts.m.columns}
         components[""] = np.array(parts.intercept, np.float64).reshape(-1, 1)
     return Outputs(
         levels={name: list(map(str, own)) for name, own in (model.factor_levels or {}).items()},

@@ -9,20 +9,48 @@ from typing import Any
 import numpy as np
 
 from .columns import Floats
+from .long_double import MOST_EMULATED_ROWS, extended_sum
 from .messages import shorten
 from .syntax import Expression, deparse, parse
 
 FACTOR_FUNCTIONS = ("factor", "as.factor", "C")
 
 
+def _from_libm(function: Callable[..., float], ufunc: np.ufunc) -> Callable[..., Any]:
+    """Use the C library, as R does. NumPy's last bit varies by CPU, and can change a forest."""
+
+    def apply(*arguments: Floats) -> Any:
+        # NumPy supplies the results for which `math` would raise an error.
+        values = np.array(ufunc(*arguments))
+        finite = np.isfinite(values)
+        chosen = (np.broadcast_to(one, values.shape)[finite].data for one in arguments)
+        values[finite] = np.fromiter(map(function, *chosen), np.float64)
+        return values
+
+    return apply
+
+
+_LIBM = {
+    name: _from_libm(getattr(math, name), getattr(np, name))
+    for name in ("log", "log2", "log10", "log1p", "exp", "sin", "cos")
+}
+_power = _from_libm(math.pow, np.power)
+
+
 def _log(x: Floats, base: float = math.e) -> Any:
-    special = {math.e: np.log, 2.0: np.log2, 10.0: np.log10}.get(float(base))
-    return special(x) if special else np.log(x) / np.log(base)
+    special = {math.e: "log", 2.0: "log2", 10.0: "log10"}.get(float(base))
+    return _LIBM[special](x) if special else _LIBM["log"](x) / _LIBM["log"](base)
+
+
+def _sum(values: Floats, divisor: int = 1) -> float:
+    if len(values) > MOST_EMULATED_ROWS:
+        return math.fsum(values) / divisor
+    return extended_sum(values.tolist(), divisor)
 
 
 def _round(x: Floats, digits: float = 0) -> Any:
     """Take the nearer of the two decimals around `x`, and the even one at a tie."""
-    power = np.power(10.0, np.floor(digits + 0.5))
+    power = _power(np.float64(10), np.floor(digits + 0.5))
     scaled = x * power
     below = np.floor(scaled)
     down, up = below / power, np.ceil(scaled) / power
@@ -61,21 +89,16 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "-": lambda a, b=None: -a if b is None else a - b,
     "*": np.multiply,
     "/": np.divide,
-    "^": lambda a, b: a * a if np.ndim(b) == 0 and b == 2 else np.power(a, b),
+    "^": lambda a, b: a * a if np.ndim(b) == 0 and b == 2 else _power(a, b),
     "%%": np.mod,
     "%/%": np.floor_divide,
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "I": np.asarray,
+    **_LIBM,
     "log": _log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
     "sqrt": np.sqrt,
     "abs": np.abs,
-    "sin": np.sin,
-    "cos": np.cos,
     "round": _round,
     "floor": np.floor,
     "pmin": lambda *values: reduce(np.minimum, values),
@@ -145,13 +168,12 @@ def fix_scales(node: Expression, columns: Mapping[str, Floats]) -> Expression:
     values = np.atleast_1d(evaluate(argument, columns))
     values = values[~np.isnan(values)]
     centre = float(evaluate(centring, {}))
-    if not values.size or max(np.abs(values).max(), abs(centre)) > 1e140:
+    if not values.size or not np.abs(np.append(values, centre)).max() <= 1e140:
         raise _refusal(node, "needs values that are finite and below 1e140. Drop scale()")
-    # fsum is exact, and so the same on every platform.
     if centring == _TRUE:
-        centre = math.fsum(values) / len(values)
+        centre = _sum(values, len(values))
     if scaling == _TRUE:
-        spread = math.sqrt(math.fsum((values - centre) ** 2) / max(len(values) - 1, 1))
+        spread = math.sqrt(_sum((values - centre) ** 2) / max(len(values) - 1, 1))
     else:
         spread = 1.0 if scaling.text == "FALSE" else float(evaluate(scaling, {}))
     if spread == 0 or not math.isfinite(centre + spread):

@@ -6,13 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .columns import Floats
+from .long_double import MOST_EMULATED_ROWS, extended_mean
 
 Positions = NDArray[np.intp]
-
-# Following R's roundings costs microseconds a row. Beyond this many nearly tied rows the means
-# come from exact sums, which R's differ from by a last bit at most now and then.
-_MOST_EMULATED_ROWS = 100_000
-_GUARD_BITS = 256
 
 
 def order_levels(given: Positions, n_levels: int, y: Floats, n_classes: int) -> Positions:
@@ -45,7 +41,7 @@ def _means(given: Positions, counts: Positions, y: Floats, n_classes: int) -> Fl
     tied = tied[counts[used[tied]] > 1]
     if not tied.size:
         return means
-    emulate = counts[used[tied]].sum() <= _MOST_EMULATED_ROWS
+    emulate = counts[used[tied]].sum() <= MOST_EMULATED_ROWS
     # Whole numbers have summed exactly. R averages an integer outcome in one pass too.
     if not (n_classes and emulate) and largest_sum < 2**53 and (y == np.rint(y)).all():
         return means
@@ -57,35 +53,6 @@ def _means(given: Positions, counts: Positions, y: Floats, n_classes: int) -> Fl
         means[level] = extended_mean(values) if emulate else math.fsum(values) / count
         start += count
     return means
-
-
-def extended_mean(values: list[float]) -> float:
-    """Return R's `mean()` on x86: two passes with a 64-bit significand, here in integers."""
-    if min(values) == max(values):
-        return values[0]
-    ratios = [value.as_integer_ratio() for value in values]
-    scale = max(denominator for _, denominator in ratios) << _GUARD_BITS
-    scaled = [numerator * (scale // denominator) for numerator, denominator in ratios]
-    mean = _extended_average(scaled)
-    correction = _extended_average([_round_extended(value - mean) for value in scaled])
-    return _round_extended(mean + correction) / scale
-
-
-def _extended_average(values: list[int]) -> int:
-    total = 0
-    for value in values:
-        total = _round_extended(total + value)
-    quotient, remainder = divmod(total, len(values))
-    # The lowest bit records a remainder, so that an inexact quotient never passes for a tie.
-    return _round_extended(quotient | bool(remainder))
-
-
-def _round_extended(value: int) -> int:
-    """Round to 64 significant bits, ties to even."""
-    excess = value.bit_length() - 64
-    if excess <= 0:
-        return value
-    return (value + (1 << (excess - 1)) - 1 + ((value >> excess) & 1)) >> excess << excess
 
 
 def _principal_scores(table: Positions) -> Floats:

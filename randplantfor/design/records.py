@@ -72,7 +72,8 @@ def _predictor(record: Any) -> Predictor:
     origin = int(given["origin"])
     if abs(origin) >= _LARGEST_ORIGIN:
         raise ValueError("An origin is out of range.")
-    return Predictor(**given | {"term": _term(given["term"]), "origin": origin})
+    given.update(term=_term(given["term"]), origin=origin)
+    return Predictor(**given)
 
 
 def _term(record: Any) -> Term | None:

@@ -125,11 +125,7 @@ def _only_declares_factor(expression: Expression) -> bool:
 
 
 def _numbers(inputs: tuple[Input, ...], columns: Mapping[str, Column]) -> dict[str, Floats]:
-    # NumPy may round a function of strided values differently from one of contiguous values.
-    return {
-        one.name: np.ascontiguousarray(to_numbers(columns[one.name], one.kind, one.zone))
-        for one in inputs
-    }
+    return {one.name: to_numbers(columns[one.name], one.kind, one.zone) for one in inputs}
 
 
 def _check_defined(name: str, missing: NDArray[np.bool_], numbers: Mapping[str, Floats]) -> None:

@@ -1,6 +1,7 @@
 """Formulas mean what they mean in R, and run no code."""
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from randplantfor import RRandom
 from randplantfor.design import Design, prepare
 
 DATA = pd.DataFrame(
@@ -71,9 +73,17 @@ def test_terms_are_named_and_computed_as_in_r(term, name, values):
 
 
 @pytest.mark.parametrize("name", ["log", "log2", "log10", "log1p", "exp", "sin", "cos", "floor"])
-def test_functions(name):
-    expected = getattr(np, name)(DATA["a"].to_numpy() / 2)
-    np.testing.assert_array_equal(prepare(f"y ~ {name}(abs(-a/2))", DATA).x[:, 0], expected)
+def test_functions_have_the_bits_of_the_c_library(name):
+    a = np.linspace(0.1, 40, 5000)
+    x = prepare(f"y ~ {name}(abs(-a/2)) + I(a^1.7)", {"y": a, "a": a}).x
+    assert x.tolist() == [[getattr(math, name)(v / 2), math.pow(v, 1.7)] for v in a.tolist()]
+
+
+def test_functions_at_the_ends_of_their_range():
+    data = {"y": [1, 2, 3, 4], "a": [0, 1000, np.inf, None]}
+    x = prepare("y ~ log10(a) + exp(a) + I(a^-400) + exp(-a)", data).x
+    expected = [[-np.inf, 1, np.inf, 1], [3, np.inf, 0, 0], [np.inf, np.inf, 0, 0], [np.nan] * 4]
+    np.testing.assert_array_equal(x, expected)
 
 
 def test_rounding_is_rs():
@@ -86,6 +96,13 @@ def test_rounding_is_rs():
 def test_scale_uses_the_training_rows():
     design = prepare("y ~ scale(a)", DATA).design
     assert design.encode({"a": [9]}).x[0, 0] == float.fromhex("0x1.67a621b1f6244p+0")
+
+
+def test_scale_has_the_bits_of_r():
+    a = RRandom(1).rnorm(500)
+    centre, spread = map(float.fromhex, ("0x1.73003117f1ee9p-6", "0x1.030dbc0171e3fp+0"))
+    x = prepare("y ~ scale(a)", {"y": a, "a": a}).x
+    np.testing.assert_array_equal(x[:, 0], (a - centre) / spread)
 
 
 def test_factor_makes_one_predictor_with_numeric_levels():
@@ -199,6 +216,7 @@ def test_only_fitting_a_formula_imports_formulaic():
 import json, sys
 sys.modules.update(formulaic=None, narwhals=None)
 import pandas as pd
+from randplantfor import RRandom
 from randplantfor.design import Design, prepare
 data = pd.DataFrame({"a": [3], "g": ["b"]})
 prepare(data, [1.5])

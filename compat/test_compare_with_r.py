@@ -76,6 +76,22 @@ def test_another_model_is_noticed_at_any_scale(r_package, monkeypatch, scale):
     assert not found.agrees
 
 
+@pytest.mark.parametrize(
+    ("formula", "data", "new_data"),
+    [
+        ("y ~ .", DATA.to_dict("list"), None),
+        ("y ~ .", DATA.rename(columns={"x1": "a`b", "x2": "größe (%)", "tied": 0}), None),
+        ("y ~ .", DATA.replace({"group": {"a": "", "b": "NA"}}), DATA[DATA.group == "c"][:1]),
+        ("y ~ .", DATA.astype({"tied": "category"}), DATA.astype({"tied": int})),
+        ("y ~ . - empty", DATA.assign(empty=np.nan), None),
+        ("x3 ~ .", DATA[["x1", "x2", "y"]].to_numpy(), None),
+        ("x3 ~ .", DATA[["x1", "x2", "y"]].to_numpy(), DATA[["x2", "x1"]].to_numpy()),
+    ],
+)
+def test_ordinary_variants_of_data(r_package, formula, data, new_data):
+    assert compare_with_r(formula, data, new_data=new_data, prune=False, **SMALL).agrees
+
+
 def test_components_that_would_fill_the_memory_are_left_out(former):
     found = compare_with_r("y ~ .", frames("257 rows")[0], n_families=8, n_splits=600, nthreads=1)
     assert found.agrees

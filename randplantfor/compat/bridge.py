@@ -14,8 +14,8 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..design.columns import Column
-from ..design.factors import as_factor, in_given_order
-from ..design.quantities import Kind, kind_of, to_numbers
+from ..design.factors import as_factor, in_given_order, look_up
+from ..design.quantities import kind_of, to_numbers
 from .outputs import Outputs, component_key
 
 
@@ -88,21 +88,22 @@ def to_r(value: Any) -> Any:
     return (r.BoolSexpVector if array.dtype == bool else r.StrSexpVector)(array.tolist())
 
 
-def data_frame(columns: Iterable[Column], kinds: Mapping[str, Kind]) -> Any:
-    """Make an R data frame. A column is of its kind in `kinds`, or else of its own.
+def data_frame(columns: Iterable[Column], like: Mapping[str, Column]) -> Any:
+    """Make an R data frame. A column takes the kind and the levels of its namesake in `like`.
 
     Text becomes a factor in the order of an English locale, whichever locale R runs in.
     """
     converted = {}
     for column in columns:
-        kind, levels = kinds.get(column.name) or kind_of(column), None
+        pattern = like.get(column.name, column)
+        kind, levels = kind_of(pattern), None
         if kind == "factor":
-            factor = in_given_order(as_factor(column))
-            values = np.where(factor.values < 0, np.nan, factor.values + 1.0)
-            levels = [str(label) for label in factor.labels]
+            labels = in_given_order(pattern).labels
+            values = look_up(as_factor(column), {label: i for i, label in enumerate(labels, 1)})
+            levels = list(map(str, labels))
         else:
-            values = to_numbers(column, kind, column.zone)
-        arguments = map(to_r, (values, kind, levels, column.zone or "UTC"))
+            values = to_numbers(column, kind, pattern.zone)
+        arguments = map(to_r, (values, kind, levels, pattern.zone or "UTC"))
         converted[column.name] = _functions()["as_column"](*arguments)
     return _r().baseenv["list2DF"](to_r(converted))
 

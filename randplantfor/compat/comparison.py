@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import checks
 from ..design import Design, prepare
+from ..design.factors import as_factor
 from ..design.frames import read_table
 from ..design.messages import listing
-from ..design.quantities import Kind, kind_of
 from ..design.terms import raw_columns
 from ..fitting.calls import rpf
 from ..models.forest import Forest
@@ -128,6 +129,9 @@ def compare_with_r(
         If R lacks the package or refuses the call.
     """
     package = bridge.installed()
+    if isinstance(data, np.ndarray) and data.ndim == 2:
+        # Without names, a model would take the outcome's column for one too many.
+        data = pd.DataFrame(data, columns=read_table(data).names)
     model, call, ours = fit_here(package, formula, data, seed, new_data, settings)
     theirs = fit_in_r(call, model.design, data, new_data)
     components = component_differences(ours, theirs)
@@ -184,13 +188,12 @@ def fit_in_r(call: bridge.Call, design: Design, data: Any, new_data: Any) -> Out
     """Send R the columns that the formula names, and return its outputs."""
     table, outcome = read_table(data), design.outcome
     needed = {*design.columns, *raw_columns(outcome.name, outcome.term)}
-    columns = [table.column(name) for name in table.names if name in needed]
-    kinds: dict[str, Kind] = {column.name: kind_of(column) for column in columns}
+    columns = {name: table.column(name) for name in table.names if name in needed}
     if outcome.classes and outcome.term is None:
         # R takes no booleans for classes.
-        kinds[outcome.name] = "factor"
-    frame = new_frame = bridge.data_frame(columns, kinds)
+        columns[outcome.name] = as_factor(columns[outcome.name])
+    frame = new_frame = bridge.data_frame(columns.values(), {})
     if new_data is not None:
         new_table = read_table(new_data, design.columns)
-        new_frame = bridge.data_frame(map(new_table.column, design.columns), kinds)
+        new_frame = bridge.data_frame(map(new_table.column, design.columns), columns)
     return bridge.run(call, frame, new_frame)

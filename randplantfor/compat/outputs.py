@@ -1,6 +1,7 @@
 """What is compared of a model, in one form for both languages."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,9 +42,9 @@ class Outputs:
 
 
 def component_key(name: str) -> str:
-    """Rid a component's name of what depends on R's locale, and of backticks."""
+    """Rid a component's name of what depends on R's locale, and of backticks and escapes."""
     predictors, mark, level = name.partition(_CLASS)
-    names = sorted(predictors.replace("`", "").split(":"), key=collation_key)
+    names = sorted(re.sub(r"[`\\]", "", predictors).split(":"), key=collation_key)
     return ":".join(names) + mark + level
 
 

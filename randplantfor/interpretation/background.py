@@ -1,0 +1,199 @@
+"""A model over a set of rows, with some predictors set to other values."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Columns, Floats, Ints, Mask
+from ..design import Rows
+from ..models.box_sums import OPEN, BoxSums, Cuts, locate
+from ..models.model import Model
+
+#: The most numbers in an array of intermediate results.
+BLOCK = 2**22
+
+Labels = NDArray[np.intp]
+
+
+def distinct_rows(cells: Ints) -> tuple[Labels, Labels]:
+    """Number the distinct columns of `cells`: return one position of each, and every number."""
+    first, labels = np.zeros(1, np.intp), np.zeros(cells.shape[1], np.intp)
+    for own in cells:
+        keys = labels * (int(own.max()) + 1) + own
+        _, first, labels = np.unique(keys, return_index=True, return_inverse=True)
+    return first, labels
+
+
+def total_at(
+    sums: BoxSums, cells: Ints, which: Sequence[int], nthreads: int, marks: Mask | None = None
+) -> Floats:
+    """Do what `BoxSums.total` does, for rows that are already (columns, rows) of cells."""
+    chosen = np.array(which, np.int32)
+    marks = None if marks is None else np.ascontiguousarray(marks)
+    return sums.evaluator.total(np.ascontiguousarray(cells), chosen, marks, nthreads)
+
+
+def sums_by_column(sums: BoxSums) -> dict[int, list[int]]:
+    """List the sums that contain each column."""
+    containing = defaultdict(list)
+    for index, columns in enumerate(sums.columns):
+        for k in columns:
+            containing[k].append(index)
+    return containing
+
+
+class Background:
+    """Coded rows, and the sums of a model that add up to their scores.
+
+    Only the sums that contain a predictor are evaluated when it changes.
+    """
+
+    def __init__(self, model: Model, rows: Rows, nthreads: int) -> None:
+        # Only a component can count as 0 for a value that training never saw.
+        terms = model.terms if rows.unknown is None else model.decomposition(nthreads)
+        self.constant, self.sums = terms
+        self.cells = locate(self.sums.cuts, rows.x)
+        self.marks = None if rows.unknown is None else rows.unknown.T
+        self.n_rows, self.nthreads = len(rows.x), nthreads
+        self.containing = sums_by_column(self.sums)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The internal scores: (rows, scores)."""
+        return self.constant + self.total(range(len(self.sums)))
+
+    def total(self, which: Sequence[int]) -> Floats:
+        """Add up some of the sums at the rows."""
+        return total_at(self.sums, self.cells, which, self.nthreads, self.marks)
+
+    def touching(self, columns: Sequence[int]) -> list[int]:
+        """List the sums that contain any of these columns."""
+        return sorted({index for k in columns for index in self.containing[k]})
+
+    def rest(self, columns: Sequence[int]) -> Floats:
+        """Return the part of the scores that does not depend on these columns."""
+        others = set(range(len(self.sums))).difference(self.touching(columns))
+        return self.constant + self.total(sorted(others))
+
+    def part_with(self, column: int, cells: Ints, marks: Mask | None = None) -> Floats:
+        """Add up the sums that contain a column, with other cells in it, one for each row."""
+        changed, all_marks = self.cells.copy(), None if self.marks is None else self.marks.copy()
+        changed[column] = cells
+        if all_marks is not None:
+            all_marks[column] = False if marks is None else marks
+        return total_at(self.sums, changed, self.containing[column], self.nthreads, all_marks)
+
+    def cells_of(self, columns: Sequence[int], points: Floats) -> Ints:
+        """Locate coded points, (points, predictors), on these columns."""
+        return locate(tuple(self.sums.cuts[k] for k in columns), points)
+
+    def curves(
+        self, columns: Sequence[int], points: Ints, marks: Mask | None = None
+    ) -> Iterator[tuple[slice, Floats]]:
+        """Yield, block by block of rows, the scores at every point: (rows, points, scores).
+
+        `points` and their `marks` of unknown values are (predictors, points).
+        """
+        groups = defaultdict(list)
+        for index in self.touching(columns):
+            own = self.sums.columns[index]
+            axes = tuple(axis for axis, k in enumerate(columns) if k in own)
+            groups[axes, tuple(k for k in own if k not in columns)].append(index)
+        rest, n_points = self.rest(columns), points.shape[1]
+        size = max(1, BLOCK // (n_points * rest.shape[1]))
+        for start in range(0, self.n_rows, size):
+            rows = slice(start, start + size)
+            scores = np.repeat(rest[rows, None], n_points, axis=1)
+            for (axes, others), which in groups.items():
+                some_points, some_rows = points[list(axes)], self.cells[list(others), rows]
+                first_point, point_of = distinct_rows(some_points)
+                first_row, row_of = distinct_rows(some_rows)
+                table = self._table(
+                    which,
+                    (others, some_rows[:, first_row]),
+                    (tuple(columns[axis] for axis in axes), some_points[:, first_point]),
+                )
+                values = table.take(point_of, axis=1).take(row_of, axis=0)
+                if self.marks is not None:
+                    values[self.marks[list(others), rows].any(axis=0)] = 0
+                if marks is not None:
+                    values[:, marks[list(axes)].any(axis=0)] = 0
+                scores += values
+            yield rows, scores
+
+    def average(
+        self, index: int, columns: Sequence[int], points: Ints, marks: Mask | None = None
+    ) -> Floats:
+        """Return a sum's mean over the rows, with `columns` set to each point: (points, scores).
+
+        The mean of a box is a box on the set predictors, weighted by the share of the rows that
+        it holds on the others. So the cost is that of the boxes, the rows and the points added
+        together, and not multiplied.
+        """
+        sums, own = self.sums, self.sums.columns[index]
+        inside = [axis for axis, k in enumerate(own) if k in columns]
+        outside = [axis for axis, k in enumerate(own) if k not in columns]
+        corners, weights = _corners(sums, index)
+        if outside:
+            shares = self._share_from([own[axis] for axis in outside], corners[:, outside])
+            weights = weights * shares
+        places = [list(columns).index(own[axis]) for axis in inside]
+        cuts = tuple(sums.cuts[own[axis]] for axis in inside)
+        values = _below(cuts, corners[:, inside], weights, points[places], self.nthreads)
+        if marks is not None:
+            values[marks[places].any(axis=0)] = 0
+        return values
+
+    def _share_from(self, columns: list[int], corners: Ints) -> Floats:
+        """Return the share of the rows at or above each corner, by mirroring both."""
+        cuts = tuple(self.sums.cuts[k] for k in columns)
+        top = np.array([len(own) for own in cuts], np.int32)
+        rows = self.cells[columns].T
+        if self.marks is not None:
+            rows = rows[~self.marks[columns].any(axis=0)]
+        counts = _below(cuts, top - rows, np.ones((len(rows), 1)), (top - corners).T, self.nthreads)
+        return counts / self.n_rows
+
+    def _table(
+        self, which: list[int], down: tuple[Columns, Ints], across: tuple[Columns, Ints]
+    ) -> Floats:
+        """Add up sums at every pair of cells from two sets of columns: (down, across, scores)."""
+        n_columns, width = len(self.cells), across[1].shape[1]
+        size, parts = max(1, 8 * BLOCK // (n_columns * width)), []
+        for start in range(0, down[1].shape[1], size):
+            some = down[1][:, start : start + size]
+            cells = np.zeros((n_columns, some.shape[1], width), np.int32)
+            cells[list(down[0])] = some[:, :, None]
+            cells[list(across[0])] = across[1][:, None]
+            values = total_at(self.sums, cells.reshape(n_columns, -1), which, self.nthreads)
+            parts.append(values.reshape(some.shape[1], width, -1))
+        return np.concatenate(parts)
+
+
+def _corners(sums: BoxSums, index: int) -> tuple[Ints, Floats]:
+    """Write a sum with boxes that have no upper edge: a box is the difference of two, by axis."""
+    boxes, order = sums.boxes(index), len(sums.columns[index])
+    lower, weights = sums.lower[boxes, :order], sums.weights[boxes]
+    if sums.upper is not None:
+        upper = sums.upper[boxes, :order]
+        for axis, k in enumerate(sums.columns[index]):
+            closed = upper[:, axis] < min(OPEN, len(sums.cuts[k]) + 1)
+            beyond = lower[closed]
+            beyond[:, axis] = upper[closed, axis]
+            lower, upper = np.concatenate([lower, beyond]), np.concatenate([upper, upper[closed]])
+            weights = np.concatenate([weights, -weights[closed]])
+    return lower, weights
+
+
+def _below(cuts: Cuts, corners: Ints, weights: Floats, points: Ints, nthreads: int) -> Floats:
+    """Add up the weights of the corners at or below each point: (points, scores)."""
+    if len(cuts) == 1:
+        steps = [np.bincount(corners[:, 0], own, len(cuts[0]) + 1) for own in weights.T]
+        totals: Floats = np.stack(steps, axis=1).cumsum(axis=0, dtype=float)
+        return totals.take(points[0], axis=0)
+    sets, offsets = np.arange(len(cuts), dtype=np.int32)[None], np.array([0, len(corners)])
+    boxes = BoxSums(cuts, sets, offsets, np.ascontiguousarray(corners), None, weights)
+    return total_at(boxes, points, [0], nthreads)

@@ -1,0 +1,264 @@
+"""How the prediction moves with a predictor: partial dependence, ICE and ALE."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import checks
+from ..arrays import Floats, Ints, Mask
+from ..design import Rows
+from ..models.model import Model, Unknown
+from ..running import Run, running
+from .background import Background
+from .grids import crossed, even_grid, given_grids, grid_index, with_missing
+from .inputs import positions, required_rows, seen_values
+from .scales import Scale
+
+
+def partial_dependence(
+    model: Model,
+    predictors: str | Iterable[str],
+    data: Any = None,
+    *,
+    grid: Any = None,
+    resolution: int = 100,
+    type: str = "link",
+    unknown: Unknown = "error",
+    nthreads: int | None = None,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Return the mean prediction over the rows, with one or two predictors set to each value.
+
+    Parameters
+    ----------
+    model : PrunedModel or Forest
+    predictors : str or list of str
+        One or two columns of the fit: ``"x1"``, ``["x1", "x3"]`` or ``"x1:x3"``.
+    data : data frame or 2-D array, optional
+        The rows to average over. By default the training rows, if the model holds them.
+    grid : list, or dict of lists by predictor, optional
+        By default a factor's levels; a number's distinct values if there are fewer than
+        `resolution`, or else that many even steps from its 5% to its 95% quantile; and the
+        missing value, if training saw it.
+    resolution : int, default 100
+    type : {"link", "prob"}, default "link"
+        Whether a classifier's scores or its probabilities are averaged.
+    unknown : {"error", "average"}, default "error"
+        As in `predict`.
+    nthreads : int, optional
+    progress : bool, optional
+        As in `rpf`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by the grid. ``value`` is the mean; with two classes it is the second's, and with
+        more there is a ``value_<class>`` for each. ``rows`` counts the rows nearest each point.
+    """
+    rows, scale = required_rows(model, data, unknown), Scale.of(model, type)
+    columns = positions(model, "predictors", predictors)
+    if len(columns) > 2:
+        raise ValueError(f"Partial dependence takes one or two predictors, not {len(columns)}.")
+    grids = _grids(model, rows, columns, grid, resolution)
+    with running(model.threads(nthreads), progress) as run:
+        run.phase("Partial dependence")
+        background = Background(model, rows, run.nthreads)
+        points = background.cells_of(columns, crossed(grids))
+        values = mean_at(background, scale, columns, points, None, run)
+    table = {**scale.columns(values), "rows": _nearest_counts(model, rows, columns, grids)}
+    result = pd.DataFrame(table, index=grid_index(model, columns, grids))
+    return scale.labelled(result, "partial_dependence")
+
+
+def ice(
+    model: Model,
+    predictor: str,
+    data: Any = None,
+    *,
+    centre: bool = False,
+    by: str | None = None,
+    grid: Any = None,
+    resolution: int = 100,
+    type: str = "link",
+    unknown: Unknown = "error",
+    nthreads: int | None = None,
+    progress: bool | None = None,
+) -> pd.DataFrame:
+    """Return each row's prediction with a predictor set to each value: its ICE curve.
+
+    Parameters
+    ----------
+    model : PrunedModel or Forest
+    predictor : str
+    data : data frame or 2-D array, optional
+        By default the training rows, if the model holds them.
+    centre : bool, default False
+        Whether each curve starts from 0 at the first point of the grid. Centred scores coincide
+        unless the predictor interacts with another.
+    by : str, optional
+        A second predictor, whose observed values go into the index and colour the plot.
+    grid, resolution, type, unknown, nthreads, progress
+        As in `partial_dependence`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by ``row``, the index of `data`, then by `by`, and last by the grid. The columns
+        are ``value``, or ``value_<class>``. ``result["value"].unstack()`` has a row a curve.
+    """
+    rows, scale = required_rows(model, data, unknown), Scale.of(model, type)
+    centre, design = checks.flag("centre", centre), model.design
+    columns = [design.position(predictor)]
+    labels = [rows.index.to_flat_index().rename("row")]
+    if by is not None:
+        other = positions(model, "predictor and by", [predictor, by])[1]
+        is_new = False if rows.unknown is None else rows.unknown[:, other]
+        labels.append(design.predictors[other].decode(np.where(is_new, np.nan, rows.x[:, other])))
+    grids = _grids(model, rows, columns, grid, resolution)
+    n_rows, n_points = len(rows.x), len(grids[0])
+    values = np.empty((n_rows, n_points, scale.width))
+    with running(model.threads(nthreads), progress) as run:
+        run.phase("ICE curves")
+        background = Background(model, rows, run.nthreads)
+        for some, scores in background.curves(
+            columns, background.cells_of(columns, crossed(grids))
+        ):
+            values[some] = scale(scores)
+            run.tick(min(1, some.stop / n_rows))
+    if centre:
+        values -= values[:, :1].copy()
+    curves: Any = pd.MultiIndex.from_arrays(labels)
+    points: Any = pd.MultiIndex.from_arrays([grid_index(model, columns, grids)])
+    index = pd.MultiIndex(
+        [*curves.levels, *points.levels],
+        [*(np.repeat(own, n_points) for own in curves.codes), np.tile(points.codes[0], n_rows)],
+        names=[*curves.names, *points.names],
+        verify_integrity=False,
+    )
+    table = pd.DataFrame(scale.columns(values), index=index, copy=False)
+    return scale.labelled(table, "ice", centred=centre)
+
+
+def ale(
+    model: Model,
+    predictor: str,
+    data: Any = None,
+    *,
+    bins: int = 20,
+    type: str = "link",
+    unknown: Unknown = "error",
+    nthreads: int | None = None,
+) -> pd.DataFrame:
+    """Return the accumulated local effect of a numeric predictor (Apley and Zhu, 2020).
+
+    Each row is moved only within its own bin, so correlated predictors are not combined in ways
+    that the data never show.
+
+    Parameters
+    ----------
+    model : PrunedModel or Forest
+    predictor : str
+    data : data frame or 2-D array, optional
+        By default the training rows, if the model holds them.
+    bins : int, default 20
+        The number of bins of equally many rows. Ties can leave fewer.
+    type, unknown, nthreads
+        As in `partial_dependence`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Indexed by the edges of the bins: ``value`` or ``value_<class>``, centred over the rows,
+        and ``rows``, the count in the bin that ends there. If rows lack the predictor, a last
+        entry gives their mean prediction less its mean over the bins.
+    """
+    rows, scale = required_rows(model, data, unknown), Scale.of(model, type)
+    column, bins = model.design.position(predictor), checks.integer("bins", bins, 1, 10**6)
+    if model.design.predictors[column].kind == "factor":
+        raise ValueError(
+            f"ALE needs ordered values, and {predictor!r} is a factor. Use partial_dependence()."
+        )
+    x = rows.x[:, column]
+    has_value = ~np.isnan(x) if rows.unknown is None else ~np.isnan(x) & ~rows.unknown[:, column]
+    ordered = np.sort(x[has_value])
+    if not len(ordered):
+        raise ValueError(f"The data hold no value of {predictor!r}.")
+    edges = np.unique(ordered[np.maximum(-(-np.arange(bins + 1) * len(ordered) // bins) - 1, 0)])
+    upper = edges.searchsorted(x).clip(1, None).clip(None, len(edges) - 1)
+
+    background = Background(model, rows, model.threads(nthreads))
+    cells, rest = background.cells_of([column], edges[:, None]), background.rest([column])
+    low, high = (
+        scale(rest + background.part_with(column, cells[0, own])) for own in (upper - 1, upper)
+    )
+    counts = np.bincount(upper[has_value], minlength=len(edges))
+    steps = np.zeros((len(edges), scale.width))
+    np.add.at(steps, upper[has_value], (high - low)[has_value])
+    values = (steps / np.maximum(counts, 1)[:, None]).cumsum(axis=0)
+    weights = (counts + np.roll(counts, -1)) / (2 * len(ordered))
+    values -= np.average(values, axis=0, weights=weights)
+
+    if (lacking := np.isnan(x)).any():
+        marks = None if rows.unknown is None else rows.unknown[lacking]
+        apart = Background(model, Rows(rows.x[lacking], marks, rows.index[lacking]), 1)
+        usual = np.average(mean_at(apart, scale, [column], cells, None, Run(1)), 0, weights)
+        values = np.vstack([values, scale(apart.scores).mean(axis=0) - usual])
+        edges = with_missing(model.design.predictors[column], edges)
+        counts = np.append(counts, lacking.sum())
+    table = {**scale.columns(values), "rows": counts}
+    return scale.labelled(pd.DataFrame(table, index=grid_index(model, [column], [edges])), "ale")
+
+
+def mean_at(
+    background: Background,
+    scale: Scale,
+    columns: Sequence[int],
+    points: Ints,
+    marks: Mask | None,
+    run: Run,
+) -> Floats:
+    """Return the partial dependence at points given as cells: (points, reported columns)."""
+    if scale.is_probability:
+        total = np.zeros((points.shape[1], scale.width))
+        for some, scores in background.curves(columns, points, marks):
+            total += scale(scores).sum(axis=0)
+            run.tick(min(1, some.stop / background.n_rows))
+        return total / background.n_rows
+    scores = np.tile(background.rest(columns).mean(axis=0), (points.shape[1], 1))
+    touching = background.touching(columns)
+    for done, index in enumerate(touching, 1):
+        scores += background.average(index, columns, points, marks)
+        run.tick(done / len(touching))
+    return scale(scores)
+
+
+def _grids(
+    model: Model, rows: Rows, columns: Sequence[int], grid: Any, resolution: int
+) -> list[Floats]:
+    given, predictors = given_grids(model, columns, grid), model.design.predictors
+    resolution = checks.integer("resolution", resolution, 2)
+    return [
+        given[k] if k in given else even_grid(predictors[k], seen_values(rows, k), resolution)
+        for k in columns
+    ]
+
+
+def _nearest_counts(model: Model, rows: Rows, columns: Sequence[int], grids: list[Floats]) -> Any:
+    """Count the rows by their nearest point, without those over half a step beyond the grid."""
+    places = np.empty((len(columns), len(rows.x)), np.intp)
+    for k, grid, place in zip(columns, grids, places, strict=True):
+        x, finite = rows.x[:, k], np.flatnonzero(np.isfinite(grid))
+        place[:] = pd.Index(grid).get_indexer(pd.Index(x))
+        if model.design.predictors[k].kind not in ("factor", "boolean") and len(finite) > 1:
+            order = finite[grid[finite].argsort()]
+            middles = grid[order[1:]] / 2 + grid[order[:-1]] / 2
+            low, high = 2 * grid[order[[0, -1]]] - middles[[0, -1]]
+            within = (x >= low) & (x <= high)
+            place[within] = order[middles.searchsorted(x[within])]
+        if rows.unknown is not None:
+            place[rows.unknown[:, k]] = -1
+    counts = np.zeros([len(grid) for grid in grids], np.int64)
+    np.add.at(counts, tuple(places[:, (places >= 0).all(axis=0)]), 1)
+    return counts.ravel()

@@ -45,3 +45,15 @@ py.extension_module(
 )
 
 install_subdir('randplantfor', install_dir: py.get_install_dir(), install_tag: 'python-runtime')
+
+if cpp.get_define('__GLIBCXX__', prefix: '#include <version>') != ''
+  test(
+    'random',
+    executable(
+      'test_random',
+      'tests/core/test_random.cpp',
+      include_directories: 'src',
+      build_by_default: false,
+    ),
+  )
+endif

@@ -14,6 +14,8 @@ from . import checks
 T = TypeVar("T")
 R = TypeVar("R")
 
+_REDRAW_SECONDS = 0.1
+
 
 def thread_count(nthreads: int | None) -> int:
     """Check an ``nthreads`` argument. None means the cores that this process may use."""
@@ -40,7 +42,8 @@ class Run:
     def tick(self, done: float) -> None:
         """Show the share of the phase that is done."""
         if self.bar is not None:
-            self.bar.n = done
+            # tqdm does not redraw for a share below the last one that it drew.
+            self.bar.n = self.bar.last_print_n = done
             self.bar.update(0)
 
     def note(self, text: str) -> None:
@@ -79,7 +82,12 @@ def running(nthreads: int | None, progress: bool | None = None) -> Iterator[Run]
 
     layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
     with tqdm(
-        total=1.0, delay=0 if progress else 2, miniters=0, leave=False, bar_format=layout
+        total=1.0,
+        delay=0 if progress else 2,
+        miniters=0,
+        mininterval=_REDRAW_SECONDS,
+        leave=False,
+        bar_format=layout,
     ) as bar:
         yield Run(count, bar)
 

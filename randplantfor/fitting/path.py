@@ -19,6 +19,10 @@ MAX_CHOSEN_SPLITS = 25_600
 # The stop looks back this many checkpoints, which is to half as many splits.
 _WINDOW = 4
 
+# The error of a few families is noisy, so they stop about this many checkpoints too early.
+_SCOUTS = 20
+_SCOUTS_LAG = 3
+
 
 def oob_path_checkpoints(n_splits: int) -> list[int]:
     """Return the numbers of splits at which the out-of-bag error is taken.
@@ -107,7 +111,7 @@ def choose_splits(
     """
     checkpoints = oob_path_checkpoints(MAX_CHOSEN_SPLITS)
     last, reach = len(checkpoints) - 1, 2 * _WINDOW
-    for n_grown in _waves(params.n_families):
+    for n_grown in [_SCOUTS] * (params.n_families >= 2 * _SCOUTS) + [params.n_families]:
         path, promise = None, math.inf
         while True:
             run.phase(f"Growing {n_grown} families to {checkpoints[reach]:,} splits")
@@ -120,19 +124,16 @@ def choose_splits(
             if promise <= 1 or reach == last:
                 break
             reach = min(last, reach + _stride(promise))
-        reach = len(path.means) - 1
+        stop = len(path.means) - 1
+        reach = min(last, stop + _SCOUTS_LAG)
     assert path is not None
-    chosen = SplitsOob(checkpoints[path.best], checkpoints[reach], capped=promise > 1)
+    chosen = SplitsOob(checkpoints[path.best], checkpoints[stop], capped=promise > 1)
     return chosen, path.table(checkpoints)
-
-
-def _waves(n_families: int) -> list[int]:
-    return [n for n in (12, 40) if 2 * n <= n_families] + [n_families]
 
 
 def _stride(promise: float) -> int:
     """Guess how many checkpoints are left before the stop."""
-    return 4 if promise > 6 else 3 if promise > 4 else 2 if promise > 2 else 1
+    return math.ceil(min(promise, 6)) - (promise < 2)
 
 
 def _current_error(scores: Scores, mean: float) -> str:

@@ -82,6 +82,11 @@ class Forest(Model):
     def __repr__(self) -> str:
         return describe_forest(self)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Without the training rows, the components cannot be computed again.
+        kept = {"_decomposed": self._decomposed} if self.training is None else {}
+        return super().__getstate__() | kept
+
     @property
     def leaves(self) -> Leaves:
         """The leaves of all families."""
@@ -139,7 +144,9 @@ class Forest(Model):
         if not self._decomposed:
             purifier = self.purifier(nthreads)
             intercept = purifier.corners([((), {})], 1)[-1].sum(axis=0)
-            corners = purifier.corners([(own, {}) for own in purifier.sets()], nthreads)
+            # The splits on a constant outcome differ only by rounding.
+            sets = purifier.sets() if np.ptp(self.require_training().y) else []
+            corners = purifier.corners([(own, {}) for own in sets], nthreads)
             self._decomposed.append((intercept, BoxSums(self.leaves.trees.cuts, *corners)))
         return self._decomposed[0]
 

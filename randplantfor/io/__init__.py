@@ -1,3 +1,8 @@
-"""io."""
+"""Models in files: the package's own durable format, and R's."""
 
-__all__: list[str] = []
+from .errors import ModelFileError as ModelFileError
+from .rds.calls import read_rds, write_rds
+from .saving import load
+from .saving import save as save
+
+__all__ = ["load", "read_rds", "write_rds"]

@@ -1,0 +1,122 @@
+"""The two calls that exchange models with R. Each imports rdata only when it runs."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ... import checks
+from ...design.limits import MAX_PREDICTORS
+from ...design.messages import listing
+from ...models.boxes import forest_of
+from ...models.forest import Forest
+from ...models.pruned import PrunedModel
+from ..atomic import replacing
+from ..errors import Allowance, ModelFileError, reading
+from ..saving import wants_rows
+from .write_forest import marshaled
+
+
+def read_rds(path: str | os.PathLike[str], *, max_bytes: int = 2**31) -> Forest | PrunedModel:
+    """Open a model that R saved with ``saveRDS(rpf_marshal(fit), path)``.
+
+    This needs the extra ``randplantfor[rds]``, but not R. No code from the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+    max_bytes : int, default 2 GiB
+        Refuse a file that unpacks to more.
+
+    Returns
+    -------
+    Forest or PrunedModel
+        A forest has components only if R was given ``include_data = TRUE``.
+
+    Raises
+    ------
+    randplantfor.io.ModelFileError
+        A `ValueError`, if the file is damaged or oversized, holds no model, or holds one that
+        needs R to predict, such as one with a recipe.
+    OSError
+        If there is no such file, or it may not be read.
+    """
+    with _using_rdata():
+        from .parsing import parse
+        from .read_forest import forest_from
+        from .read_pruned import pruned_from
+
+        source = Path(path).expanduser()
+        allowance = Allowance(checks.integer("max_bytes", max_bytes, 1, 2**63))
+        expected = "a model from R's saveRDS(rpf_marshal(fit))"
+        with source.open("rb") as file, reading(source, expected):
+            value = parse(file, allowance)
+            if {"rpf_pruned", "rpf_pruned_marshaled"}.intersection(value.classes):
+                return pruned_from(value, allowance)
+            if "rpf_marshaled" in value.classes:
+                return forest_from(value, allowance)
+            raise ModelFileError(
+                "It holds no marshalled model. In R, use saveRDS(rpf_marshal(fit), path): a forest "
+                "does not survive saveRDS() alone."
+            )
+
+
+def write_rds(
+    model: Forest,
+    path: str | os.PathLike[str],
+    *,
+    include_data: bool = False,
+    ordered: str | Iterable[str] = (),
+) -> None:
+    """Write a forest to a file that R restores with ``rpf_unmarshal(readRDS(path))``.
+
+    This needs the extra ``randplantfor[rds]``, but not R. The file is written atomically.
+
+    Parameters
+    ----------
+    model : Forest
+        From ``rpf(..., prune=False)``, or the ``fit`` of a pruned model that kept its forest.
+    path : str or path
+    include_data : bool, default False
+        Whether the training rows go into the file. R needs them for components.
+    ordered : list of str, optional
+        The predictors that are ordered factors in R's data. R takes text for any factor, but not
+        an ordered factor for a plain one, nor the reverse.
+
+    Raises
+    ------
+    ValueError
+        If R cannot hold the model: a pruned one, or a forest with missing values, a split at
+        infinity, or ``factor()`` in its formula.
+    """
+    if forest_of(model) is not model:
+        raise ValueError(
+            "Only forests can be written for R, and this model is pruned. Fit it with prune=False, "
+            "or with keep_forest=True and pass model.fit, whose predictions are the unpruned ones."
+        )
+    names = {ordered} if isinstance(ordered, str) else set(ordered)
+    if others := names.difference(model.factor_levels or ()):
+        raise ValueError(
+            f"ordered must name factors among the predictors, not {listing([*others])}."
+        )
+    value = marshaled(model, wants_rows(model, include_data), names)
+    with _using_rdata():
+        from .unparsing import unparse
+
+        content = unparse(value)
+    with replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def _using_rdata() -> Iterator[None]:
+    """Name the extra if it is absent, and let rdata recurse for every term of a wide formula."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, 5 * MAX_PREDICTORS))
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ImportError('R\'s files need rdata: pip install "randplantfor[rds]".') from error
+    finally:
+        sys.setrecursionlimit(limit)

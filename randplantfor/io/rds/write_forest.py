@@ -1,0 +1,93 @@
+"""A forest as the list that R's ``rpf_unmarshal`` restores."""
+
+from typing import Any
+
+import numpy as np
+
+from ...models.boxes import exported_families, root_box
+from ...models.forest import Forest
+from ...options import FORMER_ARGUMENTS, FORMER_STRUCTURES
+from .values import Attributed, texts, with_class
+from .write_blueprint import blueprint_of, column_order, labels_of
+
+#: The settings that R and Python both have under one name, and hold as one value.
+SHARED_SETTINGS = (
+    "loss",
+    "max_interaction",
+    "max_candidates",
+    "split_decay_rate",
+    "delete_leaves",
+    "deterministic",
+    "purify",
+    "nthreads",
+    "min_leaf_rows",
+    "exact_step",
+    "exact_draw",
+)
+# R 0.3.0.9000 takes these by position. They do not affect a grown forest.
+_RETIRED_SETTINGS = {"cv": False, "delta": 0.001, "epsilon": 0.1}
+
+
+def marshaled(forest: Forest, with_rows: bool, ordered: set[str]) -> Attributed:
+    """Return the forest in R's layout, or raise `ValueError` if R cannot hold it."""
+    design = forest.design
+    blueprint, order = blueprint_of(design, ordered), column_order(design)
+    for name, cuts in zip(design.names, forest.leaves.trees.compacted().cuts, strict=True):
+        if np.isposinf(cuts).any():
+            raise ValueError(
+                f"R cannot hold this forest: it splits {name!r} at infinity, which R takes for an "
+                "open edge. Replace the infinite values, and fit the forest again."
+            )
+    lower, upper = root_box(forest)
+    state = {
+        "version": 1,
+        "model": [_family(own, order) for own in exported_families(forest)],
+        "bounds": {"lower": lower[order], "upper": upper[order]},
+        "dims": {
+            "feature_size": len(order),
+            "value_size": forest.scores.width,
+            "sample_size": max(int(own.counts.sum()) for own in forest.marginals),
+        },
+        "purified": False,
+        "data": _rows(forest, order) if with_rows else None,
+        "had_forest": forest.forest is not None,
+    }
+    levels = {name: labels_of(name, own) for name, own in (forest.factor_levels or {}).items()}
+    fields = {
+        "mode": forest.mode,
+        "factor_levels": levels or None,
+        "params": _params(forest),
+        "blueprint": blueprint,
+        "fit_state": state,
+    }
+    return with_class(fields, "rpf_marshaled")
+
+
+def _family(family: dict[str, list[Any]], order: list[int]) -> dict[str, list[Any]]:
+    numbers = np.r_[0, np.argsort(order) + 1].astype(np.int32)
+    return {
+        "variables": [np.sort(numbers[own]) for own in family["variables"]],
+        "values": [list(own) for own in family["values"]],
+        "intervals": [list(own[:, :, order]) for own in family["intervals"]],
+    }
+
+
+def _rows(forest: Forest, order: list[int]) -> dict[str, Any]:
+    training = forest.require_training()
+    y = forest.scores.targets(training.y)
+    return {"X": training.x[:, order], "Y": 2 * y - 1 if forest.params.loss == "exponential" else y}
+
+
+def _params(forest: Forest) -> dict[str, Any]:
+    params = forest.params
+    structures = {current: former for former, current in FORMER_STRUCTURES.items()}
+    groups = [texts(*group) for group in params.interaction_constraints or ()]
+    return {
+        **{name: getattr(params, name) for name in SHARED_SETTINGS},
+        **{former: getattr(params, name) for former, name in FORMER_ARGUMENTS.items()},
+        **_RETIRED_SETTINGS,
+        "nthreads": params.nthreads or 1,
+        "split_structure": structures[params.split_structure],
+        "interaction_constraints": groups or None,
+        "keep_level_order": texts(*params.keep_level_order),
+    }

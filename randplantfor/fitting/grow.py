@@ -15,6 +15,9 @@ from ..rng import RRandom, family_seeds
 from ..running import Run
 from .path import MAX_CHOSEN_SPLITS, Path, choose_splits, oob_path_checkpoints
 
+_MAX_DRAWS = 4_000_000_000
+_MAX_CURVATURES = 1_000_000_000
+
 
 def grow(
     training: Training, params: Params, stream: RRandom, run: Run, checkpoints: Sequence[int] = ()
@@ -22,6 +25,7 @@ def grow(
     """Grow a forest, with its out-of-bag path at `checkpoints` or, without `n_splits`, at all."""
     design, y = training.design, training.y
     scores = Scores(params.loss, len(design.outcome.classes or ()))
+    _check_size(len(y), params, scores)
     cuts, cells = ranked(training.x)
     marginals = tuple(
         marginal_of(column, len(own) + 1, predictor.kind == "factor")
@@ -59,3 +63,17 @@ def grow(
     in_bag = None if params.deterministic else grower.in_bag()
     params = replace(params, n_splits=n_splits)
     return Forest(design, params, marginals, history, training, in_bag, table, chosen)
+
+
+def _check_size(n_rows: int, params: Params, scores: Scores) -> None:
+    if n_rows * params.n_families > _MAX_DRAWS:
+        raise ValueError(
+            f"{n_rows:,} rows times {params.n_families:,} families exceed the limit of "
+            f"{_MAX_DRAWS:,}. Lower n_families."
+        )
+    if params.loss == "logit" and n_rows * scores.n_classes**2 > _MAX_CURVATURES:
+        raise ValueError(
+            f'The loss "logit" keeps a matrix of the classes for each row, and {n_rows:,} rows '
+            f"times {scores.n_classes} classes squared exceed the limit of {_MAX_CURVATURES:,}. "
+            'Use loss="exponential", or merge classes.'
+        )

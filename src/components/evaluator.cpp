@@ -1,6 +1,29 @@
 #include "components/evaluator.hpp"
 
 namespace rpf {
+namespace {
+
+// So few pairs of a row and a box are compared before an index has been fetched from memory.
+constexpr std::size_t kFewPairs = 32;
+
+void compare_pairs(const BoxSums& sums, std::size_t sum, const Scale& scale, Cells cells,
+                   Fixed* scores) {
+  const auto set = sums.sets.row(sum);
+  for (std::size_t row = 0; row < cells.cols; ++row, scores += sums.weights.cols) {
+    for (std::size_t box = sums.first(sum); box < sums.last(sum); ++box) {
+      bool inside = true;
+      for (std::size_t a = 0; a < set.size() && set[a] >= 0; ++a) {
+        const Cell cell = cells[set[a]][row];
+        inside &= (cell >= sums.lower[box][a]) & (cell < sums.upper_edge(box, a));
+      }
+      for (std::size_t v = 0; v < sums.weights.cols; ++v) {
+        scores[v] += scale.fixed(sums.weights[box][v]) & (0 - Fixed{inside});
+      }
+    }
+  }
+}
+
+}  // namespace
 
 Evaluator::Evaluator(BoxSums sums, std::span<const Cell> n_cells)
     : sums_(sums), n_cells_(n_cells), indices_(sums.size()), built_(sums.size()) {
@@ -22,10 +45,14 @@ void Evaluator::evaluate(Cells cells, std::span<const std::int32_t> which, Worke
   std::vector<std::vector<Fixed>> scores(workers.size(which.size()));
   workers.run(which.size(), [&](std::size_t i, std::size_t worker) {
     const auto sum = static_cast<std::size_t>(which[i]);
-    std::call_once(built_[sum],
-                   [&] { indices_[sum] = make_index(sums_, sum, scales_[sum], n_cells_); });
     scores[worker].assign(rows.n_rows() * n_scores(), 0);
-    indices_[sum]->evaluate(rows, scores[worker].data(), workers);
+    if (rows.n_rows() * (sums_.last(sum) - sums_.first(sum)) <= kFewPairs) {
+      compare_pairs(sums_, sum, scales_[sum], cells, scores[worker].data());
+    } else {
+      std::call_once(built_[sum],
+                     [&] { indices_[sum] = make_index(sums_, sum, scales_[sum], n_cells_); });
+      indices_[sum]->evaluate(rows, scores[worker].data(), workers);
+    }
     use(i, worker, std::span(scores[worker]));
   });
 }

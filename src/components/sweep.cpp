@@ -12,8 +12,8 @@ constexpr unsigned kFanBits = 4;
 constexpr std::size_t kFan = 1 << kFanBits;
 constexpr std::size_t kMaxLevels = 6;
 
-// With fewer rows, looking through the corners for each is cheaper than keeping the tree.
-constexpr std::size_t kFewRows = 16;
+// How many rows can look at a corner in the time it takes to add it to the tree.
+constexpr std::size_t kScansPerUpdate = 16;
 
 std::vector<std::size_t> finest_first(const Sweep::Cuts& cuts) {
   std::vector<std::size_t> axes(cuts.size());
@@ -83,18 +83,47 @@ std::vector<Sweep::Spot> Sweep::spots_of(const Axes& rows) const {
   return spots;
 }
 
-Fixed Sweep::scan(Cell along, Spot spot, std::size_t score) const {
-  const Spot highest = spot | (kMaxPanels - 1);
-  const std::uint32_t panels = panels_below_[spot % kMaxPanels];
-  const Fixed* const weights = weights_.data() + score * spots_.size();
-  return vectorised([=, spots = spots_.data(), n = passed_[along]] {
-    Fixed sum = 0;
-    for (std::size_t i = 0; i < n; ++i) {
-      const std::uint32_t holds = (spots[i] <= highest) & (panels >> (spots[i] % kMaxPanels));
-      sum += weights[i] & (0 - Fixed{holds});
+std::size_t Sweep::snapshot_size() const { return (rank_across_.back() + 1) * panels_.size(); }
+
+void Sweep::take_snapshots() const {
+  const std::size_t size = snapshot_size(), n_panels = panels_.size();
+  std::vector<Fixed> passed(size * n_scores_);
+  snapshots_.reserve(spots_.size() / size * passed.size());
+  for (std::size_t corner = 0; corner < spots_.size() / size * size;) {
+    for (const std::size_t end = corner + size; corner < end; ++corner) {
+      const std::size_t place =
+          (spots_[corner] >> kPanelBits) * n_panels + spots_[corner] % kMaxPanels;
+      for (std::size_t v = 0; v < n_scores_; ++v) {
+        passed[place * n_scores_ + v] += weights_[v * spots_.size() + corner];
+      }
     }
-    return sum;
-  });
+    const std::size_t line = n_panels * n_scores_;
+    for (std::size_t i = 0; i < passed.size(); ++i) {
+      snapshots_.push_back(passed[i] + (i < line ? 0 : snapshots_[snapshots_.size() - line]));
+    }
+  }
+}
+
+// The last snapshot before the row, and the corners since then one by one.
+Fixed Sweep::scan(Cell along, Spot spot, std::size_t score) const {
+  const std::size_t size = snapshot_size(), n_taken = passed_[along] / size;
+  const std::uint32_t panels = panels_below_[spot % kMaxPanels];
+  Fixed before = 0;
+  for (std::size_t panel = 0; n_taken > 0 && panel < panels_.size(); ++panel) {
+    const std::size_t place = (n_taken - 1) * size + (spot >> kPanelBits) * panels_.size() + panel;
+    if (panels >> panel & 1) before += snapshots_[place * n_scores_ + score];
+  }
+  const Spot highest = spot | (kMaxPanels - 1);
+  const Fixed* const weights = weights_.data() + score * spots_.size();
+  return before + vectorised([=, spots = spots_.data(), end = passed_[along]] {
+           Fixed sum = 0;
+           for (std::size_t i = n_taken * size; i < end; ++i) {
+             const std::uint32_t holds =
+                 (spots[i] <= highest) & (panels >> (spots[i] % kMaxPanels));
+             sum += weights[i] & (0 - Fixed{holds});
+           }
+           return sum;
+         });
 }
 
 // Each panel has a tree, in which the value at a rank is the sum of one entry a level. A corner
@@ -143,9 +172,11 @@ void Sweep::sweep(const Axes& rows, const std::vector<Spot>& spots, std::size_t 
 void Sweep::evaluate(const Axes& rows, Fixed* scores, Workers& workers) const {
   const std::vector<Spot> spots = spots_of(rows);
   const auto bits = static_cast<unsigned>(std::bit_width(static_cast<Spot>(rank_across_.back())));
+  const std::size_t few_rows = kScansPerUpdate * (1 + spots_.size() / snapshot_size());
   for (std::size_t v = 0; v < n_scores_; ++v) {
     workers.check();
-    if (rows.n_rows() <= kFewRows) {
+    if (rows.n_rows() <= few_rows) {
+      std::call_once(snapshots_taken_, [&] { take_snapshots(); });
       for (std::size_t row = 0; row < rows.n_rows(); ++row) {
         scores[row * n_scores_ + v] += scan(rows.cells[along_][row], spots[row], v);
       }

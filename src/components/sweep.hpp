@@ -24,6 +24,8 @@ class Sweep : public Index {
   using Spot = std::uint32_t;
 
   std::vector<Spot> spots_of(const Axes& rows) const;
+  std::size_t snapshot_size() const;
+  void take_snapshots() const;
   Fixed scan(Cell along, Spot spot, std::size_t score) const;
   template <std::size_t kLevels>
   void sweep(const Axes& rows, const std::vector<Spot>& spots, std::size_t score,
@@ -38,6 +40,11 @@ class Sweep : public Index {
   std::vector<std::uint32_t> passed_;        // by cell along: the corners at or below it
   std::vector<Spot> spots_;
   std::vector<Fixed> weights_;  // by score, then by corner
+
+  // For single rows: the sum of the first corners, by rank, panel and score. Each takes in as many
+  // more corners as it has ranks and panels.
+  mutable std::vector<Fixed> snapshots_;
+  mutable std::once_flag snapshots_taken_;
 };
 
 }  // namespace rpf

@@ -4,6 +4,12 @@
 #include <utility>
 
 namespace rpf {
+namespace {
+
+// For the pools of all paused families.
+constexpr std::size_t kPausedBytes = std::size_t{1} << 29;
+
+}  // namespace
 
 Grower::Grower(Problem problem, std::span<const std::uint64_t> seeds,
                std::vector<std::int32_t> checkpoints, std::int32_t max_rounds)
@@ -18,14 +24,15 @@ Grower::Predictions Grower::grow(std::size_t index, std::int32_t n_rounds, Famil
                                  Workers& workers) {
   FamilyRecord& record = records_[index];
   if (record.n_rounds >= n_rounds) return {};
+  const std::int32_t n_reported = record.n_rounds;
   family.resume(record, workers);
-  if (record.n_rounds == 0) {
+  if (n_reported == 0) {
     std::uint8_t* const counts = &in_bag_[index * problem_.n_rows()];
     for (const Row row : family.sample()) counts[row] += counts[row] < 255;
   }
 
   const std::size_t n_scores = problem_.n_scores();
-  auto checkpoint = std::ranges::upper_bound(checkpoints_, record.n_rounds);
+  auto checkpoint = std::ranges::upper_bound(checkpoints_, n_reported);
   Predictions predictions{{family.out_of_bag().begin(), family.out_of_bag().end()},
                           static_cast<std::size_t>(checkpoint - checkpoints_.begin()),
                           {}};
@@ -39,7 +46,7 @@ Grower::Predictions Grower::grow(std::size_t index, std::int32_t n_rounds, Famil
       for (std::size_t v = 0; v < n_scores; ++v) *scores++ = family.scores(row)[v];
     }
   }
-  if (n_rounds < max_rounds_) family.pause();
+  if (n_rounds < max_rounds_) family.pause(kPausedBytes / records_.size());
   record.splits.shrink_to_fit();
   record.steps.shrink_to_fit();
   return predictions;

@@ -38,6 +38,7 @@ void Family::plant() {
 }
 
 void Family::resume(FamilyRecord& record, Workers& workers) {
+  if (!record.pool) record = FamilyRecord(record.seed);
   record_ = &record;
   plant();
   for (std::size_t i = 0; i < record.splits.size(); ++i) {
@@ -46,11 +47,13 @@ void Family::resume(FamilyRecord& record, Workers& workers) {
     apply(leaves_.split(static_cast<Slot>(split.slot), split.predictor, split.cut),
           &record.steps[2 * i * n_scores_]);
   }
-  if (record.n_rounds > 0) pool_->restore(std::move(record.pool));
-  record.pool = {};
+  if (record.pool) pool_->restore(std::move(*record.pool));
+  record.pool.reset();
 }
 
-void Family::pause() { record_->pool = pool_->save(); }
+void Family::pause(std::size_t room) {
+  if (pool_->saved_bytes() <= room) record_->pool = pool_->save();
+}
 
 void Family::play_round() {
   trials_.clear();

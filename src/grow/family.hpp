@@ -29,7 +29,7 @@ struct FamilyRecord {
   std::vector<double> steps;  // for each split, the lower half's and then the upper half's
   std::vector<double> root;   // the root's value as long as there is no split
   Stream stream;
-  Pool::Saved pool;
+  std::optional<Pool::Saved> pool;
 };
 
 // A workplace for one family at a time; its buffers serve the next.
@@ -40,7 +40,9 @@ class Family {
   // Takes up a new or paused family. `record` follows the growth.
   void resume(FamilyRecord& record, Workers& workers);
   void play_round();
-  void pause();
+
+  // Lets `resume` go on from here, unless that takes more than `room` bytes. It then starts anew.
+  void pause(std::size_t room);
 
   Rows sample() const { return leaves_[0].by_position; }
   Rows out_of_bag() const { return leaves_[0].out_of_bag; }

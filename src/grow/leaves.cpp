@@ -1,16 +1,27 @@
 #include "grow/leaves.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace rpf {
+namespace {
+
+constexpr std::size_t kManyPredictors = 100;
+
+Order unsorted_order(std::size_t size, Slot slot, int predictor) {
+  return {nullptr,          nullptr, static_cast<std::uint32_t>(size), 0, 0, slot, predictor,
+          Order::kUnsorted, false};
+}
+
+}  // namespace
 
 Leaves::Leaves(const Problem& problem, bool with_positions, bool with_out_of_bag)
     : problem_(problem),
-      with_positions_(with_positions),
+      with_positions_(with_positions || problem.n_predictors() > kManyPredictors),
       with_out_of_bag_(with_out_of_bag),
       is_upper_(problem.n_rows()),
-      scratch_(problem.n_rows() + 66) {}
+      scratch_(problem.n_rows()) {}
 
 std::uint32_t Leaves::tree_on(const PredictorSet& set) {
   const auto [found, is_new] =
@@ -37,15 +48,11 @@ const Order& Leaves::order(Slot slot, int predictor) {
 
 Order Leaves::make_order(Row* rows, std::size_t size, Slot slot, int predictor) const {
   const Cell* keys = problem_.keys(predictor);
-  const bool constant = !rows || keys[rows[0]] == keys[rows[size - 1]];
-  return {constant ? nullptr : rows,
-          nullptr,
-          static_cast<std::uint32_t>(size),
-          0,
-          0,
-          slot,
-          predictor,
-          false};
+  Order order = unsorted_order(size, slot, predictor);
+  const bool varies = rows && keys[rows[0]] != keys[rows[size - 1]];
+  order.rows = varies ? rows : nullptr;
+  order.state = varies ? Order::kSorted : Order::kIndexed;
+  return order;
 }
 
 void Leaves::plant(Rows sample) {
@@ -69,20 +76,47 @@ void Leaves::plant(Rows sample) {
                      {by_position, n}});
   trees_[0].slots = {0};
 
-  // A counting sort is stable, so ties stay in order of position.
   for (const int k : trees_[0].splittable) {
-    const Cell* keys = problem_.keys(k);
-    std::uint32_t* const next = scratch_.data();
-    std::fill_n(next, problem_.n_keys(k), 0);
-    for (const Row row : sample) ++next[keys[row]];
-    std::exclusive_scan(next, next + problem_.n_keys(k), next, 0u);
-    Row* const sorted = arena_.take(n);
-    for (const Row row : sample) sorted[next[keys[row]]++] = row;
-    orders_.push_back(make_order(sorted, n, 0, k));
+    orders_.push_back(unsorted_order(n, 0, k));
+    if (!sorts_on_demand(trees_[0])) sort(orders_.back());
   }
 }
 
+// With many predictors, most of a leaf's orders would never be drawn. But to block the entries
+// without a threshold, all must be known.
+bool Leaves::sorts_on_demand(const Tree& tree) const {
+  return tree.splittable.size() > kManyPredictors && problem_.settings.min_leaf_rows == 1;
+}
+
+// A radix sort is stable, so ties stay in order of position.
+void Leaves::sort(Order& order) {
+  const Rows rows = leaves_[order.slot].by_position;
+  const Cell* const keys = problem_.keys(order.predictor);
+  const auto key_bits = static_cast<unsigned>(
+      std::bit_width(static_cast<unsigned>(problem_.n_keys(order.predictor))));
+  const auto most_bits = std::clamp(static_cast<unsigned>(std::bit_width(rows.size())), 4u, 14u);
+  const unsigned n_passes = (key_bits + most_bits - 1) / most_bits;
+  const unsigned bits = (key_bits + n_passes - 1) / n_passes;
+  keyed_.resize(2 * problem_.n_rows());
+  std::span from(keyed_.data(), rows.size()), to(keyed_.data() + rows.size(), rows.size());
+  std::ranges::transform(rows, from.begin(), [=](Row row) {
+    return static_cast<std::uint64_t>(keys[row]) << 32 | row;
+  });
+  for (unsigned shift = 32; shift < 32 + key_bits; shift += bits, std::swap(from, to)) {
+    const auto digit = [=](std::uint64_t item) { return item >> shift & ((1u << bits) - 1); };
+    next_.assign(std::size_t{1} << bits, 0);
+    for (const std::uint64_t item : from) ++next_[digit(item)];
+    std::exclusive_scan(next_.begin(), next_.end(), next_.begin(), 0u);
+    for (const std::uint64_t item : from) to[next_[digit(item)]++] = item;
+  }
+  Row* const sorted = arena_.take(rows.size());
+  std::ranges::transform(from, sorted, [](std::uint64_t item) { return static_cast<Row>(item); });
+  order = make_order(sorted, rows.size(), order.slot, order.predictor);
+}
+
 void Leaves::index(Order& order) {
+  if (order.state == Order::kUnsorted) sort(order);
+  if (order.state == Order::kIndexed) return;
   const Cell* keys = problem_.keys(order.predictor);
   const Row* const rows = order.rows;
   const std::uint32_t size = order.size;
@@ -109,6 +143,7 @@ void Leaves::index(Order& order) {
   std::uint32_t lo = 1, hi = n_values;
   while (lo < hi && starts[lo] < least) ++lo;
   while (lo < hi && size - starts[hi - 1] < least) --hi;
+  order.state = Order::kIndexed;
   order.starts = starts;
   order.lo = lo;
   order.hi = hi;
@@ -125,7 +160,7 @@ std::size_t Leaves::mark_sides(Rows rows, int predictor, Cell cut) {
   return rows.size() - n_upper;
 }
 
-// The partition is stable, which is why no leaf but the root is ever sorted.
+// The partition is stable, which is why the halves need no sorting.
 Row* Leaves::divide(std::span<Row> rows, std::size_t n_lower, bool in_place) {
   Row* const target = in_place ? rows.data() : arena_.take(rows.size());
   if (in_place) {
@@ -146,7 +181,9 @@ Halves Leaves::split(Slot slot, int predictor, Cell cut) {
   const auto lower_slot = static_cast<Slot>(leaves_.size());
   const Halves halves{lower_slot, replaced ? slot : lower_slot + 1, replaced};
 
-  const Order own = orders_[order_number(slot, predictor)];
+  Order& sorted = orders_[order_number(slot, predictor)];
+  if (sorted.state == Order::kUnsorted) sort(sorted);
+  const Order own = sorted;
   const Cell* const cells = problem_.cells[predictor];
   const auto n_lower =
       static_cast<std::size_t>(std::partition_point(own.rows, own.rows + own.size,
@@ -170,7 +207,13 @@ Halves Leaves::split(Slot slot, int predictor, Cell cut) {
   orders_.resize(first_order + (replaced ? 1 : 2) * n_orders);
   for (std::uint32_t i = 0; i < n_orders; ++i) {
     const int k = splittable[i];
-    Row* rows = orders_[within ? parent.first_order + i : order_number(slot, k)].rows;
+    const Order& source = orders_[within ? parent.first_order + i : order_number(slot, k)];
+    if (source.state == Order::kUnsorted || (!replaced && sorts_on_demand(trees_[tree]))) {
+      orders_[lower.first_order + i] = unsorted_order(n_lower, halves.lower, k);
+      orders_[upper.first_order + i] = unsorted_order(own.size - n_lower, halves.upper, k);
+      continue;
+    }
+    Row* rows = source.rows;
     if (rows && k != predictor) {
       rows = divide({rows, own.size}, n_lower, replaced);
     } else if (rows && !replaced) {

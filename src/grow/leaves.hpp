@@ -15,13 +15,16 @@ using Rows = std::span<const Row>;
 // A leaf's rows by (value, position) on one predictor. Rows repeat as in the bootstrap sample.
 // The `Arena::kSlack` items after them can be read too, and are at most the number of rows.
 struct Order {
-  Row* rows;                    // null if they all have the same value
-  const std::uint32_t* starts;  // where each distinct value begins; null until indexed
+  enum State : std::uint8_t { kUnsorted, kSorted, kIndexed };
+
+  Row* rows;                    // once sorted; null if they all have the same value
+  const std::uint32_t* starts;  // once indexed: where each distinct value begins
   std::uint32_t size;
-  std::uint32_t lo, hi;  // the distinct values that are admissible thresholds, once indexed
+  std::uint32_t lo, hi;  // once indexed: the distinct values that are admissible thresholds
   Slot slot;
   int predictor;
-  bool can_split_missing;  // from the other values, once indexed
+  State state;
+  bool can_split_missing;  // from the other values; once indexed
 
   std::uint32_t width() const { return hi - lo; }
 };
@@ -75,7 +78,7 @@ class Leaves {
   // Orders are numbered by slot, then by predictor. They come indexed, and stay until a split.
   const Order& order(std::uint32_t number) {
     Order& found = orders_[number];
-    if ((found.rows != nullptr) & (found.starts == nullptr)) index(found);
+    if (found.state != Order::kIndexed) index(found);
     return found;
   }
   const Order& order(Slot slot, int predictor);
@@ -85,6 +88,8 @@ class Leaves {
   std::uint32_t tree_on(const PredictorSet& set);
   std::uint32_t order_number(Slot slot, int predictor) const;
   Order make_order(Row* rows, std::size_t size, Slot slot, int predictor) const;
+  bool sorts_on_demand(const Tree& tree) const;
+  void sort(Order& order);
   void index(Order& order);
   std::size_t mark_sides(Rows rows, int predictor, Cell cut);
   Row* divide(std::span<Row> rows, std::size_t n_lower, bool in_place);
@@ -97,7 +102,8 @@ class Leaves {
   std::vector<Leaf> leaves_;
   std::vector<Order> orders_;
   std::vector<std::uint8_t> is_upper_;  // by row, for the rows of the leaf being split
-  std::vector<std::uint32_t> scratch_;
+  std::vector<std::uint32_t> scratch_, next_;
+  std::vector<std::uint64_t> keyed_;
 };
 
 }  // namespace rpf

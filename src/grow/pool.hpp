@@ -29,6 +29,7 @@ class Pool {
   // Ends the round that the last draw began.
   void age(std::optional<Entry> winner);
 
+  std::size_t saved_bytes() const { return ages_.size() * (fast_ ? 12 : 4); }
   Saved save();
   void restore(Saved saved);
 

@@ -1,13 +1,14 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import twins
-from datasets import make_data, mixed
-from randplantfor import RRandom, rpf, rpf_boxes
+from datasets import make_data, mixed, uniform_frame
+from randplantfor import RRandom, _core, rpf, rpf_boxes
 from randplantfor.fitting import path
-from randplantfor.models.box_sums import locate
+from randplantfor.models.box_sums import locate, ranked
 from randplantfor.options import LOSSES, STRUCTURES
 from randplantfor.rng import family_seeds
 
@@ -20,6 +21,11 @@ GRID = pytest.mark.parametrize(
 def grown(data, **settings):
     defaults = {"n_families": 4, "n_splits": 30, "prune": False, "seed": 5}
     return rpf("y ~ .", data, **defaults | settings)
+
+
+def wide(p=120):
+    x = uniform_frame(RRandom(1), 90, p).round(1)
+    return x.assign(y=x.x1 * x.x2 + x.x3)
 
 
 def with_outlier(data):
@@ -38,8 +44,20 @@ def with_outlier(data):
         (mixed().assign(y=lambda d: 0.1 * d.tied), {"n_splits": 300}),
         (with_outlier(mixed()), {}),
         (make_data(RRandom(1), 9000), {"n_splits": 40}),
+        (wide(), {}),
     ],
-    ids=["plain", "kept", "runs out", "decays", "underflows", "far", "exact", "outlier", "tall"],
+    ids=[
+        "plain",
+        "kept",
+        "runs out",
+        "decays",
+        "underflows",
+        "far",
+        "exact",
+        "outlier",
+        "tall",
+        "wide",
+    ],
 )
 def test_shortcuts_give_the_family_of_the_plain_procedure(data, settings):
     forest = grown(data, **{"n_families": 1, "n_splits": 150} | settings)
@@ -137,6 +155,27 @@ def test_pausing_does_not_change_the_chosen_forest(settings, monkeypatch):
     assert scouted.oob_path.equals(direct.oob_path)
     early = direct.grown.splits[:, 0] < scouted.params.n_splits
     np.testing.assert_array_equal(scouted.grown.steps, direct.grown.steps[early])
+
+
+def test_a_pool_too_large_to_keep_is_grown_again():
+    # Of so many families, each has little room to pause in. Only the first is grown.
+    forest = grown(wide(), n_families=1, n_splits=90)
+    training, seeds = forest.training, family_seeds(RRandom(5), 20_000)
+    arguments = ranked(training.x)[1], [False] * 120, training.y, 0, forest.params, []
+    staged, direct = (_core.Grower(*arguments, seeds, [30, 90], 99) for _ in range(2))
+    for grower, n_rounds in ((staged, 30), (staged, 90), (direct, 90)):
+        grower.extend(1, n_rounds, 1, None)
+    for checkpoint in (0, 1):
+        np.testing.assert_array_equal(staged.sums(checkpoint), direct.sums(checkpoint))
+    np.testing.assert_array_equal(staged.in_bag()[0], forest.in_bag[0])
+
+
+def test_sizes_beyond_the_limits_are_refused_at_once():
+    data = pd.DataFrame({"x": np.arange(200_000)})
+    with pytest.raises(ValueError, match="Lower n_families"):
+        grown(data.assign(y=data.x), n_families=50_000)
+    with pytest.raises(ValueError, match='Use loss="exponential"'):
+        grown(data.assign(y=pd.Categorical(data.x % 100)))
 
 
 def test_the_path_follows_from_the_families():

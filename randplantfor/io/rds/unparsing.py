@@ -1,18 +1,27 @@
 """Turns Python's values into the bytes of an .rds file, with rdata."""
 
 import gzip
+import io
 from typing import Any
 
 from rdata.conversion.to_r import ConverterFromPythonToR, build_r_char, build_r_list, build_r_object
 from rdata.parser import RObjectType
-from rdata.unparser import unparse_data
+from rdata.unparser._xdr import UnparserXDR
 
 from .values import Attributed, Call, Symbol, texts
 
 
 def unparse(value: Any) -> bytes:
     """Serialise a value as ``saveRDS`` does. Dicts and lists are lists; arrays are vectors."""
-    return gzip.compress(unparse_data(_Converter().convert_to_r_data(value)), 6, mtime=0)
+    content = io.BytesIO()
+    _Unparser(content).unparse_r_data(_Converter().convert_to_r_data(value))
+    return gzip.compress(content.getbuffer(), 6, mtime=0)
+
+
+class _Unparser(UnparserXDR):  # type: ignore[misc]
+    def unparse_int(self, value: int) -> None:
+        # rdata makes and checks an array for each, which takes half of the time.
+        self.file.write(int(value).to_bytes(4, signed=True))
 
 
 class _Converter(ConverterFromPythonToR):  # type: ignore[misc]

@@ -72,8 +72,9 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
         return {}
     parts = [part for part in ranked if len(part.columns) == 1][:_MOST_MAIN_EFFECTS] + candidates
     components = {p.columns: own for p, own in zip(parts, source.at(x, parts), strict=True)}
-    total = forest.terms[1].total(x, nthreads=run.nthreads)
-    components[()] = total - sum(components.values())
+    # Taken as a difference, an empty rest would be rounding errors that mimic any interaction.
+    rest = source.at(x, [part for part in ranked if part.columns not in components])
+    components[()] = sum(rest, np.zeros((len(y), forest.scores.width)))
     with serial_blas:
         return _tested(forest, x, y, components)
 
@@ -84,11 +85,10 @@ def _tested(
     scores = forest.scores
     logistic = scores.are_log_odds
     is_factor = [predictor.kind == "factor" for predictor in forest.design.predictors]
-    total = np.sum(list(components.values()), axis=0)
     # The unit keeps the squares of huge and tiny outcomes in range.
     unit = 1.0 if scores.n_classes else float(np.ptp(y))
     found: dict[Columns, list[tuple[Mask, Evidence]]] = {c: [] for c in components if len(c) > 1}
-    for rows, target, weights in _contrasts(forest, y, total):
+    for rows, target, weights in _contrasts(forest, x, y):
         own = {
             c: scores.reported(values[rows]) @ weights / unit for c, values in components.items()
         }
@@ -107,7 +107,7 @@ def _tested(
     return {columns: _pooled(items, len(y)) for columns, items in found.items()}
 
 
-def _contrasts(forest: Forest, y: Floats, total: Floats) -> Iterator[_Contrast]:
+def _contrasts(forest: Forest, x: Floats, y: Floats) -> Iterator[_Contrast]:
     """Take the outcome apart into single numbers that vary.
 
     Among the rows of two classes, the log-odds are the difference of their scores. So a chain of
@@ -122,7 +122,7 @@ def _contrasts(forest: Forest, y: Floats, total: Floats) -> Iterator[_Contrast]:
                 yield _Contrast(np.ones(len(y), bool), target, weights)
         return
     present = np.unique(y).astype(np.intp)
-    probabilities = scores.probabilities(total)[:, present]
+    probabilities = scores.probabilities(forest.terms[1].total(x))[:, present]
     tree = minimum_spanning_tree(1 + len(y) - probabilities.T @ probabilities)
     each = np.eye(scores.n_classes)
     for first, second in present[np.transpose(tree.nonzero())]:

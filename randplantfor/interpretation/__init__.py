@@ -1,5 +1,6 @@
 """Effects, explanations, importance and stability, as data frames."""
 
+from .confirm import confirm_interactions
 from .contributions import explain, importance, shap_values
 from .dependence import ale, ice, partial_dependence
 from .effects import effect
@@ -10,6 +11,7 @@ from .refits import Stability, stability
 __all__ = [
     "Stability",
     "ale",
+    "confirm_interactions",
     "effect",
     "explain",
     "ice",

@@ -15,6 +15,9 @@ from ..models.model import Model
 #: The most numbers in an array of intermediate results.
 BLOCK = 2**22
 
+#: Up to this many points, evaluating the rows at each is faster than any preparation.
+FEW_POINTS = 4
+
 Labels = NDArray[np.intp]
 
 
@@ -23,7 +26,13 @@ def distinct_rows(cells: Ints) -> tuple[Labels, Labels]:
     first, labels = np.zeros(1, np.intp), np.zeros(cells.shape[1], np.intp)
     for own in cells:
         keys = labels * (int(own.max()) + 1) + own
-        _, first, labels = np.unique(keys, return_index=True, return_inverse=True)
+        if keys.max() > 8 * len(keys):
+            _, first, labels = np.unique(keys, return_index=True, return_inverse=True)
+        else:
+            # Few possible keys are counted several times faster than they are sorted.
+            labels = (np.bincount(keys) > 0).cumsum()[keys] - 1
+            first = np.empty(labels.max() + 1, np.intp)
+            first[labels] = np.arange(len(labels))
     return first, labels
 
 
@@ -78,13 +87,16 @@ class Background:
         others = set(range(len(self.sums))).difference(self.touching(columns))
         return self.constant + self.total(sorted(others))
 
-    def part_with(self, column: int, cells: Ints, marks: Mask | None = None) -> Floats:
-        """Add up the sums that contain a column, with other cells in it, one for each row."""
+    def part_with(self, columns: Sequence[int], cells: Ints, marks: Mask | None = None) -> Floats:
+        """Add up the sums that contain these columns, with other cells in them.
+
+        `cells` and their `marks` are (predictors, rows), or (predictors, 1) for all rows alike.
+        """
         changed, all_marks = self.cells.copy(), None if self.marks is None else self.marks.copy()
-        changed[column] = cells
+        changed[list(columns)] = cells
         if all_marks is not None:
-            all_marks[column] = False if marks is None else marks
-        return total_at(self.sums, changed, self.containing[column], self.nthreads, all_marks)
+            all_marks[list(columns)] = False if marks is None else marks
+        return total_at(self.sums, changed, self.touching(columns), self.nthreads, all_marks)
 
     def cells_of(self, columns: Sequence[int], points: Floats) -> Ints:
         """Locate coded points, (points, predictors), on these columns."""
@@ -97,12 +109,19 @@ class Background:
 
         `points` and their `marks` of unknown values are (predictors, points).
         """
+        rest, n_points = self.rest(columns), points.shape[1]
+        if n_points <= FEW_POINTS:
+            parts = [
+                self.part_with(columns, points[:, [i]], None if marks is None else marks[:, [i]])
+                for i in range(n_points)
+            ]
+            yield slice(0, self.n_rows), rest[:, None] + np.stack(parts, axis=1)
+            return
         groups = defaultdict(list)
         for index in self.touching(columns):
             own = self.sums.columns[index]
             axes = tuple(axis for axis, k in enumerate(columns) if k in own)
             groups[axes, tuple(k for k in own if k not in columns)].append(index)
-        rest, n_points = self.rest(columns), points.shape[1]
         size = max(1, BLOCK // (n_points * rest.shape[1]))
         for start in range(0, self.n_rows, size):
             rows = slice(start, start + size)
@@ -192,8 +211,7 @@ def _below(cuts: Cuts, corners: Ints, weights: Floats, points: Ints, nthreads: i
     """Add up the weights of the corners at or below each point: (points, scores)."""
     if len(cuts) == 1:
         steps = [np.bincount(corners[:, 0], own, len(cuts[0]) + 1) for own in weights.T]
-        totals: Floats = np.stack(steps, axis=1).cumsum(axis=0, dtype=float)
-        return totals.take(points[0], axis=0)
+        return np.asarray(np.stack(steps, axis=1).cumsum(axis=0, dtype=float)[points[0]])
     sets, offsets = np.arange(len(cuts), dtype=np.int32)[None], np.array([0, len(corners)])
     boxes = BoxSums(cuts, sets, offsets, np.ascontiguousarray(corners), None, weights)
     return total_at(boxes, points, [0], nthreads)

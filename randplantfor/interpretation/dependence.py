@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints, Mask
 from ..design import Rows
 from ..models.model import Model, Unknown
 from ..running import Run, running
-from .background import Background
+from .background import FEW_POINTS, Background
 from .grids import crossed, even_grid, given_grids, grid_index, with_missing
 from .inputs import positions, required_rows, seen_values
 from .scales import Scale
@@ -131,9 +131,11 @@ def ice(
         values -= values[:, :1].copy()
     curves: Any = pd.MultiIndex.from_arrays(labels)
     points: Any = pd.MultiIndex.from_arrays([grid_index(model, columns, grids)])
+    codes: list[Any] = [np.repeat(own, n_points) for own in curves.codes]
+    codes.append(np.tile(points.codes[0], n_rows))
     index = pd.MultiIndex(
         [*curves.levels, *points.levels],
-        [*(np.repeat(own, n_points) for own in curves.codes), np.tile(points.codes[0], n_rows)],
+        codes,
         names=[*curves.names, *points.names],
         verify_integrity=False,
     )
@@ -191,7 +193,7 @@ def ale(
     background = Background(model, rows, model.threads(nthreads))
     cells, rest = background.cells_of([column], edges[:, None]), background.rest([column])
     low, high = (
-        scale(rest + background.part_with(column, cells[0, own])) for own in (upper - 1, upper)
+        scale(rest + background.part_with([column], cells[:, own])) for own in (upper - 1, upper)
     )
     counts = np.bincount(upper[has_value], minlength=len(edges))
     steps = np.zeros((len(edges), scale.width))
@@ -220,7 +222,7 @@ def mean_at(
     run: Run,
 ) -> Floats:
     """Return the partial dependence at points given as cells: (points, reported columns)."""
-    if scale.is_probability:
+    if scale.is_probability or points.shape[1] <= FEW_POINTS:
         total = np.zeros((points.shape[1], scale.width))
         for some, scores in background.curves(columns, points, marks):
             total += scale(scores).sum(axis=0)

@@ -44,14 +44,15 @@ def positions(model: Model, argument: str, names: str | Iterable[str]) -> tuple[
     return checks.distinct(argument, parts, lambda _, name: model.design.position(name))
 
 
-def class_position(classes: Iterable[Any], class_: Any) -> int:
-    """Return the position of a class among those that have a column of their own."""
-    labels = [str(label) for label in classes]
-    if len(labels) < 3:
+def shown_classes(classes: list[str], class_: Any) -> list[int]:
+    """Check a ``class_`` argument, and return the columns of a result that it chooses."""
+    if class_ is None:
+        return list(range(len(classes) or 1))
+    if not classes:
         raise ValueError("class_ is for outcomes of three or more classes. Leave it out.")
-    if str(class_) not in labels:
-        raise ValueError(f"class_ must be one of {listing(labels, 10)}, not {class_!r}.")
-    return labels.index(str(class_))
+    if str(class_) not in classes:
+        raise ValueError(f"class_ must be one of {listing(classes, 10)}, not {class_!r}.")
+    return [classes.index(str(class_))]
 
 
 def by_size(sizes: Any) -> Any:

@@ -14,7 +14,7 @@ from ..models.model import Model, Unknown
 from ..running import Run, running
 from .background import BLOCK, Background, Labels, distinct_rows
 from .dependence import mean_at
-from .inputs import by_size, class_position, positions, required_rows
+from .inputs import by_size, positions, required_rows, shown_classes
 from .scales import Scale
 
 
@@ -64,7 +64,7 @@ def interaction_strength(
     """
     rows, scale = required_rows(model, data, unknown), Scale.of(model, type)
     checks.choice("by", by, ("pair", "predictor"))
-    shown = slice(None) if class_ is None else [class_position(scale.classes, class_)]
+    shown = shown_classes(scale.classes, class_)
     chosen = sorted(
         positions(model, "predictors", model.design.names if predictors is None else predictors)
     )

@@ -145,7 +145,7 @@ class _Shuffler:
                 order, shuffled = np.empty_like(places), rng.permutation(len(y))
                 order[places] = shuffled[labels[shuffled].argsort(kind="stable")]
                 moved = None if marks is None else marks[k, order]
-                change = background.part_with(k, background.cells[k, order], moved) - own
+                change = background.part_with([k], background.cells[k, order], moved) - own
                 rise[k] = self.loss(background.scores + change, y) - before
             run.tick(done / len(cells))
         return rises

@@ -1,5 +1,6 @@
 """Values as short text."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ def number_text(value: float, digits: int = 3) -> str:
         text = "∞"
     elif size != 0 and not 1e-4 <= size < 1e12:
         text = f"{size:.{digits}g}"
-    elif size >= 10 ** (digits - 1):
-        text = f"{size:,.0f}" if size >= 10_000 else f"{size:.0f}"
     else:
+        digits = max(digits, len(f"{size:.0f}"))
         text = np.format_float_positional(size, digits, fractional=False, trim="-")
+        whole, point, rest = text.partition(".")
+        text = f"{int(whole):,}{point}{rest}" if len(whole) > 4 else text
     return "−" * bool(value < 0) + text
 
 
@@ -42,3 +44,21 @@ def _text(value: Any, digits: int, is_number: bool) -> str:
         text = str(value if digits > 4 or abs(value.total_seconds()) < 1 else value.round("s"))
         return text.removesuffix(" 00:00:00").removeprefix("0 days ")
     return number_text(value, digits) if is_number else str(value)
+
+
+def number_texts(ticks: Any) -> list[str]:
+    """Write round numbers, such as ticks, with all the digits that they have."""
+    values = np.asarray(ticks, float)
+    gap = np.diff(np.unique(values)).min(initial=np.abs(values).max(initial=0))
+    values = np.where(np.abs(values) < 1e-6 * gap, 0, values)
+    sizes = np.abs(values) / (gap or 1)
+    digits = np.minimum(15, 3 + np.ceil(np.log10(np.maximum(sizes, 1)))).astype(int)
+    texts = [number_text(*pair) for pair in zip(values.tolist(), digits.tolist(), strict=True)]
+    if any("," in text for text in texts):
+        return [f"{t[:-3]},{t[-3:]}" if re.fullmatch(r"−?\d{4}", t) else t for t in texts]
+    return texts
+
+
+def percent_text(share: float) -> str:
+    """Write a share in percent, to two significant digits."""
+    return "<0.001%" if 0 < share < 1e-5 else f"{number_text(100 * share, 2)}%"

@@ -1,3 +1,6 @@
-"""plots."""
+"""Pictures of models and of what `interpretation` returns. Only drawing loads matplotlib."""
 
-__all__: list[str] = []
+from .dispatch import plot
+from .html import to_html as to_html
+
+__all__ = ["plot"]

@@ -1,8 +1,8 @@
 from functools import cache
 
 import pytest
-from datasets import mixed
 
+from datasets import mixed
 from randplantfor import prune_components, rpf
 
 KINDS = [(0, None), (2, "logit"), (3, "logit"), (3, "L2")]

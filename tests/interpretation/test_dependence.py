@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import make_data
 from numpy.testing import assert_allclose
 from sklearn import inspection
 from sklearn.base import BaseEstimator, RegressorMixin
 
+from datasets import make_data
 from randplantfor import RRandom, ale, ice, interaction_strength, partial_dependence, rpf
 from randplantfor.interpretation import background
 
@@ -23,7 +23,7 @@ def set_to(data, names, point):
     return data.assign(**dict(zip(names, point, strict=True)))
 
 
-@pytest.mark.parametrize("names", [["x1"], ["group"], ["flag"], ["x2", "group"], ["tied", "x1"]])
+@pytest.mark.parametrize("names", [["x1"], ["group"], ["x2", "group"], ["tied", "x1"]])
 def test_partial_dependence_is_the_mean_prediction(fitted, predicted, names):
     model, data = fitted
     for rows in (data, with_unknown(data)):

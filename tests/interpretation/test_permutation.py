@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import mixed, uniform_frame
 from scipy.stats import chi2_contingency
 from sklearn import metrics
 
+from datasets import mixed, uniform_frame
 from randplantfor import RRandom, permutation_importance, rpf
 from randplantfor.interpretation.conditioning import are_associated
 from randplantfor.interpretation.losses import Loss

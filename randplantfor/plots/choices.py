@@ -1,0 +1,138 @@
+"""How a fit made its choices: the number of splits, the pruning and the tuning."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
+
+from ..design.messages import counted
+from ..interpretation.words import number_text
+from ..models.boxes import forest_of
+from ..models.model import Model
+from ..models.pruned import PrunedModel
+from . import style
+
+_RULES = {"D": "D: drop the others", "R": "R: also refit coefficients"}
+
+
+def oob_path(model: Model, ax: Axes | None = None) -> Figure:
+    """Draw the out-of-bag error against the number of splits."""
+    forest = forest_of(model)
+    path, chosen = forest.oob_path, forest.splits_oob
+    if path is None:
+        raise ValueError(
+            "The model has no out-of-bag path. Fit it with oob_path=True, or without n_splits."
+        )
+    [ax] = style.panels(ax, 1, 6.4, 4.0)
+    error, lower, upper = _with_errors(path, "oob")
+    splits = path["n_splits"].to_numpy()
+    ax.fill_between(splits, lower, upper, color=style.BLUE, alpha=0.18, linewidth=0)
+    ax.plot(splits, error, color=style.BLUE, lw=1.6, marker="o", markersize=3)
+    note = "The band is a standard error on either side."
+    if chosen is not None:
+        _ring(ax, chosen.n_splits, error[splits == chosen.n_splits][0])
+        end = "reached its limit of" if chosen.capped else "stopped at"
+        note = (
+            f"Ringed: the choice, {counted(chosen.n_splits, 'split')}. "
+            f"The search {end} {chosen.stopped_at:,}. {note}"
+        )
+    ax.set_xscale("log")
+    style.measure(ax.xaxis, "splits in a family")
+    is_long = splits[-1] > 300 * splits[0]
+    ax.xaxis.set_major_locator(LogLocator(subs=(1,) if is_long else (1, 2, 5)))
+    ax.xaxis.set_minor_locator(NullLocator())
+    style.measure(ax.yaxis, f"out-of-bag {_error_name(model)}")
+    style.headline(ax, "Error by number of splits", note)
+    return style.finished([ax])
+
+
+def pruning(model: Model, ax: Axes | None = None) -> Figure:
+    """Draw the error of each candidate of the first pruning, which chooses among all components."""
+    if not isinstance(model, PrunedModel):
+        raise ValueError("A forest has not been pruned. Call prune_components() first.")
+    first = model if model.display is None else model.display.first
+    table, method = (first.cv, "cv") if first.oob is None else (first.oob, "oob")
+    if table is None:
+        raise ValueError("The pruning had one rule and one threshold, so it made no choice.")
+    [ax] = style.panels(ax, 1, 6.8, 4.4)
+    error, lower, upper = _with_errors(table, method)
+    thresholds, places = np.unique(table["tau"], return_inverse=True)
+    rules, handles = table["rule"].unique().tolist(), []
+    across = places + 0.12 * (
+        np.array([rules.index(own) for own in table["rule"]]) - (len(rules) - 1) / 2
+    )
+    for rule, tint in zip(rules, style.colours(len(rules)), strict=True):
+        own = (table["rule"] == rule).to_numpy()
+        ax.vlines(across[own], lower[own], upper[own], tint, lw=1, alpha=0.7)
+        handles += ax.plot(across[own], error[own], color=tint, lw=1.5, marker="o", markersize=4)
+    labels = [_RULES[rule] for rule in rules]
+    if first.select == "1se":
+        limit = upper[table["min"].to_numpy(bool)][0]
+        handles.append(ax.axhline(limit, color=style.MUTED, lw=0.9, linestyle=(0, (4, 3))))
+        labels.append("lowest error + one standard error")
+    chosen = ((table["rule"] == first.rule) & (table["tau"] == first.tau)).to_numpy()
+    _ring(ax, across[chosen][0], error[chosen][0])
+    kept = table.groupby("tau")["n_kept"].max()
+    ticks = [f"{number_text(100 * tau)}%\n{count:,.0f}" for tau, count in kept.items()]  # type: ignore[operator]
+    every = -(-len(ticks) // 10)
+    ax.set_xticks(np.arange(len(thresholds))[::every], ticks[::every])
+    style.name_axis(ax.xaxis, "smallest share that is kept, and components kept")
+    source = "out-of-bag" if method == "oob" else "cross-validated"
+    style.measure(ax.yaxis, f"{source} {_error_name(model)}")
+    style.legend(ax, handles, labels, loc="best")
+    note = f"Ringed: the choice, rule {first.rule} with {counted(len(first.beta), 'component')}."
+    if model.display is not None and model.display.second:
+        note += f" After coarsening, a second pruning kept {len(model.beta):,}."
+    style.headline(ax, "Error by pruning threshold", note)
+    return style.finished([ax])
+
+
+def tuning(model: Model, ax: Axes | None = None) -> Figure:
+    """Draw each trial's error by greediness, with a line for each leaf size."""
+    if not isinstance(model, PrunedModel) or model.tune is None:
+        raise ValueError("The model was not tuned. Fit it with tune=True.")
+    [ax] = style.panels(ax, 1, 6.8, 4.4)
+    search, names = model.tune.search, ["n_try_split_points", "share_candidates"]
+    pairs = list(search[names].itertuples(index=False, name=None))
+    rungs = sorted(set(pairs), reverse=True)
+    places = np.array([rungs.index(pair) for pair in pairs])
+    error = search["oob_rmse" if "oob_rmse" in search else "oob_loss"].to_numpy()
+    sizes, handles = sorted(search["min_leaf_rows"].unique()), []
+    for size, tint in zip(sizes, style.colours(len(sizes)), strict=True):
+        own = np.flatnonzero(search["min_leaf_rows"] == size)
+        own = own[places[own].argsort()]
+        handles += ax.plot(places[own], error[own], color=tint, lw=1.5, marker="o", markersize=5)
+    final = search["final"].to_numpy(bool)
+    _ring(ax, places[final][0], error[final][0])
+    ax.set_xticks(range(len(rungs)), [f"{tries}\n{share:g}" for tries, share in rungs])
+    ax.set_xlim(-0.4, len(rungs) - 0.6)
+    style.name_axis(ax.xaxis, f"{names[0]} and {names[1]}, from greedy to random")
+    style.measure(ax.yaxis, f"out-of-bag {_error_name(model)}, pruned")
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    style.legend(ax, handles, [str(size) for size in sizes], "min_leaf_rows", **place)
+    style.headline(
+        ax, "Error by growth settings", f"Ringed: the best of {counted(len(search), 'trial')}."
+    )
+    return style.finished([ax])
+
+
+def _with_errors(table: pd.DataFrame, method: str) -> Any:
+    """Return the errors, and those a standard error below and above."""
+    shifts = np.array([[0], [-1], [1]])
+    if f"{method}_rmse" not in table:
+        return table[f"{method}_loss"].to_numpy() + shifts * table["se_loss"].to_numpy()
+    squares = table[f"{method}_rmse"].to_numpy() ** 2
+    return np.sqrt((squares + shifts * table["se_mse"].fillna(0).to_numpy()).clip(0))
+
+
+def _error_name(model: Model) -> str:
+    if model.scores.are_log_odds:
+        return "log-loss"
+    return "Brier score" if model.scores.n_classes > 2 else "RMSE"
+
+
+def _ring(ax: Axes, x: float, y: float) -> None:
+    ax.scatter([x], [y], 150, facecolors="none", edgecolors=style.RED, linewidths=1.6, zorder=4)

@@ -1,0 +1,50 @@
+"""A stretch of a predictor, in words."""
+
+import numpy as np
+
+from ..interpretation.grids import level_codes, with_missing
+from ..interpretation.refits import MOST_LINES
+from ..interpretation.words import MISSING, value_texts
+from ..models.model import Model
+from .style import shortened
+from .tracks import lists_values
+
+_MOST_CHARACTERS = 30
+
+
+def condition(model: Model, column: int, lower: float, upper: float, levels: bool = True) -> str:
+    """Describe ``lower <= x < upper`` for coded edges, of which an open one is NaN.
+
+    Missing numbers lie below all others, so a stretch that is open below holds them.
+    """
+    predictor, marginal = model.design.predictors[column], model.marginals[column]
+    name = shortened(predictor.name, 24)
+    is_few = lists_values(marginal) and len(marginal.edges) <= MOST_LINES
+    if predictor.levels or (is_few and np.isfinite([marginal.low, marginal.high]).all()):
+        codes = (
+            level_codes(predictor) if predictor.levels else with_missing(predictor, marginal.edges)
+        )
+        inside = np.where(np.isnan(codes), np.isnan(lower), ~((codes < lower) | (codes >= upper)))
+        texts = np.array(value_texts(predictor.decode(codes)), object)[inside].tolist()
+        if predictor.levels and not levels:
+            texts = [f"{code:.0f}" for code in np.sort(codes[inside])]
+        return _among(name, [shortened(text, 20) for text in texts])
+    if upper == -np.inf:
+        return f"{name} {MISSING}"
+    # Values far from 0, such as longitudes, need more digits to place a cut within their range.
+    ends = np.array([marginal.low, marginal.high])
+    offset = np.abs(ends).max() / np.ptp(ends) if np.isfinite(ends).all() and np.ptp(ends) else 1
+    low, high = value_texts(predictor.decode([lower, upper]), 3 + int(np.log10(max(1, 3 * offset))))
+    if lower > -np.inf:
+        return f"{name} ≥ {low}" if np.isnan(upper) else f"{low} ≤ {name} < {high}"
+    if np.isnan(upper):
+        return f"any {name}" if np.isnan(lower) else f"{name} not {MISSING}"
+    return f"{name} < {high}" + f" or {MISSING}" * bool(predictor.has_missing and np.isnan(lower))
+
+
+def _among(name: str, texts: list[str]) -> str:
+    if len(texts) == 1:
+        return f"{name} {MISSING}" if texts == [MISSING] else f"{name} = {texts[0]}"
+    count = max(1, int((np.cumsum([len(text) + 2 for text in texts]) <= _MOST_CHARACTERS).sum()))
+    more = [f"{len(texts) - count} more"] * (count < len(texts))
+    return f"{name} ∈ {{{', '.join(texts[:count] + more)}}}"

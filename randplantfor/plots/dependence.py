@@ -1,0 +1,156 @@
+"""Tables over a grid: effects, partial dependence, ALE and ICE."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.figure import Figure
+
+from ..arrays import Floats
+from . import cards, marks, style
+from .cards import Card, Panel
+from .results import Values
+from .rulers import Levels, Line
+from .tracks import Track, is_discrete, shaded, track_of_values
+
+_TITLES = {
+    "effect": "{}",
+    "partial_dependence": "Partial dependence on {}",
+    "ale": "Accumulated local effect of {}",
+}
+_MOST_COLOURED_LEVELS = 30
+
+
+def on_grid(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None) -> Figure:
+    """Draw a table of one or two predictors as curves, dots, bars or heat maps."""
+    kind, read = table.attrs["kind"], Values.of(table, class_)
+    if table.index.nlevels > 2:
+        raise ValueError("Draw a component of three or more predictors with plot(model, name).")
+    counts = table["rows"].to_numpy() if "rows" in table else np.zeros(len(table))
+    tracks, picks = [], []
+    for level in range(table.index.nlevels):
+        codes, values = _distinct(table.index.get_level_values(level))
+        # Steps and the edges of bins follow the data, so they tell how skewed it is.
+        bulk = None if kind == "partial_dependence" else _bulk(values)
+        track = track_of_values(values, np.bincount(codes, counts), kind == "effect", bulk)
+        if kind == "ale" and isinstance(track.ruler, Line):
+            starts = np.r_[track.places[0], track.places[: track.n_joined - 1]]
+            spans = np.vstack(
+                [
+                    np.c_[starts, track.places[: track.n_joined]][: track.n_joined],
+                    track.spans[track.n_joined :],
+                ]
+            )
+            track = shaded(track, spans, counts[track.source])
+        elif kind == "ale":
+            track = replace(track, shade=0 * track.shade)
+        means = np.bincount(codes, read.values[:, 0]) / np.bincount(codes)
+        tracks.append(track.reordered(track.order_by(means[track.source])))
+        picks.append(np.argsort(tracks[-1].source)[codes])
+    if len(tracks) == 2 and cards.should_swap(*tracks):
+        tracks, picks = tracks[::-1], picks[::-1]
+    grid = np.full((*map(len, tracks), read.values.shape[1]), np.nan)
+    grid[tuple(picks)] = read.values
+
+    is_mean, is_single = kind == "partial_dependence", len(tracks) == 1
+    card = Card(
+        _TITLES[kind].format((" and " if is_mean else ":").join(map(str, table.index.names))),
+        "Grey bars show where the data are." * bool(tracks[0].shade[:, 2].any()),
+        f"mean {read.unit}" if is_mean else f"effect on {read.unit}",
+        tracks,
+        [Panel("", grid)] if is_single else cards.by_class("", grid, read.classes),
+        read.classes if is_single else [],
+        is_centred=not is_mean,
+    )
+    return cards.draw_alone(card, ax)
+
+
+def ice(
+    table: pd.DataFrame, ax: Axes | None = None, class_: Any = None, top: float = 200
+) -> Figure:
+    """Draw some rows' curves, and the mean of all."""
+    read, index = Values.of(table, class_), table.index
+    codes, values = _distinct(index.get_level_values(-1))
+    n_curves = len(table) // len(values)
+    if not np.array_equal(codes, np.tile(np.arange(len(values)), n_curves)):
+        raise ValueError("The table must hold whole curves, in the order that ice() gives them.")
+    curves = read.values.reshape(n_curves, len(values), -1)
+    means, track = curves.mean(axis=0), track_of_values(values)
+    track = track.reordered(track.order_by(means[track.source, 0]))
+    chosen = marks.some(np.arange(n_curves), style.how_many(top, n_curves))
+    curves, means = curves[chosen][:, track.source], means[track.source]
+
+    size = Card("", "", "", [track], [Panel("", means)]).size(
+        *(4.4, 3.8) if read.classes else (6.8, 4.4)
+    )
+    axes = style.panels(ax, curves.shape[2], *size)
+    colours = to_rgba_array([style.BLUE] * len(chosen))
+    if index.nlevels == 3:
+        colours = _colours_by(index[:: len(values)].get_level_values(1), chosen, axes)
+    colours[:, 3] = np.clip(5 / np.sqrt(len(chosen)), 0.05, 0.9) * (
+        1.3 if index.nlevels == 3 else 0.8
+    )
+    is_centred = table.attrs["centred"]
+    label = f"change in {read.unit}" if is_centred else read.unit
+    for place, own in enumerate(axes):
+        cards.frame(own, track, (curves.min(), curves.max()), label if place % 3 == 0 else "")
+        _draw_curves(own, track, curves[..., place], means[:, place], colours.clip(0, 1))
+        if is_centred:
+            marks.draw_zero(own.yaxis)
+        if read.classes:
+            own.set_title(style.shortened(read.classes[place], 40), fontsize=style.NORMAL)
+    title = f"{'Centred ' * is_centred}ICE curves of {values.name}"
+    note = f"{len(chosen):,} of {n_curves:,} rows. The dark line is the mean of all."
+    if read.classes:
+        style.headline_over(axes, title, note)
+    else:
+        style.headline(axes[0], title, note)
+    return style.finished(axes)
+
+
+def _draw_curves(ax: Axes, track: Track, curves: Floats, mean: Floats, colours: Any) -> None:
+    across, up = marks.outline(track, np.c_[curves.T, mean])
+    paths: Any = np.stack(np.broadcast_arrays(across[:, None], up[:, :-1])).T
+    ax.add_collection(LineCollection(paths, colors=colours, linewidths=0.7), autolim=False)
+    ax.plot(across, up[:, -1], color="white", lw=3.6, solid_capstyle="butt")
+    marker = "o" if track.n_levels else ""
+    ax.plot(across, up[:, -1], color=style.INK, lw=2, marker=marker, ms=4, solid_capstyle="butt")
+
+
+def _colours_by(values: "pd.Index[Any]", chosen: Any, axes: list[Axes]) -> Any:
+    """Colour the chosen curves by another predictor, and add the key."""
+    distinct = values.unique().sort_values()
+    if is_discrete(distinct) and len(distinct) <= _MOST_COLOURED_LEVELS:
+        levels = Levels(distinct)
+        colours = style.colours(len(distinct), not levels.is_text)
+        cards.key(axes[min(len(axes), 3) - 1], levels.labels, colours, levels.name)
+        return to_rgba_array(colours)[levels.place(values[chosen]).astype(int)]
+    if isinstance(values, pd.CategoricalIndex):
+        ruler: Levels | Line = Levels(distinct)
+        places, norm = ruler.place(values[chosen]), Normalize(*ruler.limits())
+    else:
+        ruler = replace(Line.over(values, _bulk(values)), apart=())
+        places, norm = ruler.numbers(values[chosen]), ruler.norm()
+        places = places.clip(ruler.low, ruler.high)
+    scale = ScalarMappable(norm, style.SEQUENTIAL.with_extremes(bad=style.RULE))
+    axis = style.colour_bar(scale, axes, "").ax.yaxis
+    ruler.apply(axis)
+    if np.isnan(places).any():
+        style.name_axis(axis, axis.get_label_text(), "grey: missing")
+    style.as_written(axis)
+    return scale.to_rgba(places)
+
+
+def _distinct(labels: "pd.Index[Any]") -> tuple[Any, "pd.Index[Any]"]:
+    codes, values = labels.factorize(use_na_sentinel=False)
+    return codes, pd.Index(values, name=labels.name)
+
+
+def _bulk(values: "pd.Index[Any]") -> "pd.Index[Any] | None":
+    ordered = values.dropna().sort_values()
+    return ordered[(np.array([0.1, 0.5, 0.9]) * len(ordered)).astype(int)] if len(ordered) else None

@@ -1,0 +1,57 @@
+"""The choice of a family and of its trees, which the split diagram and the boxes share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from .. import checks
+from ..arrays import Columns, Floats
+from ..interpretation.inputs import shown_classes
+from ..interpretation.scales import Scale
+from ..models.boxes import forest_of
+from ..models.forest import Forest
+from ..models.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One family as a forest of its own, the trees to draw, and the class."""
+
+    family: Forest
+    title: str
+    max_interaction: int
+    trees: frozenset[Columns] | None
+    score: int
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        family: int,
+        max_interaction: int | None,
+        trees: str | Iterable[str] | None,
+        class_: Any,
+    ) -> "View":
+        """Check the arguments of `plot`."""
+        own, classes = forest_of(model).family(family), Scale(model).classes
+        design, score, chosen = own.design, shown_classes(classes, class_)[0], None
+        if trees is not None:
+            chosen = frozenset(
+                checks.distinct("trees", trees, lambda _, t: design.component_columns(t))
+            )
+            grown = own.decomposition()[1] if own.is_purified() else own.leaves.trees
+            for absent in sorted(chosen.difference(grown.columns)):
+                raise ValueError(f"Family {family} has no tree {design.component_name(absent)!r}.")
+        if max_interaction is None:
+            max_interaction = 2 if chosen is None else max(map(len, chosen))
+        title = f"family {family:.0f} of {model.params.n_families:,}"
+        title += f", for {classes[score]}" if classes else ""
+        return cls(own, title, checks.integer("max_interaction", max_interaction), chosen, score)
+
+    def shows(self, tree: Columns) -> bool:
+        """Whether a tree is drawn."""
+        return 0 < len(tree) <= self.max_interaction and (self.trees is None or tree in self.trees)
+
+    def value(self, scores: Floats) -> Any:
+        """Return the chosen class's values of internal scores."""
+        return self.family.scores.reported(scores)[..., self.score]

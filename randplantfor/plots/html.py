@@ -1,0 +1,52 @@
+"""A model as HTML, for notebooks."""
+
+from html import escape
+
+from ..design.messages import counted
+from ..interpretation import importance
+from ..interpretation.words import percent_text
+from ..models.model import Model
+from ..models.pruned import PrunedModel
+
+_MOST_ROWS = 20
+# Notebooks typeset whatever lies between dollar signs, except within these classes.
+_NO_MATH = "tex2jax_ignore mathjax_ignore"
+
+
+def to_html(model: Model) -> str:
+    """Return what printing says, with a pruned model's components as bars. All text is escaped."""
+    blocks = repr(model).split("\n\n")
+    title, _, fields = blocks[0].partition("\n")
+    parts = [f"<strong>{escape(title)}</strong>", _verbatim(fields)]
+    if isinstance(model, PrunedModel):
+        parts += [
+            _components(model),
+            f"<details><summary>How it was chosen</summary>{_verbatim(blocks[-1])}</details>",
+        ]
+    return f'<div class="{_NO_MATH}">{"".join(parts)}</div>'
+
+
+def _verbatim(text: str) -> str:
+    return f'<pre style="margin:0.5em 0;white-space:pre-wrap">{escape(text)}</pre>'
+
+
+def _components(model: PrunedModel) -> str:
+    table = importance(model)
+    if table.empty:
+        return "<p>No components: the model predicts its intercept.</p>"
+    largest, rows = table["share"].max() or 1, []
+    for name, share in zip(table["component"].iloc[:_MOST_ROWS], table["share"], strict=False):
+        bar = f'<div style="background:#2470b3;height:0.8em;width:{14 * share / largest:.2f}em">'
+        rows.append(
+            f'<tr><td style="text-align:left">{escape(name)}</td>'
+            f'<td style="text-align:right">{escape(percent_text(share))}</td>'
+            f"<td>{bar}</div></td></tr>"
+        )
+    if len(table) > _MOST_ROWS:
+        more = counted(len(table) - _MOST_ROWS, "smaller component")
+        rows.append(f'<tr><td colspan="3" style="text-align:left">and {more}</td></tr>')
+    head = (
+        '<tr><th style="text-align:left">Component</th>'
+        '<th colspan="2" style="text-align:left">Share of the variance</th></tr>'
+    )
+    return f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"

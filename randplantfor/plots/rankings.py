@@ -1,0 +1,160 @@
+"""Horizontal bars of the largest terms: importance, interaction strength and stability."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter
+
+from .. import checks, interpretation
+from ..design.messages import counted
+from ..interpretation import Stability
+from ..interpretation.words import number_text, percent_text
+from ..models.model import Model, Unknown
+from . import marks, style
+
+_ORDERS = {1: "main effect", 2: "pair"}
+
+
+def model_importance(
+    model: Model,
+    ax: Axes | None = None,
+    data: Any = None,
+    unknown: Unknown = "error",
+    by: str = "component",
+    top: float = 20,
+) -> Figure:
+    """Measure and draw a model's importance."""
+    return importance(interpretation.importance(model, data, by=by, unknown=unknown), ax, top)
+
+
+def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> Figure:
+    """Draw the shares of variance, coloured by order, with the rest pooled in one bar."""
+    count, by = style.how_many(top, len(table)), table.columns[0]
+    shown, rest = table.iloc[:count], table["share"].iloc[count:]
+    names = [_order_text(own) if by == "order" else own for own in shown[by]]
+    orders = shown["order"].tolist() if "order" in table else [1] * count
+    palette = style.colours(7)
+    shares, tints = shown["share"].tolist(), [palette[(order - 1) % 7] for order in orders]
+    if len(rest):
+        names, shares = [*names, f"{len(rest):,} others"], [*shares, rest.sum()]
+        tints.append(style.RULE)
+    [ax] = ranked_panels(ax, names)
+    _bars(ax, shares, tints, map(percent_text, shares))
+    _in_percent(ax, f"share of the variance of the predicted {table.attrs['unit']}")
+    if by == "component" and len(present := sorted(set(orders))) > 1:
+        handles = [Patch(color=palette[(order - 1) % 7]) for order in present]
+        style.legend(ax, handles, [_order_text(order) for order in present], loc="center right")
+    note = "The variance of each predictor's SHAP values." if by == "predictor" else ""
+    style.headline(
+        ax, f"Importance by {by}", note if len(table) else "The model has no components."
+    )
+    return style.finished([ax])
+
+
+def interaction_strength(table: pd.DataFrame, ax: Axes | None = None, top: float = 15) -> Figure:
+    """Draw the size of what is not additive, and write H² beside it."""
+    shown = table.iloc[: style.how_many(top, len(table))]
+    [ax] = ranked_panels(ax, shown.iloc[:, 0].tolist())
+    _bars(
+        ax, shown["sd"], style.BLUE, (f"H² = {number_text(round(h2, 4), 2)}" for h2 in shown["h2"])
+    )
+    style.measure(ax.xaxis, f"standard deviation of the interaction, in {table.attrs['unit']}")
+    note = "Friedman's H² is the part of the joint effect that is not additive. It is no test."
+    note = note + _left_out(table, shown) if len(table) else "No two predictors share a component."
+    title = "Interaction strength" + " with all others" * (table.columns[0] == "predictor")
+    style.headline(ax, title, note)
+    return style.finished([ax])
+
+
+def permutation_importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> Figure:
+    """Draw the mean rises of the loss, the marginal and the conditional side by side."""
+    shown, over = table.iloc[: style.how_many(top, len(table))], table.attrs["over"]
+    [ax] = ranked_panels(ax, shown["predictor"].tolist())
+    places = np.arange(len(shown))
+    note = "Out of bag." if over == "family" else "On held-out rows."
+    if "marginal" in table:
+        bars = [
+            ax.barh(places + shift, shown[column], 0.38, color=tint)
+            for column, shift, tint in (
+                ("marginal", -0.19, style.RULE),
+                ("importance", 0.19, style.BLUE),
+            )
+        ]
+        style.legend(ax, bars, ["marginal", "conditional"], loc="lower right")
+    else:
+        ax.barh(places, shown["importance"], 0.68, color=style.BLUE)
+        ax.errorbar(
+            shown["importance"], places, xerr=shown["sd"], fmt="none", color=style.INK, lw=1
+        )
+        plural = "families" if over == "family" else "permutations"
+        note += f" Lines span a standard deviation over the {plural} on either side."
+    marks.draw_zero(ax.xaxis)
+    style.measure(ax.xaxis, f"rise in {table.attrs['loss']} when shuffled")
+    style.headline(ax, "Permutation importance", note + _left_out(table, shown))
+    return style.finished([ax])
+
+
+def stability(result: Stability, by: str = "component", top: float = 20) -> Figure:
+    """Draw how often each term is kept, and the spread of its share."""
+    is_component = checks.choice("by", by, ("component", "predictor")) == "component"
+    table = result.components if is_component else result.predictors
+    shown = table.iloc[: style.how_many(top, len(table))]
+    axes = left, right = ranked_panels(None, shown[by].tolist(), 2)
+    tints = np.where(shown["in_model"], style.BLUE, style.RULE).tolist()
+    _bars(left, shown["kept"], tints, map(percent_text, shown["kept"]))
+    _in_percent(left, "refits that keep it")
+    left.set(xlim=(0, 1.15), xticks=[0, 0.25, 0.5, 0.75, 1])
+    places = np.arange(len(shown))
+    right.hlines(places, shown["share_lower"], shown["share_upper"], tints, lw=2)
+    right.scatter(shown["share_median"], places, 24, tints, zorder=3, clip_on=False)
+    right.set_xlim(left=0)
+    _in_percent(right, f"share of the variance: median and middle {percent_text(result.level)}")
+    note = "Blue ones are in the model, and grey ones only in refits." + _left_out(table, shown)
+    style.headline_over(axes, f"Stability over {result.source}", note)
+    return style.finished(axes)
+
+
+def ranked_panels(ax: Axes | None, names: Sequence[str], count: int = 1) -> list[Axes]:
+    """Return panels with a row for each name, the first at the top."""
+    labels = [style.term_text(str(name), 46) for name in names]
+    if len(set(labels)) < len(labels):
+        labels = style.shortened_apart([str(name) for name in names], 46)
+    return listed_panels(ax, labels, count)
+
+
+def listed_panels(ax: Axes | None, labels: Sequence[str], count: int = 1) -> list[Axes]:
+    """Return panels with a row for each label, which is written as it is."""
+    left = max(map(style.text_width, labels), default=0)
+    row = 0.34 if any("\n" in label for label in labels) else 0.26
+    width = (5.4 if count == 1 else 3.7) + left / min(count, 3)
+    axes = style.panels(ax, count, width, row * max(len(labels), 3) + (1.3 if count == 1 else 0.8))
+    for place, own in enumerate(axes):
+        own.set_yticks(range(len(labels)), labels if place % 3 == 0 else [""] * len(labels))
+        own.tick_params(axis="y", length=0, labelcolor=own.yaxis.label.get_color(), pad=5)
+        own.spines["left"].set_visible(False)
+        own.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    return axes
+
+
+def _bars(ax: Axes, sizes: Any, tints: Any, texts: Iterable[str]) -> None:
+    bars = ax.barh(np.arange(len(sizes)), sizes, 0.68, color=tints or None)
+    ax.bar_label(bars, list(texts), padding=3, fontsize=style.SMALL, color=style.MUTED)
+    ax.set_xlim(0, 1.18 * max(sizes, default=0) or 1)
+
+
+def _in_percent(ax: Axes, label: str) -> None:
+    style.measure(ax.xaxis, label)
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{number_text(100 * x, 4)}%"))
+
+
+def _order_text(order: int) -> str:
+    return _ORDERS.get(order, f"{order} predictors")
+
+
+def _left_out(table: pd.DataFrame, shown: pd.DataFrame) -> str:
+    return f" Not drawn: {counted(len(table) - len(shown), 'other')}." * (len(shown) < len(table))

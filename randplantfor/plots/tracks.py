@@ -1,0 +1,212 @@
+"""The values of a predictor at which a picture is evaluated, laid out along its axis."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..interpretation.grids import level_codes, with_missing
+from ..interpretation.refits import MOST_LINES
+from ..models.marginals import Marginal
+from ..models.model import Model
+from .rulers import Levels, Line
+
+_MOST_EVEN_VALUES = 12
+_SHADE_BINS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Values of a predictor, in the order in which they are drawn.
+
+    Attributes
+    ----------
+    ruler : Levels or Line
+    source : ndarray
+        For each value, where it came from: its code in the model, or its row in a table.
+    places : ndarray
+    spans : ndarray of shape (values, 2)
+        The stretch of the axis that each value stands for.
+    n_joined : int
+        How many values, from the first, are drawn side by side. The rest have cells apart.
+    are_steps : bool
+        Whether a value holds over its whole span, or is a point on a curve.
+    shade : ndarray of shape (bins, 3)
+        The start, the end and the density, at most 1, of the data.
+    """
+
+    ruler: Levels | Line
+    source: Any
+    places: Floats
+    spans: Floats
+    n_joined: int
+    are_steps: bool
+    shade: Floats
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def n_levels(self) -> int:
+        """The number of levels, which is 0 on a line."""
+        return len(self) if isinstance(self.ruler, Levels) else 0
+
+    @property
+    def blocks(self) -> list[tuple[slice, Floats]]:
+        """The runs of values that touch, each with its edges."""
+        runs = pairwise(sorted({0, *range(self.n_joined, len(self) + 1)}))
+        return [(slice(a, b), np.r_[self.spans[a:b, 0], self.spans[b - 1, 1]]) for a, b in runs]
+
+    def order_by(self, sizes: Floats) -> Any:
+        """Sort many levels that have no order of their own by size, the missing level last."""
+        ruler = self.ruler
+        if isinstance(ruler, Line) or len(self) <= MOST_LINES or ruler.has_order:
+            return np.arange(len(self))
+        return np.lexsort(np.array([sizes, ruler.values.isna()]))
+
+    def reordered(self, order: Any) -> "Track":
+        """Put levels into another order."""
+        if isinstance(self.ruler, Line) or (np.diff(order) > 0).all():
+            return self
+        shade = np.c_[self.shade[:, :2], self.shade[order, 2]]
+        ruler = Levels(self.ruler.values[order], is_rearranged=True)
+        return replace(self, ruler=ruler, source=self.source[order], shade=shade)
+
+
+def is_discrete(values: "pd.Index[Any]") -> bool:
+    """Whether each of these distinct values gets a cell: levels, or a few numbers."""
+    present = values.dropna()
+    if isinstance(values, pd.CategoricalIndex) or len(present) <= MOST_LINES:
+        return True
+    if values.dtype.kind != "f" or len(present) > _MOST_EVEN_VALUES:
+        return False
+    return bool(np.isfinite(present).all() and (np.diff(np.sort(present)) == 1).all())
+
+
+def track_of_values(
+    values: "pd.Index[Any]", counts: Any = None, are_steps: bool = False, bulk: Any = None
+) -> Track:
+    """Lay out a table's distinct values, with the rows nearest each if they are known."""
+    counts = np.zeros(len(values)) if counts is None else np.asarray(counts, float)
+    if is_discrete(values):
+        order = values.argsort()
+        return _on_levels(values[order], order, counts[order])
+    track = track_on(Line.over(values, bulk), values, np.arange(len(values)), are_steps)
+    return shaded(track, track.spans, counts[track.source])
+
+
+def track_of_predictor(
+    model: Model, column: int, cuts: Floats, most: int | None = None, seen: Floats | None = None
+) -> Track:
+    """Lay out the steps of a function with these cuts, or about `most` of them.
+
+    The shading comes from the coded values `seen`, or else from the model's own histogram.
+    """
+    predictor, marginal = model.design.predictors[column], model.marginals[column]
+    infinite = np.unique([end for end in (marginal.low, marginal.high) if np.isinf(end)])
+    apart = with_missing(predictor, infinite)
+    if predictor.levels:
+        codes = level_codes(predictor)
+    else:
+        codes = np.sort(np.r_[[0.0, 1.0] if predictor.kind == "boolean" else marginal.edges, apart])
+    has_levels = predictor.kind in ("factor", "boolean") or np.isnan(marginal.low)
+    if has_levels or (lists_values(marginal) and is_discrete(predictor.decode(codes))):
+        values = np.r_[marginal.edges[: len(marginal.counts)], np.nan]
+        counts: Any = pd.Series(np.r_[marginal.counts, marginal.n_missing], values)
+        counts = counts if seen is None else pd.Series(seen).value_counts(dropna=False)
+        own = counts.reindex(codes, fill_value=0).to_numpy(float)
+        return _on_levels(predictor.decode(codes), codes, own)
+    return _stepped(model, column, cuts[np.isfinite(cuts)], apart, most, seen)
+
+
+def lists_values(marginal: Marginal) -> bool:
+    """Whether a histogram's edges are the predictor's few values."""
+    return 0 < len(marginal.counts) == len(marginal.edges)
+
+
+def _stepped(
+    model: Model, column: int, cuts: Floats, apart: Floats, most: int | None, seen: Floats | None
+) -> Track:
+    marginal, decode = model.marginals[column], model.design.predictors[column].decode
+    ends = np.r_[marginal.edges, marginal.low, marginal.high, cuts]
+    ends = np.unique(ends[np.isfinite(ends)]) if np.isfinite(ends).any() else np.zeros(1)
+    # The last step can start at the largest value, and needs a width to be seen.
+    gaps = np.diff(marginal.edges if lists_values(marginal) else cuts)
+    last = gaps.min() if len(gaps) >= MOST_LINES else 0
+    knots, below = _distribution(model, column, seen, last)
+    bulk = decode(np.interp([0.1, 0.5, 0.9], below / below[-1], knots)) if below[-1] else None
+    line = Line.over(decode(np.r_[ends[0], ends[-1] + last, cuts, apart]), bulk)
+
+    starts = np.r_[ends[0], cuts[cuts > ends[0]]]
+    if most is not None and len(starts) > most:
+        # Half follow the cuts, which are dense where the data are, and half are even on the page.
+        shares = np.linspace(0, 1, most // 2)
+        even = line.share(line.numbers(decode(starts))).searchsorted(shares)
+        picks = np.r_[shares * (len(starts) - 1), even].astype(int)
+        starts = np.unique(starts.take(picks, mode="clip"))
+    codes = np.r_[starts, apart]
+
+    edges = line.at(np.linspace(0, 1, _SHADE_BINS + 1))
+    if lists_values(marginal):
+        edges = line.numbers(decode(np.r_[marginal.edges, ends[-1] + last]))
+    elif len(marginal.counts) and seen is None and not line.width:
+        edges = line.numbers(decode(marginal.edges))
+    counts = np.diff(np.interp(edges, line.numbers(decode(knots)), below))
+    rows = np.full(marginal.n_missing, np.nan) if seen is None else seen
+    in_cells = [np.sum(np.isnan(rows) if np.isnan(value) else rows == value) for value in apart]
+    spans = np.vstack([np.c_[edges[:-1], edges[1:]], *(line.cell(value)[::2] for value in apart)])
+    return shaded(track_on(line, decode(codes), codes, True), spans, np.r_[counts, in_cells])
+
+
+def shaded(track: Track, spans: Floats, counts: Floats) -> Track:
+    """Shade a line by the counts of rows within these spans."""
+    assert isinstance(track.ruler, Line)
+    widths = np.diff(track.ruler.share(spans), axis=1)[:, 0]
+    density = np.divide(counts, widths, out=np.zeros(len(counts)), where=widths > 0)
+    return replace(track, shade=np.c_[spans, density / (density.max(initial=0) or 1)])
+
+
+def _distribution(
+    model: Model, column: int, seen: Floats | None, last: float
+) -> tuple[Floats, Floats]:
+    """Return ascending coded values, and about how many rows lie below each."""
+    marginal = model.marginals[column]
+    if seen is not None and np.isfinite(seen).any():
+        values, counts = np.unique(seen[np.isfinite(seen)], return_counts=True)
+        edges = np.r_[values, values[-1] + last]
+    elif not len(marginal.counts):
+        return np.zeros(1), np.zeros(1)
+    else:
+        edges = np.r_[marginal.edges, marginal.edges[-1] + last][: len(marginal.counts) + 1]
+        counts = marginal.counts
+    below = np.r_[0.0, counts.cumsum()]
+    if seen is not None or lists_values(marginal):
+        return edges, below
+    # Cuts are training values, so within a bin they are dense where the rows are.
+    cuts = model.terms[1].cuts[column]
+    knots = np.union1d(edges, cuts[(cuts > edges[0]) & (cuts < edges[-1])])
+    return knots, np.interp(np.arange(len(knots)), knots.searchsorted(edges), below)
+
+
+def _on_levels(values: "pd.Index[Any]", source: Any, counts: Floats) -> Track:
+    places = np.arange(len(values), dtype=float)
+    shade = np.c_[places - 0.36, places + 0.36, counts / (counts.max() or 1)]
+    spans = np.c_[places - 0.5, places + 0.5]
+    return Track(Levels(values), source, places, spans, len(values), True, shade)
+
+
+def track_on(line: Line, values: "pd.Index[Any]", source: Any, are_steps: bool) -> Track:
+    """Lay out distinct values on a line that spans them."""
+    numbers = line.numbers(values)
+    order = np.lexsort([numbers, ~np.isfinite(numbers)])
+    numbers, n_joined = numbers[order], int(np.isfinite(numbers).sum())
+    joined = numbers[:n_joined]
+    inner = joined[1:] if are_steps else joined[1:] / 2 + joined[:-1] / 2
+    edges = np.r_[line.low, inner, line.high][: n_joined + 1]
+    cells = np.reshape([line.cell(value) for value in numbers[n_joined:]], (-1, 3))
+    spans = np.vstack([np.c_[edges[:-1], edges[1:]], cells[:, ::2]])
+    places = np.r_[joined, cells[:, 1]]
+    return Track(line, source[order], places, spans, n_joined, are_steps, np.zeros((0, 3)))

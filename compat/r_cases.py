@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-import datasets
 import numpy as np
 import pandas as pd
 
+import datasets
 from randplantfor import RRandom
 from randplantfor.compat.comparison import fit_here
 

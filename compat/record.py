@@ -3,9 +3,9 @@
 import json
 from dataclasses import asdict
 
-from r_cases import R_DATASETS, RECORDED, cases_for, condensed, frames
 from rpy2.robjects import r
 
+from r_cases import R_DATASETS, RECORDED, cases_for, condensed, frames
 from randplantfor.compat.bridge import installed
 from randplantfor.compat.comparison import fit_in_r
 

@@ -2,14 +2,14 @@
 
 import itertools
 
-import datasets
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from r_cases import R_DATASETS, recorded_dataset
 
+import datasets
+from r_cases import R_DATASETS, recorded_dataset
 from randplantfor import RRandom
 from randplantfor.compat.bridge import data_frame, to_r
 from randplantfor.compat.calls import in_r_spelling

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+
 from datasets import iris, mixed
 from r_cases import frames
-
 from randplantfor import RRandom, rpf, tune_control
 from randplantfor.compat import bridge, compare_with_r, comparison
 from randplantfor.compat.calls import in_r_spelling

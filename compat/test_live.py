@@ -1,8 +1,8 @@
 """The cases against the installed R package, row by row and leaf by leaf."""
 
 import pytest
-from r_cases import CURRENT, EXACT, TOLERANCE, frames
 
+from r_cases import CURRENT, EXACT, TOLERANCE, frames
 from randplantfor.compat import compare_with_r
 from randplantfor.compat.bridge import installed
 

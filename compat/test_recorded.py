@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from r_cases import RECORDED, TOLERANCE, cases_for, condensed
 
+from r_cases import RECORDED, TOLERANCE, cases_for, condensed
 from randplantfor.compat.bridge import Package
 
 RECORD = json.loads((RECORDED / "outputs.json").read_text())

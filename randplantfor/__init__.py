@@ -8,29 +8,59 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 from .fitting.calls import prune_components, rpf
 from .fitting.path import oob_path_checkpoints
 from .generics import is_purified, predict, predict_components, purify
-from .interpretation import *
-from .io import *
-from .plots import *
+from .interpretation import (
+    Stability,
+    ale,
+    confirm_interactions,
+    effect,
+    explain,
+    ice,
+    importance,
+    interaction_strength,
+    partial_dependence,
+    permutation_importance,
+    shap_values,
+    stability,
+)
+from .io import ModelFileError, load, read_rds, write_rds
 from .models.boxes import rpf_boxes
 from .models.forest import Forest
 from .models.model import Components
 from .models.pruned import PrunedModel
 from .options import greediness_ladder, tune_control
+from .plots import plot
 from .rng import RRandom
 
 __all__ = [
     "Components",
     "Forest",
+    "ModelFileError",
     "PrunedModel",
     "RRandom",
+    "Stability",
+    "ale",
+    "confirm_interactions",
+    "effect",
+    "explain",
     "greediness_ladder",
+    "ice",
+    "importance",
+    "interaction_strength",
     "is_purified",
+    "load",
     "oob_path_checkpoints",
+    "partial_dependence",
+    "permutation_importance",
+    "plot",
     "predict",
     "predict_components",
     "prune_components",
     "purify",
+    "read_rds",
     "rpf",
     "rpf_boxes",
+    "shap_values",
+    "stability",
     "tune_control",
+    "write_rds",
 ]

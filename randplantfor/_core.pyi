@@ -77,5 +77,10 @@ class Purifier:
         /,
     ) -> tuple[_Floats, _Floats]: ...
     def form_values(
-        self, sets: Sequence[Sequence[int]], forms: Sequence[Sequence[_Form]], nthreads: int, /
+        self,
+        sets: Sequence[Sequence[int]],
+        forms: Sequence[Sequence[_Form]],
+        nthreads: int,
+        progress: _Progress,
+        /,
     ) -> _Floats: ...

@@ -6,13 +6,14 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, TypeAlias, TypeVar
 
 from . import checks
 
 T = TypeVar("T")
 R = TypeVar("R")
+Tick: TypeAlias = Callable[[float], None]
 
 _REDRAW_SECONDS = 0.1
 
@@ -45,6 +46,17 @@ class Run:
             # tqdm does not redraw for a share below the last one that it drew.
             self.bar.n = self.bar.last_print_n = done
             self.bar.update(0)
+
+    def blocks(self, items: Sequence[T], size: int) -> Iterator[tuple[Sequence[T], Tick]]:
+        """Yield the items of a phase in blocks, each with a `tick` for the share of it alone."""
+
+        def tick(first: int, count: int, done: float) -> None:
+            self.tick((first + done * count) / len(items))
+
+        for first in range(0, len(items), size):
+            block = items[first : first + size]
+            tick(first, 0, 0)
+            yield block, partial(tick, first, len(block))
 
     def note(self, text: str) -> None:
         """Show a text beside the bar."""

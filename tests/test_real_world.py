@@ -12,10 +12,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from datasets import iris, make_data, mixed, mtcars, uniform_frame
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
+from datasets import iris, make_data, mixed, mtcars, uniform_frame
 from randplantfor import RRandom, rpf
 
 pytestmark = pytest.mark.filterwarnings("error")

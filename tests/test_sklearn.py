@@ -7,13 +7,13 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from datasets import mixed, penguins
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
+from datasets import mixed, penguins
 from randplantfor import rpf
 from randplantfor.sklearn import RandomPlantedForestClassifier as Classifier
 from randplantfor.sklearn import RandomPlantedForestRegressor as Regressor

@@ -13,7 +13,7 @@ def inside(sums, index, cells):
     columns, boxes = list(sums.columns[index]), sums.boxes(index)
     lower = sums.lower[boxes, None, : len(columns)]
     upper = OPEN if sums.upper is None else sums.upper[boxes, None, : len(columns)]
-    return (lower <= cells[columns].T) & (cells[columns].T < upper)
+    return (lower <= cells[columns].T) & (upper > cells[columns].T)
 
 
 def box_sum(sums, index, x):

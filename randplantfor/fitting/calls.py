@@ -29,7 +29,7 @@ def rpf(x: Any = ..., y: Any = ..., *, prune: Literal[False], **settings: Any) -
 def rpf(x: Any = ..., y: Any = ..., *, deterministic: Literal[True], **settings: Any) -> Forest: ...
 @overload
 def rpf(x: Any = ..., y: Any = ..., **settings: Any) -> PrunedModel: ...
-def rpf(  # type: ignore[misc]
+def rpf(
     x: Any = None,
     y: Any = None,
     *,

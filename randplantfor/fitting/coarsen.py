@@ -40,16 +40,14 @@ def coarsen(
         if panels.forest_panels > max_panels:
             too_fine[part] = forms.candidates(part)
 
-    parts = list(too_fine)
     size = source.block_size(max(map(len, too_fine.values()), default=1))
-    for first in range(0, len(parts), size):
-        source.run.tick(first / len(parts))
-        block = parts[first : first + size]
+    for block, tick in source.run.blocks(list(too_fine), size):
         values = iter(
             source.purifier.form_values(
                 [part.columns for part in block],
                 [[dict(form.form) for _, form in too_fine[part]] for part in block],
                 source.run.nthreads,
+                tick,
             )
         )
         for part in block:

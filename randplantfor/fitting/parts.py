@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Columns, Floats
 from ..models.box_sums import BoxSums
 from ..models.forest import Forest
-from ..running import Run
+from ..running import Run, Tick
 from .criterion import OutOfBag
 
 #: Rule R is not tried with more components, so no more out-of-bag columns are ever held at once.
@@ -58,22 +58,23 @@ class Parts:
         With `with_oob`, the same pass prepares `out_of_bag`, unless there are too many parts.
         """
         with_oob = with_oob and self.oob is not None and len(parts) <= MAX_REFIT
-        for block in self._blocks(parts):
-            means, out_of_bag = self._compute([p for p in block if p not in self._means], with_oob)
+        for block, tick in self._blocks(parts):
+            new = [part for part in block if part not in self._means]
+            means, out_of_bag = self._compute(new, with_oob, tick)
             self._out_of_bag.update(out_of_bag)
             yield from (means[part] if part in means else self._means[part] for part in block)
 
     def out_of_bag(self, parts: Sequence[Part]) -> Iterator[Floats]:
         """Yield each part's out-of-bag mean and gap: (2, rows, scores)."""
-        for block in self._blocks(parts):
-            fresh = self._compute([part for part in block if part not in self._out_of_bag], True)[1]
+        for block, tick in self._blocks(parts):
+            fresh = self._compute([p for p in block if p not in self._out_of_bag], True, tick)[1]
             if len(parts) <= MAX_REFIT:
                 self._out_of_bag.update(fresh)
             yield from (fresh[part] if part in fresh else self._out_of_bag[part] for part in block)
 
     def at(self, x: Floats, parts: Sequence[Part]) -> Iterator[Floats]:
         """Yield each part at other coded rows: (rows, scores)."""
-        for block in self._blocks(parts):
+        for block, _ in self._blocks(parts):
             yield from self.box_sums(block).each(x, nthreads=self.run.nthreads)
 
     def keep_only(self, parts: Sequence[Part]) -> None:
@@ -88,17 +89,14 @@ class Parts:
         corners = self.purifier.corners(_request(parts), self.run.nthreads)
         return BoxSums(self.forest.leaves.trees.cuts, *corners)
 
-    def _blocks(self, parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
-        size = self.block_size(3)
-        for first in range(0, len(parts), size):
-            self.run.tick(first / len(parts))
-            yield parts[first : first + size]
+    def _blocks(self, parts: Sequence[Part]) -> Iterator[tuple[Sequence[Part], Tick]]:
+        return self.run.blocks(parts, self.block_size(3))
 
     def _compute(
-        self, parts: list[Part], with_oob: bool
+        self, parts: list[Part], with_oob: bool, tick: Tick
     ) -> tuple[dict[Part, Floats], dict[Part, Floats]]:
         in_bag = self.forest.in_bag if with_oob else None
-        means, halves = self.purifier.values(_request(parts), in_bag, self.run.nthreads, None)
+        means, halves = self.purifier.values(_request(parts), in_bag, self.run.nthreads, tick)
         fresh = dict(zip(parts, means, strict=True))
         if (len(self._means) + len(parts)) * self._column_bytes <= _HELD_BYTES:
             self._means.update(fresh)

@@ -91,7 +91,8 @@ class Path:
         scores = self._oob.scores
         errors = np.array([standard_error(own) for own in self._corrected])
         corrected = error_columns(scores, "oob", np.array(self.means), errors)
-        raw = error_columns(scores, "oob", *np.array(self._raw).T, "_raw")
+        raw_means, raw_errors = np.array(self._raw).T
+        raw = error_columns(scores, "oob", raw_means, raw_errors, "_raw")
         columns = [
             pair for both in zip(corrected.items(), raw.items(), strict=True) for pair in both
         ]

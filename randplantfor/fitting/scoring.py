@@ -67,9 +67,9 @@ def score_out_of_bag(
                 by_fold = np.array([errors[rows].mean() for rows in ranges])
                 own[:, place] = mean_of(errors), standard_error(by_fold)
     corrected, raw = summary
-    errors = error_columns(scores, "oob", corrected[0], corrected[1])
-    errors |= error_columns(scores, "oob", raw[0], raw[1], "_raw")
-    table = candidates.table(errors, corrected[0], corrected[1], candidates.n_kept)
+    table_columns = error_columns(scores, "oob", corrected[0], corrected[1])
+    table_columns |= error_columns(scores, "oob", raw[0], raw[1], "_raw")
+    table = candidates.table(table_columns, corrected[0], corrected[1], candidates.n_kept)
     table.attrs["n_rows"] = len(oob.rows)
     return table
 

@@ -77,7 +77,7 @@ class _Search:
         self.steps: dict[str, dict[str, Any]] = {}
 
     def step(self, number: int, points: Sequence[Point], precedence: Any) -> Point:
-        """Try the points that are new, and return the best; of tied ones the first by precedence."""
+        """Try the new points, and return the best; of tied ones the first by precedence."""
         new = [point for point in points if point not in self.trials]
         trials = self._run.fits(f"Tuning, step {number}", self._try, new)
         for point, trial in zip(new, trials, strict=True):
@@ -109,7 +109,7 @@ def _run_trial(
     run: Run,
 ) -> Trial:
     started, stream = time.perf_counter(), copy.deepcopy(stream)
-    settings: dict[str, Any] = {name: own[point.row].item() for name, own in ladder.items()}
+    settings: dict[str, Any] = {name: ladder[name][point.row].item() for name in ladder.columns}
     settings["min_leaf_rows"] = point.size
     forest = grow(training, replace(params, **settings), stream, run)
     folds = make_folds(len(training.y), stream)

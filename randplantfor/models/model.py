@@ -143,7 +143,7 @@ class Model(Cached, ABC):
         else:
             values = self.scores.probabilities(scores)
             if kind == "class":
-                labels = pd.Categorical.from_codes(values.argmax(axis=1), pd.Index(classes))
+                labels = pd.Categorical.from_codes(values.argmax(axis=1), dtype=self._class_type)
                 return pd.DataFrame({".pred_class": labels}, index=rows.index)
         by_class = classes is not None and values.shape[1] > 1
         names = [f".pred_{label}" for label in classes or ()] if by_class else [".pred"]
@@ -216,6 +216,10 @@ class Model(Cached, ABC):
         by_class = pd.DataFrame(remainder, index=rows.index, columns=list(classes))
         intercepts = pd.Series(intercept, index=list(classes))
         return Components(m, intercepts, x, by_class if rest else None, classes)
+
+    @cached_property
+    def _class_type(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(list(self.design.outcome.classes or ()))
 
     @property
     def _highest_order(self) -> int:

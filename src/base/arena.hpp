@@ -6,6 +6,10 @@
 #include <memory>
 #include <vector>
 
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
 namespace rpf {
 
 // Keeps its blocks over `clear`, so that one family after another reuses the same pages.
@@ -22,10 +26,11 @@ class Arena {
       used_ = 0;
     }
     if (current_ == blocks_.size()) {
-      const std::size_t size = std::max(8 * n, kBlock);
+      const std::size_t size = std::max(8 * n, blocks_.empty() ? kFirstBlock : kBlock);
       // Unlike `new`, this leaves the pages of a large block untouched until they are used.
       auto* const items = static_cast<T*>(std::calloc(size + kSlack, sizeof(T)));
       if (!items) throw std::bad_alloc();
+      prefer_huge_pages(items, size);
       blocks_.push_back({{items, &std::free}, size});
     }
     used_ += n;
@@ -38,7 +43,16 @@ class Arena {
   void clear() { current_ = used_ = 0; }
 
  private:
-  static constexpr std::size_t kBlock = std::size_t{1} << 18;
+  static constexpr std::size_t kFirstBlock = 1 << 16, kBlock = 1 << 22;
+
+  // Rows are read from all over the arena, and small pages would each miss the address cache.
+  static void prefer_huge_pages([[maybe_unused]] T* items, [[maybe_unused]] std::size_t size) {
+#if defined(__linux__)
+    void* start = items;
+    std::size_t bytes = size * sizeof(T);
+    if (std::align(1 << 21, 1 << 21, start, bytes)) madvise(start, bytes, MADV_HUGEPAGE);
+#endif
+  }
 
   struct Block {
     std::unique_ptr<T, void (*)(void*)> items;

@@ -119,8 +119,8 @@ class HeldPurifier {
   }
 
   Array<double> form_values(const std::vector<PredictorSet>& sets,
-                            const std::vector<std::vector<Form>>& forms,
-                            std::size_t nthreads) const {
+                            const std::vector<std::vector<Form>>& forms, std::size_t nthreads,
+                            const py::object& progress) const {
     require(sets.size() == forms.size(), "each component needs its list of forms");
     std::size_t n_forms = 0;
     for (std::size_t i = 0; i < sets.size(); ++i) {
@@ -129,9 +129,12 @@ class HeldPurifier {
       n_forms += forms[i].size();
     }
     Array<double> means({n_forms, purifier_->n_rows(), purifier_->n_scores()});
-    released(nthreads, [&, target = means.mutable_data()](Workers& workers) {
-      purifier_->form_values(sets, forms, target, workers);
-    });
+    released(
+        nthreads,
+        [&, target = means.mutable_data()](Workers& workers) {
+          purifier_->form_values(sets, forms, target, workers);
+        },
+        progress);
     return means;
   }
 

@@ -6,10 +6,10 @@ Run as: python tests/benchmarks/missing.py DATA_FOLDER
 import sys
 from pathlib import Path
 
-import lightgbm
 import numpy as np
-import real_data
 
+import peers
+import real_data
 from randplantfor import RRandom, rpf
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -23,21 +23,12 @@ def with_missing(x, y, columns, by_outcome):
     return x.assign(**{name: x[name].mask(rng.random(len(x)) < chance) for name in columns})
 
 
-def boosted(x, y):
-    """Choose LightGBM's rounds by early stopping on a fifth of the rows, and refit on all."""
-    settings = {"learning_rate": 0.05, "verbose": -1, "num_threads": 1, "seed": 1}
-    inner, held_out = (lightgbm.Dataset(*part) for part in real_data.split(x, y))
-    stop = lightgbm.early_stopping(50, verbose=False)
-    trial = lightgbm.train(settings, inner, 10_000, [held_out], callbacks=[stop])
-    return lightgbm.train(settings, lightgbm.Dataset(x, y), trial.best_iteration)
-
-
 def compare(name, x, y, columns, **settings):
     for by_outcome in (False, True):
         train, (new, truth) = real_data.split(with_missing(x, y, columns, by_outcome), y)
         predictions = (
             rpf(*train, seed=1, **settings).predict(new)[".pred"],
-            boosted(*train).predict(new),
+            peers.lightgbm(*train).predict(new),
         )
         ours, theirs = (np.sqrt(np.mean((one - truth) ** 2)) for one in predictions)
         how = "by outcome" if by_outcome else "at random"

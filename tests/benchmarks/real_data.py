@@ -17,7 +17,20 @@ OUTCOMES = {
 }
 DROPPED = {"mtcars": ["model"], "dative": ["Speaker"], "bikeshare": ["casual", "registered"]}
 LEVELS = {
-    "mnth": "Jan,Feb,March,April,May,June,July,Aug,Sept,Oct,Nov,Dec".split(","),
+    "mnth": [
+        "Jan",
+        "Feb",
+        "March",
+        "April",
+        "May",
+        "June",
+        "July",
+        "Aug",
+        "Sept",
+        "Oct",
+        "Nov",
+        "Dec",
+    ],
     "hr": list(range(24)),
     "weathersit": ["clear", "cloudy/misty", "light rain/snow", "heavy rain/snow"],
     "cut": ["Fair", "Good", "Very Good", "Premium", "Ideal"],

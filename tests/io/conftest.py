@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import mixed
 
+from datasets import mixed
 from randplantfor import prune_components, read_rds, rpf, tune_control, write_rds
 from randplantfor.models.box_sums import BoxSums
 from randplantfor.models.leaves import History

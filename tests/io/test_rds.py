@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import mixed
 
+from datasets import mixed
 from randplantfor import load, read_rds, rpf, write_rds
 from randplantfor.io import ModelFileError
 from randplantfor.io.rds.unparsing import unparse

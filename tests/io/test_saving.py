@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from datasets import mixed
 
 import randplantfor
+from datasets import mixed
 from randplantfor import PrunedModel, load, prune_components, rpf
 from randplantfor.io import archive
 from randplantfor.io.archive import Reader

@@ -1,0 +1,72 @@
+"""Measures importing, tall data, the interfaces and a Dask cluster."""
+
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+
+from datasets import make_data, sin_pi, uniform_frame
+from randplantfor import RRandom, confirm_interactions, prune_components, rpf, stability
+from timing import peak_gb, seconds
+
+
+def import_seconds(package):
+    """Return the shortest time that a new interpreter takes to import a package."""
+    code = f"import time; t = time.perf_counter(); import {package}; print(time.perf_counter() - t)"
+    return min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(15))
+
+
+def tall(n_rows):
+    """Return the seconds and the peak memory of a pruned fit of 10 predictors."""
+    rng = RRandom(1)
+    x = uniform_frame(rng, n_rows, 10)
+    y = sin_pi(x.x1) + x.x2 + 2 * x.x1 * x.x3 + 3 * x.x2 * x.x3 * x.x4 + rng.rnorm(n_rows, sd=0.3)
+    time, _ = seconds(lambda: rpf(x, y, n_families=20, n_splits=1600, seed=1, nthreads=1))
+    return time, peak_gb()
+
+
+def interfaces(n_rows):
+    """Yield each interface with its seconds to fit, to predict all rows and to predict one."""
+    from randplantfor.sklearn import RandomPlantedForestRegressor
+
+    data = make_data(RRandom(1), n_rows)
+    x, y = data.drop(columns="y"), data.y
+    settings = {"n_families": 20, "n_splits": 200}
+    estimator = RandomPlantedForestRegressor(random_state=1, n_jobs=1, **settings)
+    settings |= {"seed": 1, "nthreads": 1}
+    for name, fit, rows in [
+        ("formula", lambda: rpf("y ~ .", data, **settings), data),
+        ("`x, y`, a frame", lambda: rpf(x, y, **settings), x),
+        ("`x, y`, an array", lambda: rpf(np.asarray(x), np.asarray(y), **settings), np.asarray(x)),
+        ("scikit-learn", lambda: estimator.fit(x, y), x),
+    ]:
+        time, model = seconds(fit)
+        yield (
+            name,
+            time,
+            _seconds_to_predict(model, rows, 1),
+            _seconds_to_predict(model, rows[:1], 200),
+        )
+
+
+def _seconds_to_predict(model, rows, repeats):
+    return seconds(lambda: [model.predict(rows) for _ in range(repeats)])[0] / repeats
+
+
+def same_on_dask():
+    """Return, for each call with independent fits, whether a local cluster changes no bit."""
+    from distributed import Client
+
+    data, settings = make_data(RRandom(1), 400), {"n_families": 20, "seed": 1}
+    model = rpf("y ~ .", data, keep_forest=True, **settings)
+    calls = {
+        "tune": lambda: rpf("y ~ .", data, tune="quick", **settings).predict(data),
+        "cross-validation": lambda: prune_components(model, select_by="cv", seed=1).cv,
+        "stability": lambda: stability(model, data, n_refits=4, seed=1).components,
+        "confirm_interactions": lambda: confirm_interactions("y ~ .", data, seed=1),
+    }
+    plain = {name: call() for name, call in calls.items()}
+    cluster = Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with cluster, joblib.parallel_config("dask"):
+        return {name: call().equals(plain[name]) for name, call in calls.items()}

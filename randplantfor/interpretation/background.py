@@ -11,6 +11,7 @@ from ..arrays import Columns, Floats, Ints, Mask
 from ..design import Rows
 from ..models.box_sums import OPEN, BoxSums, Cuts, locate
 from ..models.model import Model
+from .selection import Selection
 
 #: The most numbers in an array of intermediate results.
 BLOCK = 2**22
@@ -34,15 +35,6 @@ def distinct_rows(cells: Ints) -> tuple[Labels, Labels]:
             first = np.empty(labels.max() + 1, np.intp)
             first[labels] = np.arange(len(labels))
     return first, labels
-
-
-def total_at(
-    sums: BoxSums, cells: Ints, which: Sequence[int], nthreads: int, marks: Mask | None = None
-) -> Floats:
-    """Do what `BoxSums.total` does, for rows that are already (columns, rows) of cells."""
-    chosen = np.array(which, np.int32)
-    marks = None if marks is None else np.ascontiguousarray(marks)
-    return sums.evaluator.total(np.ascontiguousarray(cells), chosen, marks, nthreads)
 
 
 def sums_by_column(sums: BoxSums) -> dict[int, list[int]]:
@@ -76,7 +68,9 @@ class Background:
 
     def total(self, which: Sequence[int]) -> Floats:
         """Add up some of the sums at the rows."""
-        return total_at(self.sums, self.cells, which, self.nthreads, self.marks)
+        chosen = Selection(self.sums, which, self.nthreads)
+        marks = None if self.marks is None else self.marks[chosen.columns]
+        return chosen.total(self.cells[chosen.columns], marks)
 
     def touching(self, columns: Sequence[int]) -> list[int]:
         """List the sums that contain any of these columns."""
@@ -92,11 +86,15 @@ class Background:
 
         `cells` and their `marks` are (predictors, rows), or (predictors, 1) for all rows alike.
         """
-        changed, all_marks = self.cells.copy(), None if self.marks is None else self.marks.copy()
-        changed[list(columns)] = cells
-        if all_marks is not None:
-            all_marks[list(columns)] = False if marks is None else marks
-        return total_at(self.sums, changed, self.touching(columns), self.nthreads, all_marks)
+        chosen = Selection(self.sums, self.touching(columns), self.nthreads)
+        changed = self.cells[chosen.columns]
+        all_marks = None if self.marks is None else self.marks[chosen.columns]
+        for axis, k in enumerate(columns):
+            if k in chosen.columns:
+                changed[chosen.columns.index(k)] = cells[axis]
+                if all_marks is not None:
+                    all_marks[chosen.columns.index(k)] = False if marks is None else marks[axis]
+        return chosen.total(changed, all_marks)
 
     def cells_of(self, columns: Sequence[int], points: Floats) -> Ints:
         """Locate coded points, (points, predictors), on these columns."""
@@ -180,14 +178,14 @@ class Background:
         self, which: list[int], down: tuple[Columns, Ints], across: tuple[Columns, Ints]
     ) -> Floats:
         """Add up sums at every pair of cells from two sets of columns: (down, across, scores)."""
-        n_columns, width = len(self.cells), across[1].shape[1]
-        size, parts = max(1, 8 * BLOCK // (n_columns * width)), []
+        chosen, width = Selection(self.sums, which, self.nthreads), across[1].shape[1]
+        size, parts = max(1, 8 * BLOCK // (chosen.n_cells * width)), []
         for start in range(0, down[1].shape[1], size):
             some = down[1][:, start : start + size]
-            cells = np.zeros((n_columns, some.shape[1], width), np.int32)
-            cells[list(down[0])] = some[:, :, None]
-            cells[list(across[0])] = across[1][:, None]
-            values = total_at(self.sums, cells.reshape(n_columns, -1), which, self.nthreads)
+            cells = np.empty((len(chosen.columns), some.shape[1], width), np.int32)
+            cells[np.searchsorted(chosen.columns, down[0])] = some[:, :, None]
+            cells[np.searchsorted(chosen.columns, across[0])] = across[1][:, None]
+            values = chosen.total(cells.reshape(len(cells), -1))
             parts.append(values.reshape(some.shape[1], width, -1))
         return np.concatenate(parts)
 
@@ -214,4 +212,4 @@ def _below(cuts: Cuts, corners: Ints, weights: Floats, points: Ints, nthreads: i
         return np.asarray(np.stack(steps, axis=1).cumsum(axis=0, dtype=float)[points[0]])
     sets, offsets = np.arange(len(cuts), dtype=np.int32)[None], np.array([0, len(corners)])
     boxes = BoxSums(cuts, sets, offsets, np.ascontiguousarray(corners), None, weights)
-    return total_at(boxes, points, [0], nthreads)
+    return Selection(boxes, [0], nthreads).total(points)

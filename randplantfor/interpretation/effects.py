@@ -13,10 +13,11 @@ from ..models.box_sums import locate
 from ..models.boxes import forest_of
 from ..models.model import Model
 from ..models.pruned import Panels, PrunedModel
-from .background import BLOCK, total_at
+from .background import BLOCK
 from .grids import crossed, given_grids, grid_index, step_grid
 from .inputs import positions
 from .scales import Scale
+from .selection import Selection
 
 _RESOLUTION = 50
 _DEFAULT_ROWS = 200_000
@@ -96,12 +97,12 @@ def component_index(model: Model, columns: Sequence[int]) -> int:
 def component_at(model: Model, columns: Sequence[int], points: Floats, nthreads: int) -> Floats:
     """Evaluate a component at coded points, (points, predictors), on the reported scale."""
     sums, index = model.decomposition(nthreads)[1], component_index(model, columns)
-    size, parts = max(1, 8 * BLOCK // len(sums.cuts)), []
-    for start in range(0, len(points), size):
-        some = points[start : start + size]
-        cells = np.zeros((len(sums.cuts), len(some)), np.int32)
-        cells[list(columns)] = locate(tuple(sums.cuts[k] for k in columns), some)
-        parts.append(total_at(sums, cells, [index], nthreads))
+    chosen = Selection(sums, [index], nthreads)
+    cuts, size = tuple(sums.cuts[k] for k in chosen.columns), 8 * BLOCK // chosen.n_cells
+    parts = [
+        chosen.total(locate(cuts, points[start : start + size, np.argsort(columns)]))
+        for start in range(0, len(points), size)
+    ]
     return model.scores.reported(np.concatenate(parts))
 
 

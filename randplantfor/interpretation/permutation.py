@@ -144,8 +144,8 @@ class _Shuffler:
             for rise in rises:
                 order, shuffled = np.empty_like(places), rng.permutation(len(y))
                 order[places] = shuffled[labels[shuffled].argsort(kind="stable")]
-                moved = None if marks is None else marks[k, order]
-                change = background.part_with([k], background.cells[k, order], moved) - own
+                moved = None if marks is None else marks[k, order][None]
+                change = background.part_with([k], background.cells[k, order][None], moved) - own
                 rise[k] = self.loss(background.scores + change, y) - before
             run.tick(done / len(cells))
         return rises

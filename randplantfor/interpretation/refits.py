@@ -52,7 +52,8 @@ class Stability:
         probabilities. Subsamples are compared on rows outside both.
     effects : dict of pandas.DataFrame
         ``lower``, ``median`` and ``upper`` of the original's components that are drawn as lines
-        or bars, indexed as by `effect`. They are a spread, and no confidence band.
+        or bars, indexed as by `effect`. They are a spread, and no confidence band. A refit
+        counts as 0 if it drops the component, and not at all for a level that its rows lack.
     method : {"subsamples", "seeds"}
     n_refits : int
     level : float
@@ -151,7 +152,8 @@ def stability(
     levels, scale = [(1 - level) / 2, 0.5, (1 + level) / 2], Scale(model)
     effects = {}
     for columns, grids in refitter.grids.items():
-        spread = np.quantile([refit.effects[columns] for refit in refits], levels, axis=0)
+        draws = pd.DataFrame(np.array([refit.effects[columns].ravel() for refit in refits]))
+        spread = draws.quantile(levels).to_numpy()
         table: dict[str, Floats] = {}
         for stem, values in zip(("lower", "median", "upper"), spread, strict=True):
             table |= scale.columns(values, stem)
@@ -203,6 +205,10 @@ class _Refitter:
             effects[columns] = np.zeros((len(points), Scale(model).width))
             if columns in own:
                 effects[columns] = component_at(model, columns, points, run.nthreads)
+            for k, codes in zip(columns, points.T, strict=True):
+                # A refit says nothing about a level that its rows lack.
+                if training.design.predictors[k].levels:
+                    effects[columns][~np.isin(codes, training.x[:, k])] = np.nan
         scores = model.score_rows(Rows(x[self.compared], None, pd.Index([])), run.nthreads)
         return _Refit(
             dict(zip(own, shares["share"], strict=True)),

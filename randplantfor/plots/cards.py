@@ -149,7 +149,9 @@ def by_class(title: str, values: Floats, classes: Sequence[str]) -> list[Panel]:
 def draw_alone(card: Card, ax: Axes | None) -> Figure:
     """Draw a card on the user's axes, or as a figure of its own."""
     if ax is not None or len(card.panels) == 1:
-        axes = style.panels(ax, len(card.panels), *card.size(6.6, 5.0 if card.is_map else 4.2))
+        width, height = card.size(6.6, 5.0 if card.is_map else 4.2)
+        has_key = len(card.tracks) == 2 or card.classes
+        axes = style.panels(ax, len(card.panels), width, height, 1.7 if has_key else 0.7)
         fill(card, axes)
         style.headline(axes[0], card.title, card.note)
         return style.finished(axes)
@@ -254,5 +256,5 @@ def frame(
 def key(owner: Any, names: Sequence[str], colours: Sequence[Any], title: str, **place: Any) -> None:
     """Name the series, by default beside a panel."""
     handles = [Line2D([], [], color=colour, lw=2.5) for colour in colours]
-    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": math.ceil(len(names) / 18)}
+    beside = style.BESIDE | {"ncols": math.ceil(len(names) / 18)}
     style.legend(owner, handles, style.shortened_apart(names, 20), title, **place or beside)

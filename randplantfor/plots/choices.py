@@ -111,8 +111,7 @@ def tuning(model: Model, ax: Axes | None = None) -> Figure:
     ax.set_xlim(-0.4, len(rungs) - 0.6)
     style.name_axis(ax.xaxis, f"{names[0]} and {names[1]}, from greedy to random")
     style.measure(ax.yaxis, f"out-of-bag {_error_name(model)}, pruned")
-    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-    style.legend(ax, handles, [str(size) for size in sizes], "min_leaf_rows", **place)
+    style.legend(ax, handles, [str(size) for size in sizes], "min_leaf_rows", **style.BESIDE)
     style.headline(
         ax, "Error by growth settings", f"Ringed: the best of {counted(len(search), 'trial')}."
     )

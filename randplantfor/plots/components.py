@@ -26,7 +26,7 @@ from .style import shortened
 from .tracks import Track, track_of_predictor, track_on
 
 _MOST_PANELS = 10
-_MOST_ROWS = 20_000
+_MOST_ROWS = 200_000
 # Colours end where this share of the values does, so that a few cells cannot pale the others.
 _WITHIN_COLOURS = 0.995
 

@@ -8,10 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from ..arrays import Floats
+from ..design.messages import counted
+from ..interpretation.inputs import by_size
 from . import cards, marks, style
 from .cards import Card, Panel
 from .results import Values
@@ -23,7 +25,8 @@ _TITLES = {
     "partial_dependence": "Partial dependence on {}",
     "ale": "Accumulated local effect of {}",
 }
-_MOST_COLOURED_LEVELS = 30
+# Beyond these, only the most frequent levels get a colour.
+_MOST_LEVELS, _MOST_ORDERED_LEVELS = 7, 30
 
 
 def on_grid(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None) -> Figure:
@@ -88,7 +91,7 @@ def ice(
     size = Card("", "", "", [track], [Panel("", means)]).size(
         *(4.4, 3.8) if read.classes else (6.8, 4.4)
     )
-    axes = style.panels(ax, curves.shape[2], *size)
+    axes = style.panels(ax, curves.shape[2], *size, 1.7 if index.nlevels == 3 else 0.7)
     colours = to_rgba_array([style.BLUE] * len(chosen))
     if index.nlevels == 3:
         colours = _colours_by(index[:: len(values)].get_level_values(1), chosen, axes)
@@ -125,25 +128,28 @@ def _draw_curves(ax: Axes, track: Track, curves: Floats, mean: Floats, colours: 
 def _colours_by(values: "pd.Index[Any]", chosen: Any, axes: list[Axes]) -> Any:
     """Colour the chosen curves by another predictor, and add the key."""
     distinct = values.unique().sort_values()
-    if is_discrete(distinct) and len(distinct) <= _MOST_COLOURED_LEVELS:
+    if is_discrete(distinct):
         levels = Levels(distinct)
-        colours = style.colours(len(distinct), not levels.is_text)
-        cards.key(axes[min(len(axes), 3) - 1], levels.labels, colours, levels.name)
-        return to_rgba_array(colours)[levels.place(values[chosen]).astype(int)]
-    if isinstance(values, pd.CategoricalIndex):
-        ruler: Levels | Line = Levels(distinct)
-        places, norm = ruler.place(values[chosen]), Normalize(*ruler.limits())
-    else:
-        ruler = replace(Line.over(values, _bulk(values)), apart=())
-        places, norm = ruler.numbers(values[chosen]), ruler.norm()
-        places = places.clip(ruler.low, ruler.high)
-    scale = ScalarMappable(norm, style.SEQUENTIAL.with_extremes(bad=style.RULE))
+        places = levels.place(values).astype(int)
+        named = np.arange(len(distinct))
+        if len(distinct) > (_MOST_ORDERED_LEVELS if levels.has_order else _MOST_LEVELS):
+            named = np.sort(by_size(np.bincount(places))[: _MOST_LEVELS - 1])
+        colours = to_rgba_array([style.RULE] * len(distinct))
+        colours[named] = to_rgba_array(style.colours(len(named), not levels.is_text))
+        labels = np.array(levels.labels)[named].tolist()
+        labels += [counted(len(distinct) - len(named), "other")] * (len(named) < len(distinct))
+        tints = [*colours[named], style.RULE][: len(labels)]
+        cards.key(axes[min(len(axes), 3) - 1], labels, tints, levels.name)
+        return colours[places[chosen]]
+    ruler = replace(Line.over(values, _bulk(values)), apart=())
+    numbers = ruler.numbers(values[chosen]).clip(ruler.low, ruler.high)
+    scale = ScalarMappable(ruler.norm(), style.SEQUENTIAL.with_extremes(bad=style.RULE))
     axis = style.colour_bar(scale, axes, "").ax.yaxis
     ruler.apply(axis)
-    if np.isnan(places).any():
+    if np.isnan(numbers).any():
         style.name_axis(axis, axis.get_label_text(), "grey: missing")
     style.as_written(axis)
-    return scale.to_rgba(places)
+    return scale.to_rgba(numbers)
 
 
 def _distinct(labels: "pd.Index[Any]") -> tuple[Any, "pd.Index[Any]"]:

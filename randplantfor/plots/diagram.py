@@ -114,7 +114,7 @@ def split_diagram(
     if hidden := n_done - layout.n_forks:
         note += f" Not drawn: {counted(hidden, 'split')} of other trees (see max_interaction=)."
     width, height = max(layout.width, 6.5), layout.height
-    [ax] = style.panels(ax, 1, width + 0.15, height + 1.0)
+    [ax] = style.panels(ax, 1, width + 0.15, height + 1.0, 0)
     ax.set_axis_off()
     ax.set(xlim=(-0.02, width), ylim=(height, 0))
     layout.draw(ax)

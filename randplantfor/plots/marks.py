@@ -61,12 +61,17 @@ def draw_series(
                 ax.add_collection(PolyCollection(corners, facecolors=tint, linewidths=0, alpha=0.9))
             if band is not None:
                 ax.vlines(places, band.lower[:, series], band.upper[:, series], INK, lw=1)
+                ends = np.r_[band.lower[:, series], band.upper[:, series]]
+                ax.plot(np.tile(places, 2), ends, "_", color=INK, markersize=4)
         return
     across, up = outline(track, values)
-    style: dict[str, Any] = {"lw": 1.5 if len(track) < 1500 else 1.1, "solid_capstyle": "butt"}
+    style: dict[str, Any] = {"zorder": 3, "solid_capstyle": "butt"}
     style |= {"marker": "o", "markersize": 3} if track.n_levels else {}
     for series, colour in enumerate(colours):
-        ax.plot(across, up[:, series], color=colour, zorder=3, **style)
+        # A line that later ones would cover exactly shows on both sides of them.
+        covers = (values[:, series + 1 :] == values[:, [series]]).all(axis=0).sum()
+        thickness = (1.5 if len(track) < 1500 else 1.1) + 2 * covers
+        ax.plot(across, up[:, series], color=colour, lw=thickness, **style)
         if band is not None:
             places, ends = outline(band.track, np.c_[band.lower[:, series], band.upper[:, series]])
             ax.fill_between(places, *ends.T, color=colour, alpha=0.2, linewidth=0)
@@ -87,7 +92,7 @@ def draw_map(ax: Axes, across: Track, up: Track, values: Floats, scale: ScalarMa
     for columns, x in across.blocks:
         for rows, y in up.blocks:
             ax.pcolormesh(x, y, values[columns, rows].T, **style)
-    if are_tiles and values.size <= 48:
+    if are_tiles and values.size <= 48 and not np.isnan(values).any():
         texts = _fixed_point(values)
         room = length(ax.xaxis) / len(across), length(ax.yaxis) / len(up)
         if room[0] > 1.25 * max(map(text_width, texts)) and room[1] > 0.17:
@@ -126,7 +131,7 @@ def draw_rows(ax: Axes, tracks: Sequence[Track], places: Floats) -> None:
     """Show rows, (rows, 2), as dots on a heat map, and grey out what is far from all of them."""
     places = places[~np.isnan(places).any(axis=1)]
     per_level = len(places) / max(1, *(track.n_levels for track in tracks))
-    n_bins = int(np.clip(np.sqrt(per_level) / 1.3, 4, 40))
+    n_bins = int(np.clip(np.sqrt(per_level) * (0.8 if per_level == len(places) else 2), 6, 40))
     edges = [
         np.arange(len(track) + 1) - 0.5
         if isinstance(ruler := track.ruler, Levels)

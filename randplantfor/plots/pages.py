@@ -24,6 +24,8 @@ from .components import Reader
 
 #: The inches of a page's width, and of a card of one plain panel.
 PAGE_WIDTH, CARD_WIDTH, CARD_HEIGHT = 12.6, 3.9, 2.9
+# By default a page ends at the first of these limits.
+_MOST_CARDS, _MOST_PANELS = 24, 80
 
 
 def one_component(
@@ -56,7 +58,7 @@ def overview(
     unknown: Unknown = "error",
     class_: Any = None,
     bands: Stability | None = None,
-    top: float = 24,
+    top: float | None = None,
     common_scale: bool = True,
 ) -> Figure:
     """Draw the components on one page, the largest first."""
@@ -67,11 +69,14 @@ def overview(
     )
     model.decomposition(model.threads(None))
     table = importance(model)
-    count, reader = style.how_many(top, len(table)), Reader(model, rows, shown, bands)
-    cards = [
-        replace(reader.card(model.design.component_columns(name), 160), note=percent_text(share))
-        for name, share in zip(table["component"].iloc[:count], table["share"], strict=False)
-    ]
+    most = style.how_many(_MOST_CARDS if top is None else top, len(table))
+    reader, cards = Reader(model, rows, shown, bands), []
+    for name, share in zip(table["component"].iloc[:most], table["share"], strict=False):
+        card = reader.card(model.design.component_columns(name), 160)
+        cards.append(replace(card, note=percent_text(share)))
+        if top is None and sum(len(own.panels) for own in cards) >= _MOST_PANELS:
+            break
+    count = len(cards)
     values = [number_text(value, 4) for value in scale(model.decomposition()[0])[shown]]
     if len(values) > 1:
         values = [f"{own} for {label}" for own, label in zip(values, scale.classes, strict=True)]

@@ -13,6 +13,7 @@ from matplotlib.ticker import FuncFormatter
 from .. import checks, interpretation
 from ..design.messages import counted
 from ..interpretation import Stability
+from ..interpretation.inputs import by_size
 from ..interpretation.words import number_text, percent_text
 from ..models.model import Model, Unknown
 from . import marks, style
@@ -48,7 +49,7 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> 
     _in_percent(ax, f"share of the variance of the predicted {table.attrs['unit']}")
     if by == "component" and len(present := sorted(set(orders))) > 1:
         handles = [Patch(color=palette[(order - 1) % 7]) for order in present]
-        style.legend(ax, handles, [_order_text(order) for order in present], loc="center right")
+        style.legend(ax, handles, [_order_text(order) for order in present], **style.BESIDE)
     note = "The variance of each predictor's SHAP values." if by == "predictor" else ""
     style.headline(
         ax, f"Importance by {by}", note if len(table) else "The model has no components."
@@ -85,7 +86,7 @@ def permutation_importance(table: pd.DataFrame, ax: Axes | None = None, top: flo
                 ("importance", 0.19, style.BLUE),
             )
         ]
-        style.legend(ax, bars, ["marginal", "conditional"], loc="lower right")
+        style.legend(ax, bars, ["marginal", "conditional"], **style.BESIDE)
     else:
         ax.barh(places, shown["importance"], 0.68, color=style.BLUE)
         ax.errorbar(
@@ -103,7 +104,9 @@ def stability(result: Stability, by: str = "component", top: float = 20) -> Figu
     """Draw how often each term is kept, and the spread of its share."""
     is_component = checks.choice("by", by, ("component", "predictor")) == "component"
     table = result.components if is_component else result.predictors
-    shown = table.iloc[: style.how_many(top, len(table))]
+    # A term of the model that refits seldom keep is what a reader most needs to see.
+    first = by_size(table["in_model"])[: style.how_many(top, len(table))]
+    shown = table.iloc[np.sort(first)]
     axes = left, right = ranked_panels(None, shown[by].tolist(), 2)
     tints = np.where(shown["in_model"], style.BLUE, style.RULE).tolist()
     _bars(left, shown["kept"], tints, map(percent_text, shown["kept"]))
@@ -132,7 +135,8 @@ def listed_panels(ax: Axes | None, labels: Sequence[str], count: int = 1) -> lis
     left = max(map(style.text_width, labels), default=0)
     row = 0.34 if any("\n" in label for label in labels) else 0.26
     width = (5.4 if count == 1 else 3.7) + left / min(count, 3)
-    axes = style.panels(ax, count, width, row * max(len(labels), 3) + (1.3 if count == 1 else 0.8))
+    height = row * max(len(labels), 3) + (1.3 if count == 1 else 0.8)
+    axes = style.panels(ax, count, width, height, left + 0.5)
     for place, own in enumerate(axes):
         own.set_yticks(range(len(labels)), labels if place % 3 == 0 else [""] * len(labels))
         own.tick_params(axis="y", length=0, labelcolor=own.yaxis.label.get_color(), pad=5)

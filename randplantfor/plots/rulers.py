@@ -315,8 +315,8 @@ class _Ticks(Locator):
         shares, reach = np.linspace(first, last, count + 1, retstep=True)
         stretches = line.at(shares[:, None] + reach * np.array([-0.42, 0, 0.42]))
         stretches[0, 0], stretches[-1, 2] = low, high
-        ticks = sorted({_roundest(*own) for own in stretches.tolist()})
-        return [tick for tick in ticks if not (line.is_whole and tick % 1)]
+        ticks = [_roundest(*own) for own in stretches.tolist()]
+        return sorted(set(map(round, ticks) if line.is_whole else ticks))
 
 
 def _roundest(low: float, near: float, high: float) -> float:

@@ -29,6 +29,8 @@ SEQUENTIAL = LinearSegmentedColormap.from_list(
 _DISTINCT = (BLUE, "#e58a1f", "#1a9e77", "#c765a3", "#62b6e8", "#8a6238", "#c9b922")
 
 SMALL, NORMAL, LARGE = 8.0, 9.0, 11.0
+#: The place of a legend that can cover nothing.
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
 
 class Numbers(Formatter):
@@ -57,14 +59,20 @@ def new_figure(width: float, height: float) -> Figure:
     return figure
 
 
-def panels(ax: Axes | None, count: int, width: float, height: float, **shared: Any) -> list[Axes]:
-    """Return the user's axes, or `count` new ones of this size, at most three to a row."""
+def panels(
+    ax: Axes | None, count: int, width: float, height: float, labels: float = 0.7
+) -> list[Axes]:
+    """Return the user's axes, or `count` new ones of this size, at most three to a row.
+
+    `labels` is about how many inches the text beside them will take, to which other text is fitted.
+    """
     if ax is not None:
         return [only_panel(ax, count)]
     across = min(count, 3)
     down = math.ceil(count / across)
     figure = new_figure(width * across, height * down)
-    made = figure.subplots(down, across, squeeze=False, **shared).ravel().tolist()
+    margins = {"left": labels / (width * across), "right": 1 - 0.2 / (width * across)}
+    made = figure.subplots(down, across, squeeze=False, gridspec_kw=margins).ravel().tolist()
     for spare in made[count:]:
         spare.remove()
     return [tidy(own) for own in made[:count]]

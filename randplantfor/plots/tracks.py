@@ -14,7 +14,8 @@ from ..models.marginals import Marginal
 from ..models.model import Model
 from .rulers import Levels, Line
 
-_MOST_EVEN_VALUES = 12
+# So many values can be read one by one.
+_MOST_LISTED = 12
 _SHADE_BINS = 40
 
 
@@ -63,7 +64,7 @@ class Track:
     def order_by(self, sizes: Floats) -> Any:
         """Sort many levels that have no order of their own by size, the missing level last."""
         ruler = self.ruler
-        if isinstance(ruler, Line) or len(self) <= MOST_LINES or ruler.has_order:
+        if isinstance(ruler, Line) or len(self) <= _MOST_LISTED or ruler.has_order:
             return np.arange(len(self))
         return np.lexsort(np.array([sizes, ruler.values.isna()]))
 
@@ -81,7 +82,7 @@ def is_discrete(values: "pd.Index[Any]") -> bool:
     present = values.dropna()
     if isinstance(values, pd.CategoricalIndex) or len(present) <= MOST_LINES:
         return True
-    if values.dtype.kind != "f" or len(present) > _MOST_EVEN_VALUES:
+    if values.dtype.kind != "f" or len(present) > _MOST_LISTED:
         return False
     return bool(np.isfinite(present).all() and (np.diff(np.sort(present)) == 1).all())
 
@@ -134,8 +135,10 @@ def _stepped(
     ends = np.r_[marginal.edges, marginal.low, marginal.high, cuts]
     ends = np.unique(ends[np.isfinite(ends)]) if np.isfinite(ends).any() else np.zeros(1)
     # The last step can start at the largest value, and needs a width to be seen.
-    gaps = np.diff(marginal.edges if lists_values(marginal) else cuts)
-    last = gaps.min() if len(gaps) >= MOST_LINES else 0
+    gaps = np.diff(marginal.edges if lists_values(marginal) else np.union1d(ends[:1], cuts))
+    last = gaps.min(initial=np.ptp(ends) / MOST_LINES) * (
+        lists_values(marginal) or ends[-1] in cuts
+    )
     knots, below = _distribution(model, column, seen, last)
     bulk = decode(np.interp([0.1, 0.5, 0.9], below / below[-1], knots)) if below[-1] else None
     line = Line.over(decode(np.r_[ends[0], ends[-1] + last, cuts, apart]), bulk)

@@ -6,6 +6,8 @@ Both sides use the same model, rows and grid, on one thread.
 """
 
 import sys
+import time
+import timeit
 from functools import partial
 
 import numpy as np
@@ -15,7 +17,6 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 import real_data
 from randplantfor import ice, partial_dependence, rpf
-from timing import seconds
 
 CASES = [
     (partial_dependence, ["temp"]),
@@ -44,6 +45,11 @@ class Fitted(RegressorMixin, BaseEstimator):
         return self.model.predict(x)[".pred"].to_numpy()
 
 
+def seconds(call):
+    """Return the shortest processor time of three calls, and the result."""
+    return min(timeit.repeat(call, timer=time.process_time, repeat=3, number=1)), call()
+
+
 def compare(folder, n_families=20, n_splits=1500):
     """Return a row for each case: both times, their ratio and the largest difference."""
     x, y = real_data.read(folder, "bikeshare")
@@ -52,7 +58,7 @@ def compare(folder, n_families=20, n_splits=1500):
     estimator, records = Fitted(model).fit(), []
     for function, names in CASES:
         kind = "individual" if function is ice else "average"
-        ours, result = seconds(partial(function, model, ":".join(names), x), budget=1)
+        ours, result = seconds(partial(function, model, ":".join(names), x))
         brute_force = partial(
             inspection.partial_dependence,
             estimator,
@@ -62,7 +68,7 @@ def compare(folder, n_families=20, n_splits=1500):
             method="brute",
             kind=kind,
         )
-        theirs, expected = seconds(brute_force, budget=1)
+        theirs, expected = seconds(brute_force)
         difference = np.abs(result["value"].to_numpy() - expected[kind].ravel()).max()
         records.append(
             (function.__name__, ":".join(names), ours, theirs, theirs / ours, difference)

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from datasets import make_data
 from randplantfor import RRandom, ale, ice, interaction_strength, partial_dependence, rpf
-from randplantfor.interpretation import background
+from randplantfor.interpretation import background, selection
 
 
 def scales(model):
@@ -35,9 +35,11 @@ def test_partial_dependence_is_the_mean_prediction(fitted, predicted, names):
             assert_allclose(result.filter(like="value"), slow, atol=1e-11)
 
 
-def test_ice_is_each_prediction_in_blocks_of_any_size(fitted, predicted, monkeypatch):
+@pytest.mark.parametrize("unused", [32, -32], ids=["in place", "copied"])
+def test_ice_is_each_prediction_in_blocks_of_any_size(fitted, predicted, monkeypatch, unused):
     model, data = fitted
     monkeypatch.setattr(background, "BLOCK", 64)
+    monkeypatch.setattr(selection, "_MOST_UNUSED", unused)
     rows = with_unknown(data).set_axis(data.index[::-1])
     for type in scales(model):
         result = ice(model, "x2", rows, resolution=4, type=type, by="group", unknown="average")

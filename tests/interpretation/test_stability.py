@@ -34,6 +34,13 @@ def test_bands_follow_the_levels_and_not_their_codes(clear):
     assert np.allclose(flipped.effects["g"]["median"], -model.effect("g")["value"], atol=0.4)
 
 
+def test_a_rare_level_is_judged_by_the_refits_that_saw_it(clear):
+    data = clear[1].copy()
+    data.loc[0, ["g", "y"]] = "rare", -4.0
+    model = rpf("y ~ .", data, n_families=10, n_splits=30, seed=1)
+    assert stability(model, data, n_refits=10, level=1, seed=1).effects["g"].upper["rare"] < 0
+
+
 def test_backend_and_threads_change_nothing(fitted):
     plain = stability(*fitted, n_refits=2, method="seeds", nthreads=1)
     with joblib.parallel_config("threading", n_jobs=2):

@@ -148,6 +148,6 @@ def test_a_forest_of_leaves_alone_offers_the_boxes(gappy):
     forest = replace(gappy[0], grown=gappy[0].leaves, training=None, marginals=tuple(bare))
     with pytest.raises(ValueError, match='type="boxes"'):
         plot(forest)
-    axes = {ax.get_title("left"): ax for ax in plot(forest, type="boxes").axes}
+    axes = {ax.get_xlabel(): ax for ax in plot(forest, type="boxes").axes}
     assert set(ticks(axes["group"].xaxis)) == {"a", "b", "c", "d", "missing"}
     assert axes["x1"].get_xlim() == pytest.approx(gappy[2].x1.agg(["min", "max"]), abs=0.1)

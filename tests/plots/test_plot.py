@@ -156,6 +156,13 @@ def test_a_model_without_components_or_splits():
     assert "root's value" in texts(plot(stump, type="boxes"))
 
 
+def test_a_loaded_model_draws_without_its_rows(fitted, tmp_path):
+    fitted[0].save(tmp_path / "model.rpf")
+    model = rp.load(tmp_path / "model.rpf")
+    assert "Grey bars show where the data are" in texts(plot(model, top=2))
+    assert ODD in texts(plot(model, type="importance"))
+
+
 def test_html_escapes_everything(fitted):
     for model in (fitted[0], fitted[0].fit):
         html = model._repr_html_()

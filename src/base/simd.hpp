@@ -7,9 +7,11 @@
 
 #if defined(__GNUC__)
 #define RPF_PREFETCH(address) __builtin_prefetch(address)
+#define RPF_INLINE __attribute__((always_inline)) inline
 #define RPF_NOINLINE __attribute__((noinline))
 #else
 #define RPF_PREFETCH(address) static_cast<void>(address)
+#define RPF_INLINE inline
 #define RPF_NOINLINE
 #endif
 

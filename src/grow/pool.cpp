@@ -61,7 +61,7 @@ std::span<const Entry> Pool::draw(Stream& stream) {
     const std::uint32_t drawn = single ? std::min(1u, count) : count;
     candidates_.resize(size);
     std::iota(candidates_.begin(), candidates_.end(), Entry{0});
-    stream.partial_shuffle(candidates_.data(), size, drawn);
+    stream.partial_shuffle(candidates_.data(), size, drawn, candidates_.data());
     candidates_.resize(drawn);
   }
   return candidates_;

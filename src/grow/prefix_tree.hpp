@@ -48,10 +48,13 @@ class PrefixTree {
     std::size_t item = 0;
     for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
       const auto& before = (*level)[item].before;
-      // Sign bits add up side by side, where comparisons would form a chain of carries.
-      const auto passed = [&](std::size_t child) { return (before[child] - target) >> 63; };
-      const std::size_t child = ((passed(1) + passed(2)) + (passed(3) + passed(4))) +
-                                ((passed(5) + passed(6)) + passed(7));
+      // Sign bits add up side by side, and as signed numbers the compiler leaves them that way.
+      const auto passed = [&](std::size_t child) {
+        return static_cast<std::int64_t>(before[child] - target) >> 63;
+      };
+      const auto child =
+          static_cast<std::size_t>(((-passed(1) - passed(2)) - passed(3)) -
+                                   ((passed(4) + passed(5)) + (passed(6) + passed(7))));
       item = item * kFan + child;
       target -= before[child];
     }

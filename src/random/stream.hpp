@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "random/twister.hpp"
 
@@ -31,13 +32,17 @@ class Stream {
     return lo + static_cast<std::uint32_t>(((word >> 32) * width + carry) >> 32);
   }
 
-  // Fills the first `k` places as a shuffle of all `width` items would.
-  void partial_shuffle(std::uint32_t* items, std::uint32_t width, std::uint32_t k) {
+  // Puts the first `k` of a shuffle of `width` items into `chosen`, and leaves `items` in disorder.
+  void partial_shuffle(std::uint32_t* items, std::uint32_t width, std::uint32_t k,
+                       std::uint32_t* chosen) {
     for (std::uint32_t i = 0; i < k; ++i) {
       const auto ahead = static_cast<std::uint32_t>(uniform() * (width - i));
-      std::swap(items[i], items[std::min(i + ahead, width - 1)]);
+      chosen[i] = std::exchange(items[std::min(i + ahead, width - 1)], items[i]);
     }
   }
+
+  // Uses up the draws of a shuffle of all `width` items.
+  void skip_shuffle(std::uint32_t width) { engine_.discard(width); }
 
  private:
   Twister engine_;

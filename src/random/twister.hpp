@@ -25,6 +25,14 @@ class Twister {
     return words_[next_++];
   }
 
+  void discard(std::size_t count) {
+    while (next_ + count > kSize) [[unlikely]] {
+      count -= kSize - next_;
+      refill();
+    }
+    next_ += count;
+  }
+
  private:
   static constexpr std::size_t kSize = 312, kShift = 156;
 

@@ -14,26 +14,19 @@ constexpr double kLargest = 32767;
 
 // Up to this many rows, one pass that keeps running sums beats a loop for each threshold, whose
 // end the processor cannot foresee.
-constexpr std::size_t kFewRows = 4096;
+constexpr std::size_t kFewRows = 96;
 
 inline std::int32_t sum_of_four(const std::int16_t* rough, const Row* rows) {
   return (rough[rows[0]] + rough[rows[1]]) + (rough[rows[2]] + rough[rows[3]]);
 }
 
-// Reads three rows whatever the count, so as not to branch.
-inline std::int32_t sum_of_fewer(const std::int16_t* rough, const Row* rows, std::size_t count) {
-  static constexpr std::int32_t kMasks[4][4] = {{}, {-1}, {-1, -1}, {-1, -1, -1}};
-  const std::int32_t* const masks = kMasks[count];
-  return (rough[rows[0]] & masks[0]) + (rough[rows[1]] & masks[1]) + (rough[rows[2]] & masks[2]);
-}
-
 inline std::int64_t sum_of(const std::int16_t* rough, const Row* row, const Row* end) {
   std::int64_t sum = 0;
-  for (; end - row >= 16; row += 16) {
-    sum += (sum_of_four(rough, row) + sum_of_four(rough, row + 4)) +
-           (sum_of_four(rough, row + 8) + sum_of_four(rough, row + 12));
-  }
-  for (; row != end; ++row) sum += rough[*row];
+  for (; end - row >= 8; row += 8) sum += sum_of_four(rough, row) + sum_of_four(rough, row + 4);
+  // The rest is read whatever its length, so as not to branch.
+  static constexpr std::int32_t kMasks[14] = {-1, -1, -1, -1, -1, -1, -1};
+  const std::int32_t* const masks = kMasks + 7 - (end - row);
+  for (std::size_t i = 0; i < 7; ++i) sum += rough[row[i]] & masks[i];
   return sum;
 }
 
@@ -82,36 +75,29 @@ inline void Screen::add_up(const Trial& trial, const Threshold* thresholds) {
   const std::int16_t* const rough = rough_.data();
   const Row* const rows = trial.order->rows;
   const std::uint32_t size = trial.order->size;
-  const auto note = [&](std::size_t j, std::int64_t lower, std::int64_t total) {
-    sides_[j] = {static_cast<float>(lower), static_cast<float>(total - lower),
-                 static_cast<float>(static_cast<std::int32_t>(thresholds[j].below())),
-                 static_cast<float>(static_cast<std::int32_t>(size - thresholds[j].below()))};
+  Sides* const sides = sides_.data();
+  const auto note = [&](std::size_t j, auto lower, auto total) {
+    sides[j] = {static_cast<float>(lower), static_cast<float>(total - lower),
+                static_cast<std::int32_t>(thresholds[j].below()), static_cast<std::int32_t>(size)};
   };
   if (size <= kFewRows) {
-    std::array<std::int32_t, kFewRows / 4 + 1> running;
+    std::array<std::int32_t, kFewRows + 1> running;
     std::int32_t sum = running[0] = 0;
-    for (std::size_t first = 0; 4 * first < size; first += 4) {
-      for (std::size_t i = first; i < first + 4; ++i) {
-        running[i + 1] = sum += sum_of_four(rough, rows + 4 * i);
-      }
+    for (std::size_t first = 0; first < size; first += 16) {
+      for (std::size_t i = first; i < first + 16; ++i) running[i + 1] = sum += rough[rows[i]];
     }
-    const auto sum_below = [&](std::size_t count) {
-      return running[count / 4] + sum_of_fewer(rough, rows + count / 4 * 4, count % 4);
-    };
-    const std::int32_t total = sum_below(size);
     for (std::size_t j = trial.first; j < trial.last; ++j) {
-      note(j, sum_below(thresholds[j].below()), total);
+      note(j, running[thresholds[j].below()], running[size]);
     }
     return;
   }
-  below_.clear();
   std::int64_t sum = 0;
   const Row* from = rows;
   for (std::size_t j = trial.first; j < trial.last; from = rows + thresholds[j++].below()) {
-    below_.push_back(sum += sum_of(rough, from, rows + thresholds[j].below()));
+    below_[j] = sum += sum_of(rough, from, rows + thresholds[j].below());
   }
   sum += sum_of(rough, from, rows + size);
-  for (std::size_t j = trial.first; j < trial.last; ++j) note(j, below_[j - trial.first], sum);
+  for (std::size_t j = trial.first; j < trial.last; ++j) note(j, below_[j], sum);
 }
 
 void Screen::drop_losers(Trials& trials) {
@@ -121,6 +107,7 @@ void Screen::drop_losers(Trials& trials) {
   if (sides_.size() < count) {
     sides_.resize(2 * count);
     best_possible_.resize(2 * count);
+    below_.resize(2 * count);
   }
   for (std::size_t i = 0; i < list.size(); ++i) {
     const Row* const ahead = list[std::min(i + 2, list.size() - 1)].order->rows;
@@ -133,7 +120,8 @@ void Screen::drop_losers(Trials& trials) {
   const std::int32_t assured = vectorised([=, sides = sides_.data(), best = best_possible_.data()] {
     std::int32_t highest = 0;
     for (std::size_t j = 0; j < count; ++j) {
-      const auto [lower, upper, a, b] = sides[j];
+      const auto [lower, upper, below, size] = sides[j];
+      const auto a = static_cast<float>(below), b = static_cast<float>(size - below);
       const float root = std::sqrt(lower * lower / a + upper * upper / b);
       const float error = root_error(a + b);
       best[j] = std::bit_cast<std::int32_t>(root + error);

@@ -22,11 +22,12 @@ class Screen {
  private:
   // A threshold's rough sums and its numbers of rows.
   struct Sides {
-    float lower, upper, n_lower, n_upper;
+    float lower, upper;
+    std::int32_t below, size;
   };
 
   void choose_step();
-  void add_up(const Trial& trial, const Threshold* thresholds);
+  RPF_INLINE void add_up(const Trial& trial, const Threshold* thresholds);
 
   const std::span<const double> residuals_;
   Rows in_bag_;

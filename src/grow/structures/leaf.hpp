@@ -21,6 +21,16 @@ class LeafStructure : public Structure {
   }
 
   void propose(std::span<const Entry> candidates) override {
+    // With the default's count known and always filled, its values stay in registers, and no loop
+    // over them is mispredicted.
+    constexpr std::integral_constant<std::uint32_t, 3> kUsual;
+    if (settings_.n_try_split_points == kUsual && !settings_.deterministic) {
+      return for_orders(candidates, [&](Entry entry, const Order& order) {
+        std::array<std::uint32_t, kUsual> values;
+        draw_distinct(order.lo, order.hi, kUsual, values.data());
+        try_values(entry, order, Sums::kSorted, values);
+      });
+    }
     for_orders(candidates, [&](Entry entry, const Order& order) {
       try_values(entry, order, Sums::kSorted, distinct(order.lo, order.hi));
     });
@@ -40,9 +50,11 @@ class LeafStructure : public Structure {
       splittable_[count] = entry;
       count += growth_.leaves.order(entry).width() > 0;
     }
-    for (const Entry entry : std::span(splittable_).first(count)) {
-      visit(entry, growth_.leaves.unindexed_order(entry));
-    }
+    vectorised([&] {
+      for (const Entry entry : std::span(splittable_).first(count)) {
+        visit(entry, growth_.leaves.unindexed_order(entry));
+      }
+    });
   }
 
  private:

@@ -50,17 +50,21 @@ class Structure {
   Values distinct(std::uint32_t lo, std::uint32_t hi) {
     if (settings_.deterministic) return spread(lo, hi);
     const std::uint32_t k = std::min(settings_.n_try_split_points, hi - lo);
-    // With the default's count known, its loops unroll.
-    return k == 3 ? draw_distinct(lo, hi, std::integral_constant<std::uint32_t, 3>{})
-                  : draw_distinct(lo, hi, k);
+    return draw_distinct(lo, hi, k, room(k).data());
   }
 
+  // Draws `k` such values into `values`. If there are fewer, the last repeats.
   template <class Count>
-  Values draw_distinct(std::uint32_t lo, std::uint32_t hi, Count k) {
-    std::uint32_t* const values = room(std::size_t{4} * k).data();
+  Values draw_distinct(std::uint32_t lo, std::uint32_t hi, Count k, std::uint32_t* values) {
+    if (k >= hi - lo) {
+      growth_.stream.skip_shuffle(hi - lo);
+      for (std::uint32_t i = 0; i < k; ++i) values[i] = std::min(lo + i, hi - 1);
+      return {values, k};
+    }
     if (std::uint64_t{4} * k >= hi - lo) {
-      std::iota(values, values + std::size_t{4} * k, lo);
-      growth_.stream.partial_shuffle(values, hi - lo, k);
+      if (shuffled_.size() < std::size_t{4} * k) shuffled_.resize(std::size_t{4} * k);
+      std::iota(shuffled_.data(), shuffled_.data() + std::size_t{4} * k, lo);
+      growth_.stream.partial_shuffle(shuffled_.data(), hi - lo, k, values);
     } else {
       for (std::uint32_t i = 0; i < k; ++i) {
         for (bool repeats = true; repeats;) {
@@ -113,7 +117,7 @@ class Structure {
   const Settings& settings_;
 
  private:
-  std::vector<std::uint32_t> values_;
+  std::vector<std::uint32_t> values_, shuffled_;
 };
 
 }  // namespace rpf

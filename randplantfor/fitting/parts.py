@@ -14,7 +14,9 @@ from .criterion import OutOfBag
 #: Rule R is not tried with more components, so no more out-of-bag columns are ever held at once.
 MAX_REFIT = 1000
 
+# Rounding depends on what shares a block, so its size must not depend on the threads.
 _BLOCK_BYTES = 64 << 20
+_FEWEST = 4
 _HELD_BYTES = 256 << 20
 
 
@@ -50,7 +52,7 @@ class Parts:
 
     def block_size(self, n_columns: int) -> int:
         """Return how many components to compute at once, if each takes `n_columns` of values."""
-        return max(self.run.nthreads, _BLOCK_BYTES // (n_columns * self._column_bytes))
+        return max(_FEWEST, _BLOCK_BYTES // (n_columns * self._column_bytes))
 
     def in_sample(self, parts: Sequence[Part], with_oob: bool = False) -> Iterator[Floats]:
         """Yield each part on the training rows: (n, scores).

@@ -40,12 +40,7 @@ def ranked(x: Floats) -> tuple[Cuts, Ints]:
 
 def locate(cuts: Cuts, x: Floats) -> Ints:
     """Return the cells of the coded rows `x`, as (columns, rows)."""
-    cells = np.zeros(x.shape[::-1], np.int32)
-    for own, column, target in zip(cuts, x.T, cells, strict=True):
-        if len(own):
-            target[:] = own.searchsorted(column, side="right")
-    cells[np.isnan(x.T)] = 0
-    return cells
+    return _core.locate(cuts, x.T)
 
 
 def cell_counts(cuts: Cuts) -> Ints:

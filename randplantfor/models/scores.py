@@ -41,9 +41,11 @@ class Scores:
         """Return the scores that users see: with over two classes, a column for every class."""
         if self.n_classes <= 2 or not self.are_log_odds:
             return scores
-        full = self._for_every_class(scores)
-        centred: Floats = full - full.mean(axis=-1, keepdims=True)
-        return centred
+        columns = list(np.moveaxis(np.atleast_2d(scores), -1, 0))
+        mean = sum(columns) / self.n_classes
+        centred = [-mean] * (self.n_classes - self.width) + [own - mean for own in columns]
+        # In memory a class's rows stay together, as a data frame wants them.
+        return np.stack(centred, axis=-2).swapaxes(-1, -2).reshape(*scores.shape[:-1], len(centred))
 
     def variance(self, scores: Floats) -> Floats:
         """Return the variance over the rows, the last axis but one, summed over the classes."""

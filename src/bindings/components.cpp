@@ -1,5 +1,6 @@
 #include "bindings/arrays.hpp"
 #include "components/evaluator.hpp"
+#include "components/locate.hpp"
 #include "components/purifier.hpp"
 
 namespace rpf::bindings {
@@ -10,6 +11,20 @@ constexpr std::size_t kMaxPurifiedOrder = 12;
 
 // Starting a thread takes longer than evaluating this few rows.
 constexpr std::size_t kRowsForThreads = 16;
+
+Array<Cell> cells_of(const std::vector<Array<double>>& cuts, const Array<double>& columns) {
+  const Matrix<const double> values = matrix_of(columns);
+  require(values.rows == cuts.size(), "the rows have another number of predictors");
+  std::vector<std::span<const double>> views;
+  for (const auto& own : cuts) views.push_back(vector_of(own));
+  Array<Cell> cells({values.rows, values.cols});
+  released(1, [&, target = cells.mutable_data()](Workers& workers) {
+    workers.run(views.size(), [&](std::size_t k, std::size_t) {
+      locate(views[k], values.row(k), target + k * values.cols);
+    });
+  });
+  return cells;
+}
 
 class HeldEvaluator {
  public:
@@ -167,6 +182,7 @@ class HeldPurifier {
 
 void bind_components(py::module_& module) {
   module.attr("MAX_PURIFIED_ORDER") = kMaxPurifiedOrder;
+  module.def("locate", &cells_of);
   py::class_<HeldEvaluator>(module, "Evaluator")
       .def(py::init<const py::object&, Array<Cell>>())
       .def("each", &HeldEvaluator::each)

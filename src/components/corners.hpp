@@ -18,8 +18,7 @@ class Scale {
  public:
   // For results of at most `bound` in magnitude, which it resolves to 62 bits.
   explicit Scale(double bound = 1) {
-    std::frexp(std::max(bound, 0x1p-900), &exponent_);
-    unit_ = std::ldexp(1, exponent_ - 62);
+    unit_ = std::ldexp(1, std::ilogb(std::max(bound, 0x1p-900)) - 61);
     per_unit_ = 1 / unit_;
   }
 
@@ -30,11 +29,7 @@ class Scale {
     return static_cast<double>(static_cast<std::int64_t>(value)) * unit_;
   }
 
-  // The right shift that converts to a scale of a larger bound.
-  int shift_to(const Scale& coarser) const { return std::min(coarser.exponent_ - exponent_, 63); }
-
  private:
-  int exponent_;
   double unit_, per_unit_;
 };
 

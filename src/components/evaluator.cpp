@@ -28,64 +28,50 @@ void compare_pairs(const BoxSums& sums, std::size_t sum, const Scale& scale, Cel
 Evaluator::Evaluator(BoxSums sums, std::span<const Cell> n_cells)
     : sums_(sums), n_cells_(n_cells), indices_(sums.size()), built_(sums.size()) {
   double total = 0;
-  for (std::size_t sum = 0; sum < sums.size(); ++sum) {
-    const double weight = total_weight(sums, sum);
-    scales_.emplace_back(weight);
-    total += weight;
-  }
-  total_scale_ = Scale(total);
+  for (std::size_t sum = 0; sum < sums.size(); ++sum) total += total_weight(sums, sum);
+  scale_ = Scale(total);
 }
 
-// Calls `use(i, worker, scores)` with the scores of sum `which[i]`.
-template <class Use>
-void Evaluator::evaluate(Cells cells, std::span<const std::int32_t> which, Workers& workers,
-                         Use use) const {
-  if (cells.cols == 0) return;
-  const Axes rows(cells, n_cells_);
-  std::vector<std::vector<Fixed>> scores(workers.size(which.size()));
-  workers.run(which.size(), [&](std::size_t i, std::size_t worker) {
-    const auto sum = static_cast<std::size_t>(which[i]);
-    scores[worker].assign(rows.n_rows() * n_scores(), 0);
-    if (rows.n_rows() * (sums_.last(sum) - sums_.first(sum)) <= kFewPairs) {
-      compare_pairs(sums_, sum, scales_[sum], cells, scores[worker].data());
-    } else {
-      std::call_once(built_[sum],
-                     [&] { indices_[sum] = make_index(sums_, sum, scales_[sum], n_cells_); });
-      indices_[sum]->evaluate(rows, scores[worker].data(), workers);
-    }
-    use(i, worker, std::span(scores[worker]));
-  });
+void Evaluator::add(std::size_t sum, const Axes& rows, Fixed* scores, Workers& workers) const {
+  if (rows.n_rows() * (sums_.last(sum) - sums_.first(sum)) <= kFewPairs) {
+    return compare_pairs(sums_, sum, scale_, rows.cells, scores);
+  }
+  std::call_once(built_[sum], [&] { indices_[sum] = make_index(sums_, sum, scale_, n_cells_); });
+  indices_[sum]->evaluate(rows, scores, workers);
 }
 
 void Evaluator::each(Cells cells, std::span<const std::int32_t> which, double* values,
                      Workers& workers) const {
-  evaluate(cells, which, workers, [&](std::size_t i, std::size_t, std::span<Fixed> scores) {
-    const Scale scale = scales_[which[i]];
-    std::ranges::transform(scores, values + i * scores.size(),
-                           [=](Fixed score) { return scale.real(score); });
+  const Axes rows(cells, n_cells_);
+  const std::size_t length = cells.cols * n_scores();
+  std::vector<std::vector<Fixed>> scores(workers.size(which.size()));
+  workers.run(which.size(), [&](std::size_t i, std::size_t worker) {
+    scores[worker].assign(length, 0);
+    add(which[i], rows, scores[worker].data(), workers);
+    std::ranges::transform(scores[worker], values + i * length,
+                           [scale = scale_](Fixed score) { return scale.real(score); });
   });
 }
 
 void Evaluator::total(Cells cells, std::span<const std::int32_t> which, Matrix<const bool> unknown,
                       double* values, Workers& workers) const {
+  const Axes rows(cells, n_cells_);
   const std::size_t length = cells.cols * n_scores();
   std::vector<std::vector<Fixed>> totals(workers.size(which.size()), std::vector<Fixed>(length));
-  evaluate(cells, which, workers, [&](std::size_t i, std::size_t worker, std::span<Fixed> scores) {
+  workers.run(which.size(), [&](std::size_t i, std::size_t worker) {
+    std::vector<Fixed>& total = totals[worker];
+    const std::vector<Fixed> before = unknown.data ? total : std::vector<Fixed>{};
+    add(which[i], rows, total.data(), workers);
     for (const int k : unknown.data ? sums_.set(which[i]) : PredictorSet{}) {
-      for (std::size_t row = 0; row < cells.cols; ++row) {
-        if (unknown[k][row]) std::fill_n(&scores[row * n_scores()], n_scores(), 0);
+      for (std::size_t row = 0, j = 0; row < cells.cols; ++row, j += n_scores()) {
+        if (unknown[k][row]) std::copy_n(&before[j], n_scores(), &total[j]);
       }
-    }
-    const int shift = scales_[which[i]].shift_to(total_scale_);
-    Fixed* const total = totals[worker].data();
-    for (std::size_t j = 0; j < scores.size(); ++j) {
-      total[j] += static_cast<Fixed>(static_cast<std::int64_t>(scores[j]) >> shift);
     }
   });
   for (std::size_t j = 0; j < length; ++j) {
     Fixed sum = 0;
     for (const auto& total : totals) sum += total[j];
-    values[j] = total_scale_.real(sum);
+    values[j] = scale_.real(sum);
   }
 }
 

@@ -24,13 +24,11 @@ class Evaluator {
              double* values, Workers& workers) const;
 
  private:
-  template <class Use>
-  void evaluate(Cells cells, std::span<const std::int32_t> which, Workers& workers, Use use) const;
+  void add(std::size_t sum, const Axes& rows, Fixed* scores, Workers& workers) const;
 
   const BoxSums sums_;
   const std::span<const Cell> n_cells_;
-  std::vector<Scale> scales_;
-  Scale total_scale_;
+  Scale scale_;
   mutable std::vector<std::unique_ptr<Index>> indices_;
   mutable std::vector<std::once_flag> built_;
 };

@@ -6,9 +6,9 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import mixed, penguins
 from scipy.special import expit
 
+from datasets import mixed, penguins
 from randplantfor import RRandom, confirm_interactions
 from randplantfor.interpretation.confirm import _holm
 from randplantfor.interpretation.confirm_basis import basis_for

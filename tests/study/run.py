@@ -6,7 +6,6 @@ from itertools import combinations
 from pathlib import Path
 
 from cases import CASES, HARD_CASES, simulate, simulate_hard
-
 from randplantfor import confirm_interactions, interaction_strength, permutation_importance, rpf
 
 RESULTS = Path("build/study.jsonl")

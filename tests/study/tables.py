@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import binomtest
+
 from cases import CASES, HARD_CASES, without_effect
 from run import RESULTS, WITH_COMBINED, read_results
-from scipy.stats import binomtest
 
 
 def rate(hits):

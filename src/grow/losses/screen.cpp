@@ -11,6 +11,7 @@ namespace rpf {
 namespace {
 
 constexpr double kLargest = 32767;
+constexpr std::ptrdiff_t kRowsPerPage = 1024;
 
 // Up to this many rows, one pass that keeps running sums beats a loop for each threshold, whose
 // end the processor cannot foresee.
@@ -22,6 +23,12 @@ inline std::int32_t sum_of_four(const std::int16_t* rough, const Row* rows) {
 
 inline std::int64_t sum_of(const std::int16_t* rough, const Row* row, const Row* end) {
   std::int64_t sum = 0;
+  // A long leaf comes from main memory, faster if it is asked for a page ahead.
+  for (; end - row >= kRowsPerPage; row += 16) {
+    RPF_PREFETCH(row + kRowsPerPage);
+    sum += (sum_of_four(rough, row) + sum_of_four(rough, row + 4)) +
+           (sum_of_four(rough, row + 8) + sum_of_four(rough, row + 12));
+  }
   for (; end - row >= 8; row += 8) sum += sum_of_four(rough, row) + sum_of_four(rough, row + 4);
   // The rest is read whatever its length, so as not to branch.
   static constexpr std::int32_t kMasks[14] = {-1, -1, -1, -1, -1, -1, -1};

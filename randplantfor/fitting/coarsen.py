@@ -13,6 +13,9 @@ from ..models.box_sums import locate
 from ..models.pruned import CoarsePanels, Panels
 from .parts import Part, Parts
 
+# The core holds the corners of all components of a block.
+_MOST_AT_ONCE = 16
+
 
 def interval_counts(n_predictors: int, max_panels: int) -> Iterator[tuple[int, ...]]:
     """Yield the counts whose product is at most `max_panels`, and of which none could grow."""
@@ -40,7 +43,7 @@ def coarsen(
         if panels.forest_panels > max_panels:
             too_fine[part] = forms.candidates(part)
 
-    size = source.block_size(max(map(len, too_fine.values()), default=1))
+    size = min(_MOST_AT_ONCE, source.block_size(max(map(len, too_fine.values()), default=1)))
     for block, tick in source.run.blocks(list(too_fine), size):
         values = iter(
             source.purifier.form_values(

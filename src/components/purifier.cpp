@@ -265,20 +265,24 @@ void Purifier::form_values(std::span<const PredictorSet> sets,
                            std::span<const std::vector<Form>> forms, double* means,
                            Workers& workers) const {
   const std::size_t length = n_rows() * n_scores();
-  std::vector<double*> targets = {means};
-  for (const auto& own : forms) targets.push_back(targets.back() + own.size() * length);
+  std::vector<std::optional<Corners>> exact(sets.size());
   workers.run(sets.size(), [&](std::size_t i, std::size_t) {
-    const Corners exact = merged({sets[i], {}}, workers);
-    const Scale scale = scale_of(sets[i]);
-    double* target = targets[i];
-    for (const Form& form : forms[i]) {
-      Corners corners = exact;
-      coarsen(corners, sets[i], form, training_);
-      std::vector<Fixed> sums(length);
-      make_index(std::move(corners), sets[i], training_.n_cells)
-          ->evaluate(training_, sums.data(), workers);
-      for (const Fixed sum : sums) *target++ = scale.real(sum) / static_cast<double>(n_families_);
-    }
+    exact[i].emplace(merged({sets[i], {}}, workers));
+  });
+  std::vector<std::pair<std::size_t, const Form*>> jobs;
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    for (const Form& form : forms[i]) jobs.emplace_back(i, &form);
+  }
+  workers.run(jobs.size(), [&](std::size_t job, std::size_t) {
+    const auto [i, form] = jobs[job];
+    Corners corners = *exact[i];
+    coarsen(corners, sets[i], *form, training_);
+    std::vector<Fixed> sums(length);
+    make_index(std::move(corners), sets[i], training_.n_cells)
+        ->evaluate(training_, sums.data(), workers);
+    std::ranges::transform(sums, means + job * length, [&, scale = scale_of(sets[i])](Fixed sum) {
+      return scale.real(sum) / static_cast<double>(n_families_);
+    });
   });
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #if defined(__GNUC__)
 #define RPF_PREFETCH(address) __builtin_prefetch(address)
@@ -45,14 +46,16 @@ auto vectorised(const Loop& loop) {
 template <class T>
 struct Vector {
 #if defined(__GNUC__)
-  typedef T Type __attribute__((vector_size(4 * sizeof(T)), aligned(sizeof(T)), may_alias));
+  typedef T Type __attribute__((vector_size(4 * sizeof(T))));
 #else
   using Type = T;
 #endif
   static constexpr std::size_t kLanes = sizeof(Type) / sizeof(T);
 
-  static Type& at(T* items) { return *reinterpret_cast<Type*>(items); }
-  static const Type& at(const T* items) { return *reinterpret_cast<const Type*>(items); }
+  explicit Vector(const T* items) { std::memcpy(&lanes, items, sizeof lanes); }
+  void store(T* items) const { std::memcpy(items, &lanes, sizeof lanes); }
+
+  Type lanes;
 };
 
 // Adds `amount` to the items from `first` on, of `kCount` in all, without a branch.
@@ -65,7 +68,9 @@ inline void add_from_lane(std::uint64_t* items, std::size_t first, std::uint64_t
     return masks;
   }();
   for (std::size_t i = 0; i < kCount; i += V::kLanes) {
-    V::at(items + i) += V::at(&kMasks[kCount - first + i]) & amount;
+    V sums(items + i);
+    sums.lanes += V(&kMasks[kCount - first + i]).lanes & amount;
+    sums.store(items + i);
   }
 }
 

@@ -14,7 +14,8 @@ void compare_pairs(const BoxSums& sums, std::size_t sum, const Scale& scale, Cel
       bool inside = true;
       for (std::size_t a = 0; a < set.size() && set[a] >= 0; ++a) {
         const Cell cell = cells[set[a]][row];
-        inside &= (cell >= sums.lower[box][a]) & (cell < sums.upper_edge(box, a));
+        inside &= cell >= sums.lower[box][a];
+        inside &= cell < sums.upper_edge(box, a);
       }
       for (std::size_t v = 0; v < sums.weights.cols; ++v) {
         scores[v] += scale.fixed(sums.weights[box][v]) & (0 - Fixed{inside});

@@ -14,14 +14,13 @@ template <std::size_t kTerms>
 void add_fixed(const double* terms, std::size_t stride, Rows rows, double* sums) {
   vectorised([=] {
     using V = Vector<double>;
-    constexpr std::size_t kParts = kTerms / V::kLanes;
-    V::Type running[kParts];
-    for (std::size_t i = 0; i < kParts; ++i) running[i] = V::at(sums + i * V::kLanes);
-    for (const Row row : rows) {
-      const double* const own = terms + row * stride;
-      for (std::size_t i = 0; i < kParts; ++i) running[i] += V::at(own + i * V::kLanes);
-    }
-    for (std::size_t i = 0; i < kParts; ++i) V::at(sums + i * V::kLanes) = running[i];
+    [=]<std::size_t... kPart>(std::index_sequence<kPart...>) {
+      std::array running{V(sums + kPart * V::kLanes)...};
+      for (const Row row : rows) {
+        ((running[kPart].lanes += V(terms + row * stride + kPart * V::kLanes).lanes), ...);
+      }
+      (running[kPart].store(sums + kPart * V::kLanes), ...);
+    }(std::make_index_sequence<kTerms / V::kLanes>());
   });
 }
 

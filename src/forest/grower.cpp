@@ -26,10 +26,7 @@ Grower::Predictions Grower::grow(std::size_t index, std::int32_t n_rounds, Famil
   if (record.n_rounds >= n_rounds) return {};
   const std::int32_t n_reported = record.n_rounds;
   family.resume(record, workers);
-  if (n_reported == 0) {
-    std::uint8_t* const counts = &in_bag_[index * problem_.n_rows()];
-    for (const Row row : family.sample()) counts[row] += counts[row] < 255;
-  }
+  std::ranges::copy(family.bag().counts, &in_bag_[index * problem_.n_rows()]);
 
   const std::size_t n_scores = problem_.n_scores();
   auto checkpoint = std::ranges::upper_bound(checkpoints_, n_reported);

@@ -23,7 +23,7 @@ void Family::plant() {
     sample[position] = problem_.settings.deterministic ? position : stream.integer(0, n);
   }
   leaves_.plant(sample);
-  loss_->reset(leaves_[0].in_bag);
+  loss_->reset(leaves_.bag());
   std::ranges::fill(scores_, 0);
   pool_.emplace(problem_.settings);
   structure_ = make_structure({problem_, leaves_, *pool_, record_->stream, trials_});

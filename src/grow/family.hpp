@@ -44,7 +44,7 @@ class Family {
   // Lets `resume` go on from here, unless that takes more than `room` bytes. It then starts anew.
   void pause(std::size_t room);
 
-  Rows sample() const { return leaves_[0].by_position; }
+  Bag bag() const { return leaves_.bag(); }
   Rows out_of_bag() const { return leaves_[0].out_of_bag; }
 
   // The family's prediction for a row that is out of bag.

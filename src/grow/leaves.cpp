@@ -9,17 +9,13 @@ namespace {
 
 constexpr std::size_t kManyPredictors = 100;
 
-Order unsorted_order(std::size_t size, Slot slot, int predictor) {
-  return {nullptr,          nullptr, static_cast<std::uint32_t>(size), 0, 0, slot, predictor,
-          Order::kUnsorted, false};
-}
-
 }  // namespace
 
 Leaves::Leaves(const Problem& problem, bool with_positions, bool with_out_of_bag)
     : problem_(problem),
       with_positions_(with_positions || problem.n_predictors() > kManyPredictors),
       with_out_of_bag_(with_out_of_bag),
+      counts_(problem.n_rows()),
       is_upper_(problem.n_rows()),
       scratch_(problem.n_rows()) {}
 
@@ -46,10 +42,19 @@ const Order& Leaves::order(Slot slot, int predictor) {
   return order(order_number(slot, predictor));
 }
 
-Order Leaves::make_order(Row* rows, std::size_t size, Slot slot, int predictor) const {
+Order Leaves::unsorted_order(Slot slot, int predictor) const {
+  const Leaf& leaf = leaves_[slot];
+  const bool once = problem_.lists_rows_once(predictor);
+  const std::uint32_t n_listed = once ? static_cast<std::uint32_t>(leaf.in_bag.size()) : leaf.size;
+  return {nullptr, nullptr,   leaf.size,        n_listed, 0,    0,
+          slot,    predictor, Order::kUnsorted, once,     false};
+}
+
+Order Leaves::sorted_order(Row* rows, Slot slot, int predictor) const {
   const Cell* keys = problem_.keys(predictor);
-  Order order = unsorted_order(size, slot, predictor);
-  const bool varies = rows && keys[rows[0]] != keys[rows[size - 1]];
+  Order order = unsorted_order(slot, predictor);
+  const bool varies =
+      rows && (order.once ? order.n_listed > 1 : keys[rows[0]] != keys[rows[order.size - 1]]);
   order.rows = varies ? rows : nullptr;
   order.state = varies ? Order::kSorted : Order::kIndexed;
   return order;
@@ -64,20 +69,23 @@ void Leaves::plant(Rows sample) {
 
   Row* const by_position = arena_.take(n);
   std::ranges::copy(sample, by_position);
-  std::ranges::fill(is_upper_, 1);
-  for (const Row row : sample) is_upper_[row] = 0;
+  // A byte is enough: the chance that a row is drawn 256 times is below 1e-500.
+  std::ranges::fill(counts_, 0);
+  for (const Row row : sample) ++counts_[row];
+  std::ranges::transform(counts_, is_upper_.begin(), [](std::uint8_t count) { return count == 0; });
   const auto n_in_bag = static_cast<std::size_t>(std::ranges::count(is_upper_, 0));
   std::iota(scratch_.begin(), scratch_.end(), Row{0});
   Row* const all = divide({scratch_.data(), n}, n_in_bag, false);
   leaves_.assign(1, {tree_on({}),
                      0,
+                     static_cast<std::uint32_t>(n),
                      {all, n_in_bag},
                      {all + n_in_bag, with_out_of_bag_ ? n - n_in_bag : 0},
                      {by_position, n}});
   trees_[0].slots = {0};
 
   for (const int k : trees_[0].splittable) {
-    orders_.push_back(unsorted_order(n, 0, k));
+    orders_.push_back(unsorted_order(0, k));
     if (!sorts_on_demand(trees_[0])) sort(orders_.back());
   }
 }
@@ -90,7 +98,8 @@ bool Leaves::sorts_on_demand(const Tree& tree) const {
 
 // A radix sort is stable, so ties stay in order of position.
 void Leaves::sort(Order& order) {
-  const Rows rows = leaves_[order.slot].by_position;
+  const Leaf& leaf = leaves_[order.slot];
+  const Rows rows = order.once ? leaf.in_bag : leaf.by_position;
   const Cell* const keys = problem_.keys(order.predictor);
   const auto key_bits = static_cast<unsigned>(
       std::bit_width(static_cast<unsigned>(problem_.n_keys(order.predictor))));
@@ -111,7 +120,7 @@ void Leaves::sort(Order& order) {
   }
   Row* const sorted = arena_.take(rows.size());
   std::ranges::transform(from, sorted, [](std::uint64_t item) { return static_cast<Row>(item); });
-  order = make_order(sorted, rows.size(), order.slot, order.predictor);
+  order = sorted_order(sorted, order.slot, order.predictor);
 }
 
 void Leaves::index(Order& order) {
@@ -122,19 +131,18 @@ void Leaves::index(Order& order) {
   const std::uint32_t size = order.size;
   std::uint32_t* const starts = arena_.take(size + 1);
   std::uint32_t n_values = 0;
-  const auto mark = [&](auto key_of) {
-    for (std::uint32_t i = 0, previous = ~0u; i < size; ++i) {
-      const auto key = static_cast<std::uint32_t>(key_of(rows[i]));
-      starts[n_values] = i;
-      n_values += key != previous;
-      previous = key;
-    }
-  };
-  // Without ties a value repeats only with its row, which saves looking the values up.
-  if (problem_.is_tie_free(order.predictor)) {
-    mark([](Row row) { return row; });
+  if (order.once) {
+    const std::uint8_t* const counts = counts_.data();
+    n_values = order.n_listed;
+    for (std::uint32_t i = 0, below = 0; i < n_values; below += counts[rows[i++]])
+      starts[i] = below;
   } else {
-    mark([=](Row row) { return keys[row]; });
+    Cell previous = -1;
+    for (std::uint32_t i = 0; i < size; ++i) {
+      const Cell key = keys[rows[i]];
+      starts[n_values] = i;
+      n_values += key != std::exchange(previous, key);
+    }
   }
   starts[n_values] = size;
   arena_.give_back(size - n_values);
@@ -183,18 +191,21 @@ Halves Leaves::split(Slot slot, int predictor, Cell cut) {
 
   Order& sorted = orders_[order_number(slot, predictor)];
   if (sorted.state == Order::kUnsorted) sort(sorted);
+  if (sorted.once && sorted.state == Order::kSorted) index(sorted);
   const Order own = sorted;
   const Cell* const cells = problem_.cells[predictor];
-  const auto n_lower =
-      static_cast<std::size_t>(std::partition_point(own.rows, own.rows + own.size,
-                                                    [&](Row row) { return cells[row] < cut; }) -
-                               own.rows);
+  const auto listed_below = std::partition_point(own.rows, own.rows + own.n_listed,
+                                                 [&](Row row) { return cells[row] < cut; }) -
+                            own.rows;
+  const std::uint32_t n_lower =
+      own.once ? own.starts[listed_below] : static_cast<std::uint32_t>(listed_below);
 
   const PredictorSet& splittable = trees_[tree].splittable;
   const auto n_orders = static_cast<std::uint32_t>(splittable.size());
   const auto first_order = static_cast<std::uint32_t>(orders_.size());
-  Leaf lower{tree, first_order, {}, {}, {}};
-  Leaf upper{tree, replaced ? parent.first_order : first_order + n_orders, {}, {}, {}};
+  Leaf lower{tree, first_order, n_lower, {}, {}, {}};
+  Leaf upper{
+      tree, replaced ? parent.first_order : first_order + n_orders, own.size - n_lower, {}, {}, {}};
   const auto share_out = [&](std::span<Row> Leaf::* list, std::size_t below) {
     const std::span<Row> rows{divide(parent.*list, below, replaced), (parent.*list).size()};
     lower.*list = rows.first(below);
@@ -204,26 +215,6 @@ Halves Leaves::split(Slot slot, int predictor, Cell cut) {
   share_out(&Leaf::out_of_bag, mark_sides(parent.out_of_bag, predictor, cut));
   if (with_positions_) share_out(&Leaf::by_position, n_lower);
 
-  orders_.resize(first_order + (replaced ? 1 : 2) * n_orders);
-  for (std::uint32_t i = 0; i < n_orders; ++i) {
-    const int k = splittable[i];
-    const Order& source = orders_[within ? parent.first_order + i : order_number(slot, k)];
-    if (source.state == Order::kUnsorted || (!replaced && sorts_on_demand(trees_[tree]))) {
-      orders_[lower.first_order + i] = unsorted_order(n_lower, halves.lower, k);
-      orders_[upper.first_order + i] = unsorted_order(own.size - n_lower, halves.upper, k);
-      continue;
-    }
-    Row* rows = source.rows;
-    if (rows && k != predictor) {
-      rows = divide({rows, own.size}, n_lower, replaced);
-    } else if (rows && !replaced) {
-      rows = std::copy_n(rows, own.size, arena_.take(own.size)) - own.size;
-    }
-    orders_[lower.first_order + i] = make_order(rows, n_lower, halves.lower, k);
-    orders_[upper.first_order + i] =
-        make_order(rows ? rows + n_lower : nullptr, own.size - n_lower, halves.upper, k);
-  }
-
   leaves_.push_back(lower);
   trees_[tree].slots.push_back(halves.lower);
   if (replaced) {
@@ -231,6 +222,26 @@ Halves Leaves::split(Slot slot, int predictor, Cell cut) {
   } else {
     leaves_.push_back(upper);
     trees_[tree].slots.push_back(halves.upper);
+  }
+
+  orders_.resize(first_order + (replaced ? 1 : 2) * n_orders);
+  for (std::uint32_t i = 0; i < n_orders; ++i) {
+    const int k = splittable[i];
+    const Order& source = orders_[within ? parent.first_order + i : order_number(slot, k)];
+    if (source.state == Order::kUnsorted || (!replaced && sorts_on_demand(trees_[tree]))) {
+      orders_[lower.first_order + i] = unsorted_order(halves.lower, k);
+      orders_[upper.first_order + i] = unsorted_order(halves.upper, k);
+      continue;
+    }
+    const std::size_t below = source.once ? lower.in_bag.size() : n_lower;
+    Row* rows = source.rows;
+    if (rows && k != predictor) {
+      rows = divide({rows, source.n_listed}, below, replaced);
+    } else if (rows && !replaced) {
+      rows = std::copy_n(rows, source.n_listed, arena_.take(source.n_listed)) - source.n_listed;
+    }
+    orders_[lower.first_order + i] = sorted_order(rows, halves.lower, k);
+    orders_[upper.first_order + i] = sorted_order(rows ? rows + below : nullptr, halves.upper, k);
   }
   return halves;
 }

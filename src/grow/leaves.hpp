@@ -12,26 +12,36 @@ namespace rpf {
 using Slot = std::uint32_t;
 using Rows = std::span<const Row>;
 
-// A leaf's rows by (value, position) on one predictor. Rows repeat as in the bootstrap sample.
+// A leaf's rows by (value, position) on one predictor. Rows repeat as in the bootstrap sample,
+// unless they are listed `once`.
 // The `Arena::kSlack` items after them can be read too, and are at most the number of rows.
 struct Order {
   enum State : std::uint8_t { kUnsorted, kSorted, kIndexed };
 
   Row* rows;                    // once sorted; null if they all have the same value
-  const std::uint32_t* starts;  // once indexed: where each distinct value begins
-  std::uint32_t size;
+  const std::uint32_t* starts;  // once indexed: the rows below each distinct value, with repeats
+  std::uint32_t size;           // with repeats
+  std::uint32_t n_listed;
   std::uint32_t lo, hi;  // once indexed: the distinct values that are admissible thresholds
   Slot slot;
   int predictor;
   State state;
+  bool once;
   bool can_split_missing;  // from the other values; once indexed
 
   std::uint32_t width() const { return hi - lo; }
 };
 
+// A family's bootstrap sample.
+struct Bag {
+  Rows rows;                             // each once
+  std::span<const std::uint8_t> counts;  // by row
+};
+
 struct Leaf {
   std::uint32_t tree;
   std::uint32_t first_order;   // then one for each further splittable predictor of the tree
+  std::uint32_t size;          // with repeats
   std::span<Row> in_bag;       // each row once
   std::span<Row> out_of_bag;   // empty unless asked for
   std::span<Row> by_position;  // with repeats; empty unless asked for, but in the root
@@ -69,6 +79,7 @@ class Leaves {
 
   Halves split(Slot slot, int predictor, Cell cut);
 
+  Bag bag() const { return {leaves_[0].in_bag, counts_}; }
   const Leaf& operator[](Slot slot) const { return leaves_[slot]; }
   const Tree& tree_of(Slot slot) const { return trees_[leaves_[slot].tree]; }
 
@@ -87,7 +98,8 @@ class Leaves {
  private:
   std::uint32_t tree_on(const PredictorSet& set);
   std::uint32_t order_number(Slot slot, int predictor) const;
-  Order make_order(Row* rows, std::size_t size, Slot slot, int predictor) const;
+  Order unsorted_order(Slot slot, int predictor) const;
+  Order sorted_order(Row* rows, Slot slot, int predictor) const;
   bool sorts_on_demand(const Tree& tree) const;
   void sort(Order& order);
   void index(Order& order);
@@ -101,6 +113,7 @@ class Leaves {
   std::map<PredictorSet, std::uint32_t> tree_numbers_;
   std::vector<Leaf> leaves_;
   std::vector<Order> orders_;
+  std::vector<std::uint8_t> counts_;    // by row
   std::vector<std::uint8_t> is_upper_;  // by row, for the rows of the leaf being split
   std::vector<std::uint32_t> scratch_, next_;
   std::vector<std::uint64_t> keyed_;

@@ -29,7 +29,15 @@ class Problem {
   // What a leaf's rows are ordered by: their cells, or their bins under `leaf_binned`.
   const Cell* keys(int k) const { return bins_.empty() ? cells[k] : bins_[k].data(); }
   Cell n_keys(int k) const { return n_keys_[k]; }
-  bool is_tie_free(int k) const { return bins_.empty() && std::cmp_equal(n_keys_[k], n_rows()); }
+
+  // Whether most trials are ruled out from rough sums, before any is added up in R's order.
+  bool is_screened() const { return settings.loss == LossKind::kL2 && n_scores() == 1; }
+
+  // Whether a leaf's rows along this predictor are listed without their repeats, which makes them a
+  // third fewer. Without ties, a row's repeats are neighbours and can be put back where needed.
+  bool lists_rows_once(int k) const {
+    return is_screened() && bins_.empty() && std::cmp_equal(n_keys_[k], n_rows());
+  }
 
   // The cuts between the bins, repeats included.
   std::span<const Cell> boundaries(int k) const { return boundaries_[k]; }

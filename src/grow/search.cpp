@@ -30,11 +30,12 @@ void Search::add_up(const Trial& trial, std::span<const Threshold> thresholds) {
     return;
   }
 
+  const Row* const sorted = sides_.sorted(order);
   std::uint32_t done = 0, n_bins = 0;
   const auto advance = [&](std::uint32_t end) {
     while (done < end) {
       const std::uint32_t next = trial.sums == Sums::kBinned ? order.starts[++n_bins] : end;
-      const Rows rows{order.rows + done, order.rows + next};
+      const Rows rows{sorted + done, sorted + next};
       if (trial.sums == Sums::kBinned) {
         std::ranges::fill(bin_, 0);
         add_terms(terms_, rows, bin_.data());

@@ -25,8 +25,14 @@ struct Threshold {
   // The number of rows below the threshold.
   std::uint32_t below() const { return *start; }
 
+  // The same among the rows that its order lists.
+  std::uint32_t listed_below(const Order& order) const {
+    return order.once ? static_cast<std::uint32_t>(start - order.starts) : *start;
+  }
+
   Cell cut_in(const Order& order, const Problem& problem) const {
-    return cut == kAtNextRow ? problem.cells[order.predictor][order.rows[below()]] : cut;
+    return cut == kAtNextRow ? problem.cells[order.predictor][order.rows[listed_below(order)]]
+                             : cut;
   }
 };
 

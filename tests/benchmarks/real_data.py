@@ -10,9 +10,9 @@ OUTCOMES = {
     "iris": "Species",
     "penguins": "species",
     "dative": "RealizationOfRecipient",
-    "satellite": "classes",
     "bikeshare": "bikers",
     "california": "median_house_value",
+    "satellite": "classes",
     "diamonds": "price",
 }
 DROPPED = {"mtcars": ["model"], "dative": ["Speaker"], "bikeshare": ["casual", "registered"]}

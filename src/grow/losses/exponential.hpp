@@ -11,9 +11,9 @@ class ExponentialLoss : public PenalisedLoss {
   explicit ExponentialLoss(const Problem& problem)
       : PenalisedLoss(problem, problem.n_classes), by_class_(problem.n_classes) {}
 
-  void reset(Rows in_bag) override {
+  void reset(const Bag& bag) override {
     std::ranges::fill(terms_, 0);
-    for (const Row row : in_bag) terms_of(row)[n_scores_ + class_of(row)] = 1;
+    for (const Row row : bag.rows) terms_of(row)[n_scores_ + class_of(row)] = 1;
   }
 
   void update(Rows rows, const double* step) override {

@@ -63,9 +63,9 @@ void LogitLoss::refresh(Row row) {
   }
 }
 
-void LogitLoss::reset(Rows in_bag) {
+void LogitLoss::reset(const Bag& bag) {
   std::ranges::fill(terms_, 0);
-  for (const Row row : in_bag) refresh(row);
+  for (const Row row : bag.rows) refresh(row);
 }
 
 void LogitLoss::update(Rows rows, const double* step) {

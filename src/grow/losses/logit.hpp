@@ -10,7 +10,7 @@ class LogitLoss : public PenalisedLoss {
  public:
   explicit LogitLoss(const Problem& problem);
 
-  void reset(Rows in_bag) override;
+  void reset(const Bag& bag) override;
   void fit_root(const Region& all, Rows by_position, double* step) override;
   void update(Rows rows, const double* step) override;
 

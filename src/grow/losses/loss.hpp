@@ -38,8 +38,8 @@ class Loss {
   // A row a training row, padded with zeros to whole vectors.
   Matrix<const double> terms() const { return {terms_.data(), problem_.n_rows(), stride_}; }
 
-  // Puts a family's rows into their starting state. `in_bag` lasts as long as the family.
-  virtual void reset(Rows in_bag) = 0;
+  // Puts a family's rows into their starting state. `bag` lasts as long as the family.
+  virtual void reset(const Bag& bag) = 0;
 
   // May drop trials that cannot win.
   virtual void screen(Trials&) {}

@@ -17,6 +17,12 @@ constexpr std::ptrdiff_t kRowsPerPage = 1024;
 // end the processor cannot foresee.
 constexpr std::size_t kFewRows = 96;
 
+inline std::int16_t rounded(double steps) {
+  // With the offset, truncation rounds to the nearest.
+  const double raised = std::min(std::max(steps, -kLargest), kLargest) + 32768.5;
+  return static_cast<std::int16_t>(static_cast<std::int32_t>(raised) - 32768);
+}
+
 inline std::int32_t sum_of_four(const std::int16_t* rough, const Row* rows) {
   return (rough[rows[0]] + rough[rows[1]]) + (rough[rows[2]] + rough[rows[3]]);
 }
@@ -47,9 +53,9 @@ inline float root_error(float size) {
 
 }  // namespace
 
-void Screen::reset(Rows in_bag) {
-  in_bag_ = in_bag;
-  n_updates_due_ = in_bag.size() / 2;
+void Screen::reset(const Bag& bag) {
+  bag_ = bag;
+  n_updates_due_ = bag.rows.size() / 2;
   choose_step();
 }
 
@@ -57,35 +63,37 @@ void Screen::reset(Rows in_bag) {
 // rarely. It leaves them room to double.
 void Screen::choose_step() {
   double largest = 0x1p-400;  // below this, scores underflow and tie, so all must be kept
-  for (const Row row : in_bag_) largest = std::max(largest, std::abs(residuals_[row]));
+  for (const Row row : bag_.rows)
+    largest = std::max(largest, std::abs(residuals_[row]) * bag_.counts[row]);
   steps_per_unit_ = kLargest / 2 / largest;
-  n_updates_due_ = std::min(2 * n_updates_due_ + 1, 32 * in_bag_.size());
+  n_updates_due_ = std::min(2 * n_updates_due_ + 1, 32 * bag_.rows.size());
   n_updated_ = 0;
-  update(in_bag_);
+  update(bag_.rows);
   n_updated_ = 0;
 }
 
 void Screen::update(Rows rows) {
   bool overflows = false;
   for (const Row row : rows) {
-    const double steps = residuals_[row] * steps_per_unit_;
-    overflows |= std::abs(steps) > kLargest;
-    // With the offset, truncation rounds to the nearest.
-    const double raised = std::min(std::max(steps, -kLargest), kLargest) + 32768.5;
-    rough_[row] = static_cast<std::int16_t>(static_cast<std::int32_t>(raised) - 32768);
+    const double steps = residuals_[row] * steps_per_unit_, with_repeats = steps * bag_.counts[row];
+    overflows |= std::abs(with_repeats) > kLargest;
+    rough_[row] = rounded(steps);
+    rough_with_repeats_[row] = rounded(with_repeats);
   }
   n_updated_ += rows.size();
   if (overflows || n_updated_ > n_updates_due_) choose_step();
 }
 
 inline void Screen::add_up(const Trial& trial, const Threshold* thresholds) {
-  const std::int16_t* const rough = rough_.data();
-  const Row* const rows = trial.order->rows;
-  const std::uint32_t size = trial.order->size;
+  const Order order = *trial.order;
+  const std::int16_t* const rough = (order.once ? rough_with_repeats_ : rough_).data();
+  const Row* const rows = order.rows;
+  const std::uint32_t size = order.n_listed;
   Sides* const sides = sides_.data();
   const auto note = [&](std::size_t j, auto lower, auto total) {
     sides[j] = {static_cast<float>(lower), static_cast<float>(total - lower),
-                static_cast<std::int32_t>(thresholds[j].below()), static_cast<std::int32_t>(size)};
+                static_cast<std::int32_t>(thresholds[j].below()),
+                static_cast<std::int32_t>(order.size)};
   };
   if (size <= kFewRows) {
     std::array<std::int32_t, kFewRows + 1> running;
@@ -94,14 +102,15 @@ inline void Screen::add_up(const Trial& trial, const Threshold* thresholds) {
       for (std::size_t i = first; i < first + 16; ++i) running[i + 1] = sum += rough[rows[i]];
     }
     for (std::size_t j = trial.first; j < trial.last; ++j) {
-      note(j, running[thresholds[j].below()], running[size]);
+      note(j, running[thresholds[j].listed_below(order)], running[size]);
     }
     return;
   }
   std::int64_t sum = 0;
   const Row* from = rows;
-  for (std::size_t j = trial.first; j < trial.last; from = rows + thresholds[j++].below()) {
-    below_[j] = sum += sum_of(rough, from, rows + thresholds[j].below());
+  for (std::size_t j = trial.first; j < trial.last;
+       from = rows + thresholds[j++].listed_below(order)) {
+    below_[j] = sum += sum_of(rough, from, rows + thresholds[j].listed_below(order));
   }
   sum += sum_of(rough, from, rows + size);
   for (std::size_t j = trial.first; j < trial.last; ++j) note(j, below_[j], sum);

@@ -11,10 +11,10 @@ namespace rpf {
 class Screen {
  public:
   explicit Screen(std::span<const double> residuals)
-      : residuals_(residuals), rough_(residuals.size() + 1) {}
+      : residuals_(residuals), rough_(residuals.size() + 1), rough_with_repeats_(rough_) {}
 
   // To be called when residuals have changed: those of all rows in the bag, or of some.
-  void reset(Rows in_bag);
+  void reset(const Bag& bag);
   void update(Rows rows);
 
   void drop_losers(Trials& trials);
@@ -30,8 +30,9 @@ class Screen {
   RPF_INLINE void add_up(const Trial& trial, const Threshold* thresholds);
 
   const std::span<const double> residuals_;
-  Rows in_bag_;
-  std::vector<std::int16_t> rough_;  // the residuals in whole steps
+  Bag bag_;
+  std::vector<std::int16_t> rough_;               // the residuals in whole steps
+  std::vector<std::int16_t> rough_with_repeats_;  // each row's times its count
   double steps_per_unit_ = 1;
   std::size_t n_updated_ = 0, n_updates_due_ = 0;  // rows, since and until the step is chosen
   std::vector<Sides> sides_;

@@ -11,16 +11,16 @@ namespace rpf {
 class SquaredLoss : public Loss {
  public:
   explicit SquaredLoss(const Problem& problem) : Loss(problem, problem.n_scores()) {
-    if (n_scores_ == 1 && problem.settings.loss == LossKind::kL2) screen_.emplace(terms_);
+    if (problem.is_screened()) screen_.emplace(terms_);
   }
 
-  void reset(Rows in_bag) override {
-    for (const Row row : in_bag) {
+  void reset(const Bag& bag) override {
+    for (const Row row : bag.rows) {
       for (std::size_t v = 0; v < n_scores_; ++v) {
         terms_of(row)[v] = n_scores_ == 1 ? problem_.outcome[row] : class_of(row) == v;
       }
     }
-    if (screen_) screen_->reset(in_bag);
+    if (screen_) screen_->reset(bag);
   }
 
   void screen(Trials& trials) override {

@@ -9,7 +9,10 @@ py = import('python').find_installation(pure: false)
 
 # Rounding breaks ties between splits, so a fused multiply-add would change the forest.
 cpp = meson.get_compiler('cpp')
-add_project_arguments(cpp.get_supported_arguments('-ffp-contract=off', '-fno-math-errno'), language: 'cpp')
+add_project_arguments(
+  cpp.get_supported_arguments('-ffp-contract=off', '-fno-math-errno'),
+  language: 'cpp',
+)
 
 py.extension_module(
   '_core',
@@ -44,7 +47,27 @@ py.extension_module(
   subdir: 'randplantfor',
 )
 
-install_subdir('randplantfor', install_dir: py.get_install_dir(), install_tag: 'python-runtime')
+caches = []
+foreach folder : [
+  '',
+  'compat',
+  'design',
+  'fitting',
+  'interpretation',
+  'interpretation/confirm',
+  'io',
+  'io/rds',
+  'models',
+  'plots',
+]
+  caches += folder / '__pycache__'
+endforeach
+install_subdir(
+  'randplantfor',
+  install_dir: py.get_install_dir(),
+  install_tag: 'python-runtime',
+  exclude_directories: caches,
+)
 
 if cpp.get_define('__GLIBCXX__', prefix: '#include <version>') != ''
   test(

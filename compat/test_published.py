@@ -134,7 +134,7 @@ def test_mtcars():
 def test_tuning():
     case, train = CASES["splits/tune"], train_and_test()[0]
     control = tune_control(search=[3, 5, 7], min_leaf_rows=[1, 20], neighbours=False)
-    names = [name for name in case if name not in ("checked", "steps")]
+    names = [name for name in case if name != "steps"]
     assert_columns(rpf("y ~ .", train, tune=control, seed=10).tune.search, case, *names)
     quick = rpf("y ~ .", train, tune="quick", seed=10).tune.search
     assert_columns(quick, {name: case[name][1:3] for name in names}, *names)
@@ -144,7 +144,7 @@ def test_tune_control_example():
     case, (x, y, rng) = CASES["tune_control/example"], product_example(400)
     control = tune_control(search=[3, 5], min_leaf_rows=[1, 20], neighbours=False)
     search = rpf(x, y, max_interaction=2, n_families=10, tune=control, seed=rng).tune.search
-    assert_columns(search, case, *(name for name in case if name not in ("checked", "steps")))
+    assert_columns(search, case, *(name for name in case if name != "steps"))
 
 
 @pytest.mark.parametrize("loss", ["exponential", "logit"])

@@ -1,6 +1,5 @@
 """How a call runs: its threads, its independent fits and its progress bar."""
 
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -22,9 +21,14 @@ def thread_count(nthreads: int | None) -> int:
     """Check an ``nthreads`` argument. None means the cores that this process may use."""
     if nthreads is not None:
         return checks.integer("nthreads", nthreads, 1, 4096)
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return _available_cores()
+
+
+@cache
+def _available_cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 @dataclass(frozen=True)
@@ -115,7 +119,8 @@ class _SerialBlas:
     def __enter__(self) -> None:
         with self._lock:
             if self._users == 0:
-                self._limits.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+                pools = _thread_pools(with_scipy="scipy.linalg" in sys.modules)
+                self._limits.enter_context(pools.limit(limits=1, user_api="blas"))
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
@@ -126,7 +131,8 @@ class _SerialBlas:
 
 
 @cache
-def _thread_pools() -> Any:
+def _thread_pools(with_scipy: bool) -> Any:
+    """Find the loaded libraries, and do so again once SciPy has brought a BLAS of its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -45,7 +45,7 @@ def _r() -> Any:
         from rpy2 import rinterface
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            'Comparing with R needs rpy2: pip install "randplantfor[r]"', name=error.name
+            "Comparing with R needs rpy2: pip install rpy2", name=error.name
         ) from error
     rinterface.initr()
     return rinterface

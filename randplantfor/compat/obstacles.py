@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..design.frames import Table, read_table
 from ..design.messages import listing
 from ..design.terms import raw_columns
+from ..models.boxes import ROOT_MARGIN
 from ..models.forest import Forest
 from ..models.pruned import PrunedModel
 from ..options import Params
@@ -32,7 +33,7 @@ def _in_columns(model: Forest | PrunedModel, table: Table) -> Iterator[str]:
     if names := [n for n in design.columns if n not in used and table.column(n).is_factor]:
         yield f"R still fits the subtracted factor {listing(names)}. Drop it from the data."
     pairs = zip(design.predictors, model.marginals, strict=True)
-    if names := [p.name for p, own in pairs if p.origin or own.high + 0.02 == own.high]:
+    if names := [p.name for p, own in pairs if p.origin or own.high + ROOT_MARGIN == own.high]:
         yield f"The values of {listing(names)} are too large for R's boxes. Rescale them."
 
 

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from .messages import listing
 
 Label = str | int | float | bool
-Floats = NDArray[np.float64]
 
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 _ZONE = re.compile(r"(?!dateutil/)[\w+:-]{1,40}(/[\w+-]{1,40}){0,2}", re.ASCII)

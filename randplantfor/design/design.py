@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ..arrays import Floats
 from .collation import collation_key
-from .columns import Floats
 from .frames import read_table, read_vector
 from .limits import MAX_PREDICTORS
 from .messages import listing, suggestion

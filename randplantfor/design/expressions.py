@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .columns import Floats
+from ..arrays import Floats
 from .long_double import MOST_EMULATED_ROWS, extended_sum
 from .messages import shorten
 from .syntax import Expression, deparse, parse

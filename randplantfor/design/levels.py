@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import Floats
+from ..arrays import Floats
 from .long_double import MOST_EMULATED_ROWS, extended_mean
 
 Positions = NDArray[np.intp]

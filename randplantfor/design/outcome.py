@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .columns import Column, Floats, Label
+from ..arrays import Floats
+from .columns import Column, Label
 from .factors import (
     as_factor,
     in_given_order,

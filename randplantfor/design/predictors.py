@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .columns import Column, Floats, Label, read_column
+from ..arrays import Floats
+from .columns import Column, Label, read_column
 from .factors import as_factor, in_given_order, labels_at, look_up
 from .limits import MAX_LEVELS, check_limit
 from .messages import counted, listing

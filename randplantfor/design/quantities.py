@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .columns import Column, Floats
+from ..arrays import Floats
+from .columns import Column
 from .messages import listing
 
 Kind = Literal["number", "boolean", "factor", "date", "datetime", "duration"]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import Column, Floats
+from ..arrays import Floats
+from .columns import Column
 from .expressions import (
     FACTOR_FUNCTIONS,
     check_term,

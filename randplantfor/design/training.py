@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .columns import Column, Floats
+from ..arrays import Floats
+from .columns import Column
 from .design import Design
 from .formula import read_formula
 from .frames import Table, read_table, read_vector

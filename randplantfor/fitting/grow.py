@@ -8,7 +8,7 @@ from ..design import Training
 from ..models.box_sums import ranked
 from ..models.forest import Forest
 from ..models.leaves import History
-from ..models.marginals import marginal_of
+from ..models.marginals import marginals_of
 from ..models.scores import Scores
 from ..options import Params
 from ..rng import RRandom, family_seeds
@@ -27,10 +27,7 @@ def grow(
     scores = Scores(params.loss, len(design.outcome.classes or ()))
     _check_size(len(y), params, scores)
     cuts, cells = ranked(training.x)
-    marginals = tuple(
-        marginal_of(column, len(own) + 1, predictor.kind == "factor")
-        for column, own, predictor in zip(training.x.T, cuts, design.predictors, strict=True)
-    )
+    marginals = marginals_of(design, training.x, cuts)
     if params.n_splits is None:
         checkpoints = oob_path_checkpoints(MAX_CHOSEN_SPLITS)
     grower = _core.Grower(

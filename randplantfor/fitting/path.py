@@ -133,8 +133,8 @@ def choose_splits(
 
 
 def _stride(promise: float) -> int:
-    """Guess how many checkpoints are left before the stop."""
-    return math.ceil(min(promise, 6)) - (promise < 2)
+    """Guess how many checkpoints are left. One too many costs less than another replay."""
+    return math.ceil(min(promise, 6))
 
 
 def _current_error(scores: Scores, mean: float) -> str:

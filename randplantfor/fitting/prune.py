@@ -11,7 +11,15 @@ import pandas as pd
 
 from ..design.messages import warn
 from ..models.forest import Forest
-from ..models.pruned import CoarsePanels, Display, Panels, PrunedModel, Pruning
+from ..models.pruned import (
+    CoarsePanels,
+    Display,
+    Panels,
+    PrunedModel,
+    Pruning,
+    beta_of,
+    intercept_of,
+)
 from ..options import MIN_OOB_FAMILIES, PruneControl
 from ..running import Run, serial_blas
 from .candidates import Candidates
@@ -127,8 +135,8 @@ class Pruner:
         pruning = Pruning(
             rule=rule,
             tau=tau,
-            intercept=float(alpha[0]) if len(alpha) == 1 else np.array(alpha),
-            beta=pd.Series(beta[is_kept], index=pd.Index(names[is_kept], dtype=str), name="beta"),
+            intercept=intercept_of(alpha),
+            beta=beta_of(dict(zip(names[is_kept], beta[is_kept], strict=True))),
             sets=tuple(tuple(design.names[k] for k in part.columns) for part in kept),
             components=pd.DataFrame(components),
             oob=table if self._select_by == "oob" else None,

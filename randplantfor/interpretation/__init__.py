@@ -1,6 +1,6 @@
 """Effects, explanations, importance and stability, as data frames."""
 
-from .confirm import confirm_interactions
+from .confirm.call import confirm_interactions
 from .contributions import explain, importance, shap_values
 from .dependence import ale, ice, partial_dependence
 from .effects import effect

@@ -1,8 +1,7 @@
 """Models in files: the package's own durable format, and R's."""
 
-from .errors import ModelFileError as ModelFileError
+from .errors import ModelFileError
 from .rds.calls import read_rds, write_rds
-from .saving import load
-from .saving import save as save
+from .saving import load, save
 
-__all__ = ["load", "read_rds", "write_rds"]
+__all__ = ["ModelFileError", "load", "read_rds", "save", "write_rds"]

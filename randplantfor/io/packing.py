@@ -68,9 +68,8 @@ def _sequence_of_boxes(sums: BoxSums) -> Offsets:
     rows = np.arange(len(sums.weights))
     if sums.upper is not None:
         return rows
-    sizes = [np.abs(sums.weights[sums.boxes(i)]).sum() for i in range(len(sums))]
-    totals = np.array([*sizes, sum(sizes)])
-    if (np.frexp(totals * (1 - 1e-6))[1] != np.frexp(totals * (1 + 1e-6))[1]).any():
+    total = np.abs(sums.weights).sum()
+    if np.frexp(total * (1 - 1e-6))[1] != np.frexp(total * (1 + 1e-6))[1]:
         return rows
     for index, columns in enumerate(sums.columns):
         boxes = sums.boxes(index)

@@ -100,9 +100,9 @@ def _without_rows(forest: Forest) -> Forest:
         grown = Leaves(grown.trees.compacted(), grown.families)
     bare = replace(forest, grown=grown, training=None, in_bag=None)
     # The components cannot be computed again without the rows.
-    if forest.is_purified() and (forest.training is not None or forest._decomposed):
+    if forest.is_purified() and (forest.training is not None or forest.decomposed):
         intercept, sums = forest.decomposition(forest.threads(None))
-        bare._decomposed.append((intercept, sums.compacted()))
+        bare.decomposed.append((intercept, sums.compacted()))
     return bare
 
 

@@ -14,7 +14,16 @@ from ..models.boxes import exported_families
 from ..models.forest import Forest, SplitsOob
 from ..models.leaves import History, Leaves
 from ..models.marginals import Marginal
-from ..models.pruned import CoarsePanels, Display, Panels, PrunedModel, Pruning, Tuning
+from ..models.pruned import (
+    CoarsePanels,
+    Display,
+    Panels,
+    PrunedModel,
+    Pruning,
+    Tuning,
+    beta_of,
+    intercept_of,
+)
 from ..options import Params, tune_control
 from .archive import Reader, Writer
 from .codecs import (
@@ -104,7 +113,7 @@ _FOREST_FIELDS = record(
 
 def _write_forest(forest: Forest, writer: Writer) -> Any:
     components = None
-    if forest.training is None and forest._decomposed:
+    if forest.training is None and forest.decomposed:
         intercept, sums = forest.decomposition()
         components = {"intercept": intercept, "sums": sums}
     derived = {"forest": forest.forest is not None, "components": components}
@@ -122,7 +131,7 @@ def _read_forest(value: Any, reader: Reader) -> Forest:
     check_forest(forest)
     if components is not None:
         check_components(forest, components["intercept"], components["sums"])
-        forest._decomposed.append((components["intercept"], components["sums"]))
+        forest.decomposed.append((components["intercept"], components["sums"]))
     if exported:
         reader.allowance.claim(16 * len(forest.leaves.families) * len(forest.design.names))
         object.__setattr__(forest, "forest", exported_families(forest))
@@ -130,16 +139,6 @@ def _read_forest(value: Any, reader: Reader) -> Forest:
 
 
 FOREST = Codec(_write_forest, _read_forest, _FOREST_FIELDS.fields)
-
-
-def intercept_of(values: Any) -> Any:
-    """Return a pruning's intercept: a number, or an array if there are several scores."""
-    return float(values[0]) if len(values) == 1 else np.array(values, np.float64)
-
-
-def beta_of(values: dict[str, float]) -> "pd.Series[float]":
-    """Return a pruning's coefficients."""
-    return pd.Series([*values.values()], pd.Index([*values], dtype=str), np.float64, "beta")
 
 
 PRUNING = record(

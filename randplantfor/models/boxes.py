@@ -15,7 +15,7 @@ from .model import Model
 from .pruned import PrunedModel
 
 # R's root box ends this far above the largest training value.
-_MARGIN = 0.02
+ROOT_MARGIN = 0.02
 _MAX_TABLE_ENTRIES = 200_000_000
 
 # A tree's predictors, its boxes' lower and upper edges on them, and the boxes' internal scores.
@@ -38,7 +38,7 @@ def root_box(model: Model) -> tuple[Floats, Floats]:
     """
     low = np.array([np.nan if own.n_missing else own.low for own in model.marginals])
     high = np.array([own.high for own in model.marginals])
-    return low, np.maximum(high + _MARGIN, np.nextafter(high, np.inf))
+    return low, np.maximum(high + ROOT_MARGIN, np.nextafter(high, np.inf))
 
 
 def rpf_boxes(

@@ -84,7 +84,7 @@ class Forest(Model):
 
     def __getstate__(self) -> dict[str, Any]:
         # Without the training rows, the components cannot be computed again.
-        kept = {"_decomposed": self._decomposed} if self.training is None else {}
+        kept = {"decomposed": self.decomposed} if self.training is None else {}
         return super().__getstate__() | kept
 
     @property
@@ -141,14 +141,14 @@ class Forest(Model):
 
     def decomposition(self, nthreads: int = 1) -> tuple[Floats, BoxSums]:
         """Return the intercept and all components that the forest has."""
-        if not self._decomposed:
+        if not self.decomposed:
             purifier = self.purifier(nthreads)
             intercept = purifier.corners([((), {})], 1)[-1].sum(axis=0)
             # The splits on a constant outcome differ only by rounding.
             sets = purifier.sets() if np.ptp(self.require_training().y) else []
             corners = purifier.corners([(own, {}) for own in sets], nthreads)
-            self._decomposed.append((intercept, BoxSums(self.leaves.trees.cuts, *corners)))
-        return self._decomposed[0]
+            self.decomposed.append((intercept, BoxSums(self.leaves.trees.cuts, *corners)))
+        return self.decomposed[0]
 
     def purify(
         self, *, maxp_interaction: int | None = None, mode: int = 2, nthreads: int | None = None
@@ -189,7 +189,8 @@ class Forest(Model):
         return self.purified_order or self.params.max_interaction
 
     @cached_property
-    def _decomposed(self) -> list[tuple[Floats, BoxSums]]:
+    def decomposed(self) -> list[tuple[Floats, BoxSums]]:
+        """Holds the result of `decomposition` once it has been computed, or read from a file."""
         return []
 
     def _require_grown(self) -> History | Leaves:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Offsets
+from ..design import Design
+from .box_sums import Cuts
 
 _BINS = 32
 
@@ -32,12 +34,19 @@ class Marginal:
     n_missing: int
 
 
-def marginal_of(column: Floats, n_values: int, is_factor: bool) -> Marginal:
-    """Summarise a coded training column that has `n_values` distinct values."""
+def marginals_of(design: Design, x: Floats, cuts: Cuts) -> tuple[Marginal, ...]:
+    """Summarise the coded training columns, whose `cuts` lie between all their values."""
+    return tuple(
+        _marginal(column, predictor.kind == "factor" or len(own) < _BINS)
+        for column, own, predictor in zip(x.T, cuts, design.predictors, strict=True)
+    )
+
+
+def _marginal(column: Floats, by_value: bool) -> Marginal:
     present = column[~np.isnan(column)]
     finite = present[np.isfinite(present)]
     low, high = (present.min(), present.max()) if len(present) else (np.nan, np.nan)
-    if is_factor or n_values <= _BINS:
+    if by_value:
         edges, counts = np.unique(finite, return_counts=True)
     else:
         # In this form the edges cannot overflow.

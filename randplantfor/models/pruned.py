@@ -17,6 +17,16 @@ from .model import Model
 from .summary import describe_pruned
 
 
+def intercept_of(values: Any) -> float | Floats:
+    """Return a pruning's intercept: a number, or an array if there are several scores."""
+    return float(values[0]) if len(values) == 1 else np.array(values, np.float64)
+
+
+def beta_of(values: dict[str, float]) -> "pd.Series[float]":
+    """Return a pruning's coefficients."""
+    return pd.Series([*values.values()], pd.Index([*values], dtype=str), np.float64, "beta")
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Pruning:
     """One choice of components.

@@ -32,7 +32,7 @@ inline void FastDraw::note_weight(Entry entry, double weight) {
 }
 
 inline void FastDraw::hold(Entry entry, double weight) {
-  exact_.set(entry, truncated(weight * kUnitsPerWeight));
+  exact_.add(entry, truncated(weight * kUnitsPerWeight) - exact_.weight(entry));
 }
 
 void FastDraw::append(double weight) {
@@ -49,6 +49,7 @@ void FastDraw::set(Entry entry, double weight) {
 RPF_NOINLINE void FastDraw::rebuild() {
   rebuilt_from_ = weights_;
   n_updates_ = n_sets_ = 0;
+  largest_total_ = round_total_;
 }
 
 const Fenwick& FastDraw::rounded_sums() {
@@ -60,14 +61,16 @@ const Fenwick& FastDraw::rounded_sums() {
   return rounded_;
 }
 
-// How far the gap between a target and a running sum can be from R's, in units. Both depend on
-// sums of at most `n`. Each weight is truncated by up to a unit. R's sum has rounded twice for each
-// set since the last rebuild, once for each entry, and a few times in the search.
-std::uint64_t FastDraw::margin() const {
+// How far the gap between a target and a running sum can be from R's, in units, during `count`
+// picks. In both sums each weight is truncated by up to a unit. Each of R's has rounded once for
+// each set since the last rebuild, once for each entry, and a few times in the search, in nodes
+// that exceed no round's total by more than the winner's weight. A set also rounds its difference.
+std::uint64_t FastDraw::margin(std::size_t count) const {
   if (weights_.size() > kMaxEntries) return ~std::uint64_t{0};
   const auto n = static_cast<double>(weights_.size());
-  const auto roundings = 2 * static_cast<double>(sets_between_rebuilds(weights_.size())) + n + 128;
-  return truncated(2 * (n + roundings * n * 0x1p-53 * kUnitsPerWeight) + 2048);
+  const double roundings = static_cast<double>(n_sets_ + count) + n + 128;
+  const double largest = static_cast<double>(largest_total_) + 4 * kUnitsPerWeight;
+  return truncated(2 * (n + roundings * largest * 0x1p-53) + 2048);
 }
 
 // Rounding can lead to an entry without weight; fresh sums then get a second try. `share` is the
@@ -90,7 +93,9 @@ RPF_NOINLINE std::optional<Entry> FastDraw::pick_as_r(std::optional<double> shar
 void FastDraw::draw(std::size_t count, Stream& stream, std::vector<Entry>& picked) {
   picked.resize(count);
   picked_weights_.resize(count);
-  const std::uint64_t unsure = margin();
+  round_total_ = exact_.total();
+  largest_total_ = std::max(largest_total_, round_total_);
+  const std::uint64_t unsure = margin(count);
   std::size_t n_picked = 0;
   vectorised([&] {
     for (; n_picked < count; ++n_picked) {
@@ -103,12 +108,12 @@ void FastDraw::draw(std::size_t count, Stream& stream, std::vector<Entry>& picke
             static_cast<double>(static_cast<std::int64_t>(exact_.total() & ~1023ull));
         found = exact_.find(truncated(*share * total));
       }
-      if (found.into <= unsure || exact_.weight(found.item) - found.into <= unsure) [[unlikely]] {
+      if (found.into <= unsure || found.weight - found.into <= unsure) [[unlikely]] {
         const std::optional<Entry> entry = pick_as_r(share, stream);
         if (!entry) break;
-        found.item = *entry;
+        found = {*entry, 0, exact_.weight(*entry)};
       }
-      exact_.set(found.item, 0);
+      exact_.add(found.item, 0 - found.weight);
       picked[n_picked] = static_cast<Entry>(found.item);
       picked_weights_[n_picked] = weights_[found.item];
       note_weight(picked[n_picked], 0);
@@ -125,7 +130,7 @@ void FastDraw::reweigh(std::span<const Entry> picked, std::span<const double> we
   });
 }
 
-FastDraw::Saved FastDraw::save() { return {rounded_sums(), n_sets_}; }
+FastDraw::Saved FastDraw::save() { return {rounded_sums(), n_sets_, largest_total_}; }
 
 void FastDraw::restore(Saved saved, const std::vector<double>& weights) {
   weights_ = weights;
@@ -134,6 +139,7 @@ void FastDraw::restore(Saved saved, const std::vector<double>& weights) {
   rebuilt_from_.clear();
   n_updates_ = 0;
   n_sets_ = saved.n_sets;
+  largest_total_ = saved.largest_total;
 }
 
 }  // namespace rpf

@@ -23,6 +23,7 @@ class FastDraw {
   struct Saved {
     Fenwick sums;
     std::size_t n_sets = 0;
+    std::uint64_t largest_total = 0;
   };
 
   void append(double weight);
@@ -48,7 +49,7 @@ class FastDraw {
   void hold(Entry entry, double weight);
   void rebuild();
   const Fenwick& rounded_sums();
-  std::uint64_t margin() const;
+  std::uint64_t margin(std::size_t count) const;
   std::optional<Entry> pick_as_r(std::optional<double> share, Stream& stream);
 
   std::vector<double> weights_, picked_weights_;
@@ -57,7 +58,9 @@ class FastDraw {
   std::vector<double> rebuilt_from_;  // if not empty, what `rounded_` must first be rebuilt from
   std::vector<Update> updates_;
   std::size_t n_updates_ = 0;
-  std::size_t n_sets_ = 0;  // since the last rebuild
+  std::size_t n_sets_ = 0;           // since the last rebuild
+  std::uint64_t round_total_ = 0;    // at this round's start
+  std::uint64_t largest_total_ = 0;  // of the rounds since the last rebuild, its own included
 };
 
 }  // namespace rpf

@@ -10,9 +10,9 @@ from scipy.special import expit
 
 from datasets import mixed, penguins
 from randplantfor import RRandom, confirm_interactions
-from randplantfor.interpretation.confirm import _holm
-from randplantfor.interpretation.confirm_basis import basis_for
-from randplantfor.interpretation.confirm_score import NullModels
+from randplantfor.interpretation.confirm.basis import basis_for
+from randplantfor.interpretation.confirm.call import _holm
+from randplantfor.interpretation.confirm.score import NullModels
 
 QUICK = {"n_families": 10, "seed": 1, "nthreads": 1}
 

@@ -82,7 +82,7 @@ def test_bad_calls(fitted, monkeypatch, path):
     with pytest.raises(ValueError, match="ordered must name factors.*'x1'"):
         write_rds(fitted("forest")[0], path, ordered=["group", "x1"])
     monkeypatch.setitem(sys.modules, "randplantfor.io.rds.parsing", None)
-    with pytest.raises(ImportError, match=r"randplantfor\[rds\]"):
+    with pytest.raises(ImportError, match="pip install rdata"):
         read_rds(path)
 
 

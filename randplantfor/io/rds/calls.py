@@ -21,7 +21,7 @@ from .write_forest import marshaled
 def read_rds(path: str | os.PathLike[str], *, max_bytes: int = 2**31) -> Forest | PrunedModel:
     """Open a model that R saved with ``saveRDS(rpf_marshal(fit), path)``.
 
-    This needs the extra ``randplantfor[rds]``, but not R. No code from the file is run.
+    This needs the extra ``rds``, but not R. No code from the file is run.
 
     Parameters
     ----------
@@ -71,7 +71,7 @@ def write_rds(
 ) -> None:
     """Write a forest to a file that R restores with ``rpf_unmarshal(readRDS(path))``.
 
-    This needs the extra ``randplantfor[rds]``, but not R. The file is written atomically.
+    This needs the extra ``rds``, but not R. The file is written atomically.
 
     Parameters
     ----------
@@ -117,6 +117,6 @@ def _using_rdata() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ImportError('R\'s files need rdata: pip install "randplantfor[rds]".') from error
+        raise ImportError("R's files need rdata: pip install rdata") from error
     finally:
         sys.setrecursionlimit(limit)

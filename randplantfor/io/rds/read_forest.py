@@ -11,18 +11,16 @@ from ...arrays import Columns, Floats, Ints
 from ...design import Design, Training
 from ...design.messages import warn
 from ...models.box_sums import OPEN, BoxSums, Cuts, ranked
-from ...models.boxes import exported_families
+from ...models.boxes import ROOT_MARGIN, exported_families
 from ...models.forest import Forest, SplitsOob
 from ...models.leaves import Leaves
-from ...models.marginals import Marginal, marginal_of
+from ...models.marginals import Marginal, marginals_of
 from ..consistency import check_forest
 from ..errors import Allowance, ModelFileError, require
 from ..packing import padded_sets
 from .parsing import Value
 from .read_design import design_of, params_of, with_unused_levels
 
-# R's root box ends this far above the largest training value.
-_MARGIN = 0.02
 _COUNTS = {"order", "n_kept", "n_splits", "heat_maps", "cells", "step", "stopped_at"}
 _COUNTS |= {"n_try_split_points", "min_leaf_rows"}
 
@@ -96,9 +94,9 @@ def forest_from(fit: Value, allowance: Allowance) -> Forest:
 def _with_ranges(forest: Forest, root: Floats) -> Forest:
     marginals, seen = [], []
     for predictor, (low, upper) in zip(forest.design.predictors, root.T.tolist(), strict=True):
-        high = max(low, upper - _MARGIN)
+        high = max(low, upper - ROOT_MARGIN)
         # Subtracting the margin again can leave a rounding error.
-        high = min((round(high, 9), high), key=lambda own: own + _MARGIN != upper)
+        high = min((round(high, 9), high), key=lambda own: own + ROOT_MARGIN != upper)
         marginals.append(range_only(low, high))
         seen.append(range(round(low), round(high) + 1) if predictor.levels else range(0))
     design = with_unused_levels(forest.design, [*seen])
@@ -117,10 +115,7 @@ def _with_rows(forest: Forest, state: Value) -> tuple[Forest, Cuts]:
     columns = list(zip(design.predictors, x.T, strict=True))
     design = with_unused_levels(design, [set(own) if p.levels else set() for p, own in columns])
     cuts, in_bag = ranked(x)[0], None
-    marginals = tuple(
-        marginal_of(column, len(own) + 1, predictor.kind == "factor")
-        for (predictor, column), own in zip(columns, cuts, strict=True)
-    )
+    marginals = marginals_of(design, x, cuts)
     if state["inbag"] and not forest.params.deterministic:
         in_bag = state["inbag"].bytes().reshape(forest.params.n_families, len(x))
     training = Training(design, x, y[:, 0])

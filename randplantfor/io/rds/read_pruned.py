@@ -9,11 +9,20 @@ import pandas as pd
 from ...arrays import Columns, Floats
 from ...design import Design, Predictor
 from ...models.marginals import Marginal
-from ...models.pruned import CoarsePanels, Display, Panels, PrunedModel, Pruning, Tuning
+from ...models.pruned import (
+    CoarsePanels,
+    Display,
+    Panels,
+    PrunedModel,
+    Pruning,
+    Tuning,
+    beta_of,
+    intercept_of,
+)
 from ...options import tune_control
 from ..consistency import check_forest, check_pruned
 from ..errors import Allowance, require
-from ..schema import TUNING, beta_of, intercept_of
+from ..schema import TUNING
 from .parsing import Value
 from .read_design import design_of, position_of
 from .read_forest import bare_forest, forest_from, range_only, table_of

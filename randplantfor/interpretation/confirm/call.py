@@ -1,4 +1,4 @@
-"""Tests of interactions on rows that played no part in finding them."""
+"""The call that tests both halves of the rows, and adjusts their p-values."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import checks
-from ..arrays import Columns, Floats, Mask
-from ..design import Training
-from ..design.messages import counted
-from ..fitting.calls import rpf
-from ..rng import RRandom, stream_of
-from ..running import running
-from .confirm_half import Half, findings_of
+from ... import checks
+from ...arrays import Columns, Floats, Mask
+from ...design import Training
+from ...design.messages import counted
+from ...fitting.calls import rpf
+from ...rng import RRandom, stream_of
+from ...running import running
+from .half import Half, findings_of
 
 _LEAST_ROWS = 20
 _NOT_FOR_GROWING = (

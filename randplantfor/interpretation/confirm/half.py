@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Columns, Floats, Mask
-from ..design import Training
-from ..fitting.grow import grow
-from ..fitting.parts import Parts, shares_of
-from ..models.forest import Forest
-from ..options import Params
-from ..rng import RRandom
-from ..running import Run, serial_blas
-from .confirm_basis import basis_for
-from .confirm_score import Evidence, NullModels
+from ...arrays import Columns, Floats, Mask
+from ...design import Training
+from ...fitting.grow import grow
+from ...fitting.parts import Parts, shares_of
+from ...models.forest import Forest
+from ...options import Params
+from ...rng import RRandom
+from ...running import Run, serial_blas
+from .basis import basis_for
+from .score import Evidence, NullModels
 
 # The out-of-bag choice can stop before a forest meets an interaction that has no main effects.
 # Too many splits do little harm here, as the test rescales each component.
@@ -75,6 +75,9 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
     # Taken as a difference, an empty rest would be rounding errors that mimic any interaction.
     rest = source.at(x, [part for part in ranked if part.columns not in components])
     components[()] = sum(rest, np.zeros((len(y), forest.scores.width)))
+    # Only a BLAS that is loaded can be held to one thread.
+    import scipy.linalg  # noqa: F401
+
     with serial_blas:
         return _tested(forest, x, y, components)
 

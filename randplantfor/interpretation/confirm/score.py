@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Columns, Floats, Mask
-from .confirm_basis import Basis
+from ...arrays import Columns, Floats, Mask
+from .basis import Basis
 
 _BLOCK_ROWS = 4096
 _MOST_STEPS = 50

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Columns, Floats, Mask
+from ...arrays import Columns, Floats, Mask
 
 # A spline's coefficients may vary this many times as much as the forest's components suggest.
 # Smoothing too little costs a little power; smoothing too much would cost the level.

@@ -1,0 +1,1 @@
+"""Tests of interactions on rows that played no part in finding them."""

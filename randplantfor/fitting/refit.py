@@ -106,7 +106,7 @@ class LeastSquares(Refit):
             constants = np.tile(np.eye(width), rows.stop - rows.start)
             columns = self._stacked(n_columns, rows).reshape(n_columns, constants.shape[1])
             regressors = np.vstack([constants, targets[rows].ravel(), columns])
-            return regressors @ regressors.T
+            return np.asarray(regressors @ regressors.T)
 
         size = width + 1 + n_columns
         products = np.zeros((len(self._folds), size, size))

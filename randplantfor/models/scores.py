@@ -58,7 +58,7 @@ class Scores:
         top = np.maximum.reduce(list(np.moveaxis(full, -1, 0)))
         shifted = full - top[..., None]
         total: Floats = np.add.reduce(list(np.moveaxis(np.exp(shifted), -1, 0)))
-        return shifted - np.log(total)[..., None]
+        return np.asarray(shifted - np.log(total)[..., None])
 
     def probabilities(self, scores: Floats) -> Floats:
         """Return every class's probability."""
@@ -69,7 +69,8 @@ class Scores:
             return np.concatenate([1 - clipped, clipped], axis=-1)
         total = clipped.sum(axis=-1, keepdims=True)
         even = np.full_like(clipped, 1 / self.n_classes)
-        return np.divide(clipped, total, out=even, where=total > 0)
+        np.divide(clipped, total, out=even, where=total > 0)
+        return even
 
     def _for_every_class(self, scores: Floats) -> Floats:
         if self.width == self.n_classes:

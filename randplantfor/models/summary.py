@@ -125,7 +125,7 @@ def _pruning(pruning: "Pruning", noun: str) -> str:
     if len(dropped):
         text += (
             f"; the other {len(dropped):,} hold {_percent(dropped.sum())} of the variance, the "
-            f"largest being {dropped.idxmax()} with {_percent(dropped.max())}"
+            f"largest being {dropped.idxmax()!s} with {_percent(dropped.max())}"
         )
     return text
 

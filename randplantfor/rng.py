@@ -43,8 +43,8 @@ class RRandom:
         n = checks.integer("n", n, 0)
         if low == high:
             return np.full(n, low)
-        words: Floats = np.maximum(self._bits.random_raw(n), 0.5)
-        return low + (high - low) * (words * 2.0**-32)
+        shares: Floats = np.maximum(self._bits.random_raw(n), 0.5) * 2.0**-32
+        return low + (high - low) * shares
 
     def rnorm(self, n: int, mean: float = 0.0, sd: float = 1.0) -> Floats:
         """Draw `n` normal numbers."""

@@ -3,13 +3,8 @@ docs_dir: ..
 site_dir: ../../build/site
 exclude_docs: /site/
 strict: true
-theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.footer]
+theme: readthedocs
 markdown_extensions:
-  - pymdownx.highlight
-  - pymdownx.superfences
   - toc: { permalink: true }
 validation:
   anchors: warn

@@ -123,9 +123,10 @@ def _pruning(pruning: "Pruning", noun: str) -> str:
     )
     dropped = table[~table["kept"]].set_index("component")["share"]
     if len(dropped):
+        largest = str(dropped.idxmax())
         text += (
             f"; the other {len(dropped):,} hold {_percent(dropped.sum())} of the variance, the "
-            f"largest being {dropped.idxmax()!s} with {_percent(dropped.max())}"
+            f"largest being {largest} with {_percent(dropped.max())}"
         )
     return text
 

@@ -124,7 +124,9 @@ def choose_splits(
             run.note(_current_error(scores, path.means[path.best]))
             if promise <= 1 or reach == last:
                 break
-            reach = min(last, reach + _stride(promise))
+            reach += _stride(promise)
+            # The last checkpoint alone is not worth a replay of its own.
+            reach = last if reach >= last - 1 else reach
         stop = len(path.means) - 1
         reach = min(last, stop + _SCOUTS_LAG)
     assert path is not None

@@ -55,7 +55,8 @@ class RRandom:
             return np.full(n, mean)
         uniform = self.runif(2 * n)
         shares = (np.floor(2**27 * uniform[::2]) + uniform[1::2]) / 2**27
-        return mean + sd * np.fromiter(map(NormalDist().inv_cdf, shares.tolist()), float, n)
+        standard = np.fromiter(map(NormalDist().inv_cdf, shares.tolist()), np.float64, n)
+        return np.asarray(mean + sd * standard)
 
     def sample(
         self, x: int | ArrayLike, size: int | None = None, replace: bool = False

@@ -104,7 +104,7 @@ def _growth(forest: "Forest") -> Iterator[str]:
     )
     if chosen is not None and path is not None:
         measure = "RMSE" if "oob_rmse" in path else path.attrs["criterion"]
-        error = path[path["n_splits"] == chosen.n_splits].iloc[0, 1]
+        error = path[path["n_splits"] == chosen.n_splits].to_numpy()[0, 1]
         end = "reached its limit of" if chosen.capped else "stopped at"
         text = f"chosen out of bag ({measure} {error:.4g}); the search {end} {chosen.stopped_at:,}"
         yield _field("Splits", text)
@@ -123,10 +123,9 @@ def _pruning(pruning: "Pruning", noun: str) -> str:
     )
     dropped = table[~table["kept"]].set_index("component")["share"]
     if len(dropped):
-        largest = str(dropped.idxmax())
         text += (
             f"; the other {len(dropped):,} hold {_percent(dropped.sum())} of the variance, the "
-            f"largest being {largest} with {_percent(dropped.max())}"
+            f"largest being {dropped.idxmax()} with {_percent(dropped.max())}"
         )
     return text
 

@@ -24,7 +24,7 @@ measured = cache(in_new_process)
 
 
 def row(*cells):
-    text = [figure(cell) if isinstance(cell, float) else str(cell) for cell in cells]
+    text = [figure(cell) if isinstance(cell, float | np.floating) else str(cell) for cell in cells]
     print("|", " | ".join(text), "|", flush=True)
 
 

@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 
 import pytest
@@ -9,7 +10,10 @@ from randplantfor import RRandom, rpf
 
 
 @pytest.mark.parametrize("nthreads", [1, 3])
-def test_ctrl_c_ends_a_fit_that_would_take_hours(nthreads):
+def test_ctrl_c_ends_a_fit_that_would_take_hours(nthreads, request):
+    # A process that was started in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     data = make_data(RRandom(1), 5000)
     rpf("y ~ .", data, n_families=1, n_splits=1, prune=False)
     # The timer fires only if the fit has released the GIL.

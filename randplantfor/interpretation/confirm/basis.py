@@ -101,7 +101,7 @@ def basis_for(
         _tensor(x, is_factor, c, components.get(c) if len(c) == 1 else None) for c in variances
     ]
     spline_term = np.repeat(np.arange(len(tensors)), [own.shape[1] for own in tensors])
-    splines = sparse.hstack([sparse.csr_array((n, 0)), *tensors], format="csr")
+    splines = sparse.csr_array(sparse.hstack([sparse.csr_array((n, 0)), *tensors]))
     prior = np.minimum(_SLACK * np.array(list(variances.values())), most_variance)[spline_term]
     reach = prior * information * splines.power(2).sum(axis=0)
     kept = np.argsort(-reach, kind="stable")[:_MOST_SPLINES]
@@ -115,7 +115,7 @@ def basis_for(
     own_term = np.array([0, *map(places.get, components)])
     spline_term = np.array([places[columns] for columns in variances], np.intp)[spline_term]
     return Basis(
-        sparse.hstack([sparse.csr_array(own), splines[:, kept]], format="csr"),
+        sparse.csr_array(sparse.hstack([sparse.csr_array(own), splines[:, kept]])),
         np.concatenate([free, 1 / prior[kept]]),
         [frozenset(columns) for columns in places],
         np.concatenate([own_term, spline_term[kept]]),

@@ -36,6 +36,7 @@ py.extension_module(
     'src/grow/losses/logit.cpp',
     'src/grow/losses/loss.cpp',
     'src/grow/losses/screen.cpp',
+    'src/grow/order.cpp',
     'src/grow/pool.cpp',
     'src/grow/problem.cpp',
     'src/grow/search.cpp',

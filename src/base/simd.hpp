@@ -19,17 +19,19 @@
 namespace rpf {
 
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(_WIN32)
+#define RPF_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+
+inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
 
 template <class Loop>
-__attribute__((target("avx2,bmi2,popcnt"), flatten)) auto with_avx2(const Loop& loop) {
+RPF_AVX2 __attribute__((flatten)) auto with_avx2(const Loop& loop) {
   return loop();
 }
 
 // `loop` is compiled twice. Contraction is off in both copies, so they give the same bits.
 template <class Loop>
 auto vectorised(const Loop& loop) {
-  const bool modern = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-  return modern ? with_avx2(loop) : loop();
+  return has_avx2() ? with_avx2(loop) : loop();
 }
 
 #else

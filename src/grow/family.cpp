@@ -12,7 +12,7 @@ Family::Family(const Problem& problem, bool with_out_of_bag)
       leaves_(problem, needs_positions(problem.settings), with_out_of_bag),
       sides_(problem, leaves_),
       loss_(make_loss(problem, sides_)),
-      search_(problem, *loss_, sides_),
+      search_(*loss_, sides_),
       scores_(with_out_of_bag ? problem.n_rows() * n_scores_ : 0) {}
 
 void Family::plant() {

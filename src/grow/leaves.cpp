@@ -9,6 +9,12 @@ namespace {
 
 constexpr std::size_t kManyPredictors = 100;
 
+// An order with a single value needs neither its rows nor an index.
+void set_sorted(Order& order) {
+  if (order.n_values == 1) order.rows = nullptr;
+  order.state = order.rows ? Order::kSorted : Order::kIndexed;
+}
+
 }  // namespace
 
 Leaves::Leaves(const Problem& problem, bool with_positions, bool with_out_of_bag)
@@ -17,7 +23,7 @@ Leaves::Leaves(const Problem& problem, bool with_positions, bool with_out_of_bag
       with_out_of_bag_(with_out_of_bag),
       counts_(problem.n_rows()),
       is_upper_(problem.n_rows()),
-      scratch_(problem.n_rows()) {}
+      partition_(problem.n_rows()) {}
 
 std::uint32_t Leaves::tree_on(const PredictorSet& set) {
   const auto [found, is_new] =
@@ -46,23 +52,25 @@ Order Leaves::unsorted_order(Slot slot, int predictor) const {
   const Leaf& leaf = leaves_[slot];
   const bool once = problem_.lists_rows_once(predictor);
   const std::uint32_t n_listed = once ? static_cast<std::uint32_t>(leaf.in_bag.size()) : leaf.size;
-  return {nullptr, nullptr,   leaf.size,        n_listed, 0,    0,
-          slot,    predictor, Order::kUnsorted, once,     false};
-}
-
-Order Leaves::sorted_order(Row* rows, Slot slot, int predictor) const {
-  const Cell* keys = problem_.keys(predictor);
-  Order order = unsorted_order(slot, predictor);
-  const bool varies =
-      rows && (order.once ? order.n_listed > 1 : keys[rows[0]] != keys[rows[order.size - 1]]);
-  order.rows = varies ? rows : nullptr;
-  order.state = varies ? Order::kSorted : Order::kIndexed;
-  return order;
+  return {.rows = nullptr,
+          .starts = nullptr,
+          .marks = nullptr,
+          .size = leaf.size,
+          .n_listed = n_listed,
+          .n_values = once ? n_listed : 1,
+          .lo = 0,
+          .hi = 0,
+          .slot = slot,
+          .predictor = predictor,
+          .state = Order::kUnsorted,
+          .once = once,
+          .can_split_missing = false};
 }
 
 void Leaves::plant(Rows sample) {
   const std::size_t n = sample.size();
   arena_.clear();
+  marks_.clear();
   trees_.clear();
   tree_numbers_.clear();
   orders_.clear();
@@ -72,10 +80,10 @@ void Leaves::plant(Rows sample) {
   // A byte is enough: the chance that a row is drawn 256 times is below 1e-500.
   std::ranges::fill(counts_, 0);
   for (const Row row : sample) ++counts_[row];
-  std::ranges::transform(counts_, is_upper_.begin(), [](std::uint8_t count) { return count == 0; });
-  const auto n_in_bag = static_cast<std::size_t>(std::ranges::count(is_upper_, 0));
-  std::iota(scratch_.begin(), scratch_.end(), Row{0});
-  Row* const all = divide({scratch_.data(), n}, n_in_bag, false);
+  Row* const all = arena_.take(n);
+  std::iota(all, all + n, Row{0});
+  const std::size_t n_in_bag =
+      partition_({all, n}, all, [counts = counts_.data()](Row row) { return counts[row] == 0; });
   leaves_.assign(1, {tree_on({}),
                      0,
                      static_cast<std::uint32_t>(n),
@@ -120,64 +128,38 @@ void Leaves::sort(Order& order) {
   }
   Row* const sorted = arena_.take(rows.size());
   std::ranges::transform(from, sorted, [](std::uint64_t item) { return static_cast<Row>(item); });
-  order = sorted_order(sorted, order.slot, order.predictor);
+  order.rows = sorted;
+  if (!order.once) order.mark(keys, marks_);
+  set_sorted(order);
 }
 
 void Leaves::index(Order& order) {
   if (order.state == Order::kUnsorted) sort(order);
   if (order.state == Order::kIndexed) return;
-  const Cell* keys = problem_.keys(order.predictor);
-  const Row* const rows = order.rows;
-  const std::uint32_t size = order.size;
-  std::uint32_t* const starts = arena_.take(size + 1);
-  std::uint32_t n_values = 0;
-  if (order.once) {
-    const std::uint8_t* const counts = counts_.data();
-    n_values = order.n_listed;
-    for (std::uint32_t i = 0, below = 0; i < n_values; below += counts[rows[i++]])
-      starts[i] = below;
-  } else {
-    Cell previous = -1;
-    for (std::uint32_t i = 0; i < size; ++i) {
-      const Cell key = keys[rows[i]];
-      starts[n_values] = i;
-      n_values += key != std::exchange(previous, key);
-    }
-  }
-  starts[n_values] = size;
-  arena_.give_back(size - n_values);
-
   const std::uint32_t least = problem_.settings.min_leaf_rows;
-  std::uint32_t lo = 1, hi = n_values;
-  while (lo < hi && starts[lo] < least) ++lo;
-  while (lo < hi && size - starts[hi - 1] < least) --hi;
+  const std::uint8_t* const counts = counts_.data();
+  order.find_starts(counts, arena_);
+  std::uint32_t lo = 1, hi = order.n_values;
+  while (lo < hi && order.below(lo, counts) < least) ++lo;
+  while (lo < hi && order.size - order.below(hi - 1, counts) < least) --hi;
   order.state = Order::kIndexed;
-  order.starts = starts;
   order.lo = lo;
   order.hi = hi;
   order.can_split_missing = problem_.has_missing[order.predictor] && lo == 1 && lo < hi &&
-                            problem_.cells[order.predictor][rows[0]] == 0;
-}
-
-// Returns the number of rows below the cut.
-std::size_t Leaves::mark_sides(Rows rows, int predictor, Cell cut) {
-  const Cell* const cells = problem_.cells[predictor];
-  std::uint8_t* const is_upper = is_upper_.data();
-  std::size_t n_upper = 0;
-  for (const Row row : rows) n_upper += is_upper[row] = cells[row] >= cut;
-  return rows.size() - n_upper;
+                            problem_.cells[order.predictor][order.rows[0]] == 0;
 }
 
 // The partition is stable, which is why the halves need no sorting.
-Row* Leaves::divide(std::span<Row> rows, std::size_t n_lower, bool in_place) {
-  Row* const target = in_place ? rows.data() : arena_.take(rows.size());
-  if (in_place) {
-    std::ranges::copy(rows, scratch_.begin());
-    rows = {scratch_.data(), rows.size()};
+void Leaves::divide(const Order& source, bool in_place, Order& lower, Order& upper) {
+  if (source.rows) {
+    const Rows list{source.rows, source.n_listed};
+    lower.rows = in_place ? source.rows : arena_.take(list.size());
+    upper.rows = lower.rows + lower.n_listed;
+    partition_(list, lower.rows, [is_upper = is_upper_.data()](Row row) { return is_upper[row]; });
+    if (!source.once) source.hand_down_marks(partition_.sides(), lower, upper, marks_);
   }
-  const std::uint8_t* const is_upper = is_upper_.data();
-  partition_rows(rows, n_lower, target, [=](Row row) { return is_upper[row]; });
-  return target;
+  set_sorted(lower);
+  set_sorted(upper);
 }
 
 Halves Leaves::split(Slot slot, int predictor, Cell cut) {
@@ -189,31 +171,31 @@ Halves Leaves::split(Slot slot, int predictor, Cell cut) {
   const auto lower_slot = static_cast<Slot>(leaves_.size());
   const Halves halves{lower_slot, replaced ? slot : lower_slot + 1, replaced};
 
-  Order& sorted = orders_[order_number(slot, predictor)];
-  if (sorted.state == Order::kUnsorted) sort(sorted);
-  if (sorted.once && sorted.state == Order::kSorted) index(sorted);
-  const Order own = sorted;
-  const Cell* const cells = problem_.cells[predictor];
-  const auto listed_below = std::partition_point(own.rows, own.rows + own.n_listed,
-                                                 [&](Row row) { return cells[row] < cut; }) -
-                            own.rows;
-  const std::uint32_t n_lower =
-      own.once ? own.starts[listed_below] : static_cast<std::uint32_t>(listed_below);
-
   const PredictorSet& splittable = trees_[tree].splittable;
   const auto n_orders = static_cast<std::uint32_t>(splittable.size());
   const auto first_order = static_cast<std::uint32_t>(orders_.size());
-  Leaf lower{tree, first_order, n_lower, {}, {}, {}};
-  Leaf upper{
-      tree, replaced ? parent.first_order : first_order + n_orders, own.size - n_lower, {}, {}, {}};
-  const auto share_out = [&](std::span<Row> Leaf::* list, std::size_t below) {
-    const std::span<Row> rows{divide(parent.*list, below, replaced), (parent.*list).size()};
-    lower.*list = rows.first(below);
-    upper.*list = rows.subspan(below);
+  Leaf lower{tree, first_order, 0, {}, {}, {}};
+  Leaf upper{tree, replaced ? parent.first_order : first_order + n_orders, 0, {}, {}, {}};
+
+  const Cell* const cells = problem_.cells[predictor];
+  const std::uint8_t* const counts = counts_.data();
+  std::uint8_t* const is_upper = is_upper_.data();
+  std::uint32_t n_upper = 0;
+  for (const Row row : parent.in_bag) n_upper += counts[row] * (is_upper[row] = cells[row] >= cut);
+  upper.size = n_upper;
+  lower.size = parent.size - n_upper;
+
+  const auto share_out = [&](std::span<Row> Leaf::* list, auto side_of) {
+    const std::span<Row> rows = parent.*list;
+    const std::span target{replaced ? rows.data() : arena_.take(rows.size()), rows.size()};
+    const std::size_t below = partition_(rows, target.data(), side_of);
+    lower.*list = target.first(below);
+    upper.*list = target.subspan(below);
   };
-  share_out(&Leaf::in_bag, mark_sides(parent.in_bag, predictor, cut));
-  share_out(&Leaf::out_of_bag, mark_sides(parent.out_of_bag, predictor, cut));
-  if (with_positions_) share_out(&Leaf::by_position, n_lower);
+  const auto marked = [=](Row row) { return is_upper[row]; };
+  share_out(&Leaf::in_bag, marked);
+  if (with_out_of_bag_) share_out(&Leaf::out_of_bag, [=](Row row) { return cells[row] >= cut; });
+  if (with_positions_) share_out(&Leaf::by_position, marked);
 
   leaves_.push_back(lower);
   trees_[tree].slots.push_back(halves.lower);
@@ -227,21 +209,11 @@ Halves Leaves::split(Slot slot, int predictor, Cell cut) {
   orders_.resize(first_order + (replaced ? 1 : 2) * n_orders);
   for (std::uint32_t i = 0; i < n_orders; ++i) {
     const int k = splittable[i];
-    const Order& source = orders_[within ? parent.first_order + i : order_number(slot, k)];
-    if (source.state == Order::kUnsorted || (!replaced && sorts_on_demand(trees_[tree]))) {
-      orders_[lower.first_order + i] = unsorted_order(halves.lower, k);
-      orders_[upper.first_order + i] = unsorted_order(halves.upper, k);
-      continue;
-    }
-    const std::size_t below = source.once ? lower.in_bag.size() : n_lower;
-    Row* rows = source.rows;
-    if (rows && k != predictor) {
-      rows = divide({rows, source.n_listed}, below, replaced);
-    } else if (rows && !replaced) {
-      rows = std::copy_n(rows, source.n_listed, arena_.take(source.n_listed)) - source.n_listed;
-    }
-    orders_[lower.first_order + i] = sorted_order(rows, halves.lower, k);
-    orders_[upper.first_order + i] = sorted_order(rows ? rows + below : nullptr, halves.upper, k);
+    const Order source = orders_[within ? parent.first_order + i : order_number(slot, k)];
+    Order& first = orders_[lower.first_order + i] = unsorted_order(halves.lower, k);
+    Order& second = orders_[upper.first_order + i] = unsorted_order(halves.upper, k);
+    if (source.state == Order::kUnsorted || (!replaced && sorts_on_demand(trees_[tree]))) continue;
+    divide(source, replaced, first, second);
   }
   return halves;
 }

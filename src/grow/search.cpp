@@ -4,9 +4,8 @@
 
 namespace rpf {
 
-Search::Search(const Problem& problem, Loss& loss, Sides& sides)
-    : problem_(problem),
-      loss_(loss),
+Search::Search(Loss& loss, Sides& sides)
+    : loss_(loss),
       sides_(sides),
       terms_(loss.terms()),
       total_(terms_.cols),
@@ -47,7 +46,7 @@ void Search::add_up(const Trial& trial, std::span<const Threshold> thresholds) {
     }
   };
   for (std::size_t j = 0; j < thresholds.size(); ++j) {
-    advance(thresholds[j].below());
+    advance(sides_.below(order, thresholds[j]));
     std::ranges::copy(total_, sums[2 * j]);
   }
   advance(order.size);
@@ -68,9 +67,9 @@ std::optional<Winner> Search::best(Trials& trials) {
     const double size = order.size;
     const double leaf_value = loss_.leaf_value({total_.data(), size});
     for (std::size_t j = 0; j < thresholds.size(); ++j) {
-      if (j > 0 && thresholds[j].below() == thresholds[j - 1].below()) continue;
+      if (j > 0 && thresholds[j].value == thresholds[j - 1].value) continue;
       const double* const sums = &side_sums_[2 * j * width];
-      const double below = thresholds[j].below();
+      const double below = sides_.below(order, thresholds[j]);
       const double score = loss_.score(
           {{sums, below}, {sums + width, size - below}, leaf_value, order, thresholds[j]});
       if (!(score < lowest)) continue;
@@ -79,7 +78,7 @@ std::optional<Winner> Search::best(Trials& trials) {
       winner = {trial.entry,
                 order.slot,
                 order.predictor,
-                thresholds[j].cut_in(order, problem_),
+                sides_.cut(order, thresholds[j]),
                 {winning_sums_.data(), below},
                 {winning_sums_.data() + width, size - below}};
     }

@@ -18,7 +18,7 @@ struct Winner {
 
 class Search {
  public:
-  Search(const Problem& problem, Loss& loss, Sides& sides);
+  Search(Loss& loss, Sides& sides);
 
   // The lowest score wins; of equal ones, the first met.
   std::optional<Winner> best(Trials& trials);
@@ -26,7 +26,6 @@ class Search {
  private:
   void add_up(const Trial& trial, std::span<const Threshold> thresholds);
 
-  const Problem& problem_;
   Loss& loss_;
   Sides& sides_;
   const Matrix<const double> terms_;

@@ -19,21 +19,8 @@ enum class Sums : std::uint8_t {
 struct Threshold {
   static constexpr Cell kAtNextRow = 0;
 
-  const std::uint32_t* start;  // in the order's `starts`; read late, when it has been fetched
-  Cell cut;  // or `kAtNextRow`, which saves looking it up for thresholds that lose
-
-  // The number of rows below the threshold.
-  std::uint32_t below() const { return *start; }
-
-  // The same among the rows that its order lists.
-  std::uint32_t listed_below(const Order& order) const {
-    return order.once ? static_cast<std::uint32_t>(start - order.starts) : *start;
-  }
-
-  Cell cut_in(const Order& order, const Problem& problem) const {
-    return cut == kAtNextRow ? problem.cells[order.predictor][order.rows[listed_below(order)]]
-                             : cut;
-  }
+  std::uint32_t value;  // the lowest of the order's distinct values that is not below it
+  Cell cut;             // or `kAtNextRow`, which saves looking it up for thresholds that lose
 };
 
 // Some thresholds of one leaf on one predictor, ascending.
@@ -55,7 +42,7 @@ class Trials {
       make_room(count);
     }
     const auto first = static_cast<std::uint32_t>(n_thresholds_);
-    if (order.can_split_missing) thresholds_[n_thresholds_++] = {order.starts + 1, 1};
+    if (order.can_split_missing) thresholds_[n_thresholds_++] = {1, 1};
     n_thresholds_ += count;
     trials_[n_trials_++] = {&order, entry, first, static_cast<std::uint32_t>(n_thresholds_), sums};
     return &thresholds_[n_thresholds_ - count];

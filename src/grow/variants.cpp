@@ -17,7 +17,7 @@ namespace rpf {
 std::unique_ptr<Loss> make_loss(const Problem& problem, Sides& sides) {
   switch (problem.settings.loss) {
     case LossKind::kL2:
-      return std::make_unique<SquaredLoss>(problem);
+      return std::make_unique<SquaredLoss>(problem, sides);
     case LossKind::kL1:
       return std::make_unique<AbsoluteLoss>(problem, sides);
     case LossKind::kLogit:

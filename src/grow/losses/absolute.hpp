@@ -10,7 +10,7 @@ namespace rpf {
 
 class AbsoluteLoss : public SquaredLoss {
  public:
-  AbsoluteLoss(const Problem& problem, Sides& sides) : SquaredLoss(problem), sides_(sides) {}
+  AbsoluteLoss(const Problem& problem, Sides& sides) : SquaredLoss(problem, sides), sides_(sides) {}
 
   double score(const Division& division) override {
     const auto [lower_rows, upper_rows] = sides_.by_position(division.order, division.threshold);

@@ -11,11 +11,11 @@ namespace rpf {
 namespace {
 
 constexpr double kLargest = 32767;
-constexpr std::ptrdiff_t kRowsPerPage = 1024;
 
 // Up to this many rows, one pass that keeps running sums beats a loop for each threshold, whose
 // end the processor cannot foresee.
 constexpr std::size_t kFewRows = 96;
+static_assert(kFewRows < Order::kManyValues);
 
 inline std::int16_t rounded(double steps) {
   // With the offset, truncation rounds to the nearest.
@@ -29,7 +29,6 @@ inline std::int32_t sum_of_four(const std::int16_t* rough, const Row* rows) {
 
 inline std::int64_t sum_of(const std::int16_t* rough, const Row* row, const Row* end) {
   std::int64_t sum = 0;
-  // A long leaf comes from main memory, faster if it is asked for a page ahead.
   for (; end - row >= kRowsPerPage; row += 16) {
     RPF_PREFETCH(row + kRowsPerPage);
     sum += (sum_of_four(rough, row) + sum_of_four(rough, row + 4)) +
@@ -89,11 +88,10 @@ inline void Screen::add_up(const Trial& trial, const Threshold* thresholds) {
   const std::int16_t* const rough = (order.once ? rough_with_repeats_ : rough_).data();
   const Row* const rows = order.rows;
   const std::uint32_t size = order.n_listed;
-  Sides* const sides = sides_.data();
-  const auto note = [&](std::size_t j, auto lower, auto total) {
-    sides[j] = {static_cast<float>(lower), static_cast<float>(total - lower),
-                static_cast<std::int32_t>(thresholds[j].below()),
-                static_cast<std::int32_t>(order.size)};
+  RoughSums* const sums = sums_.data();
+  const auto note = [&](std::size_t j, auto lower, auto total, auto below) {
+    sums[j] = {static_cast<float>(lower), static_cast<float>(total - lower),
+               static_cast<std::int32_t>(below), static_cast<std::int32_t>(order.size)};
   };
   if (size <= kFewRows) {
     std::array<std::int32_t, kFewRows + 1> running;
@@ -102,28 +100,31 @@ inline void Screen::add_up(const Trial& trial, const Threshold* thresholds) {
       for (std::size_t i = first; i < first + 16; ++i) running[i + 1] = sum += rough[rows[i]];
     }
     for (std::size_t j = trial.first; j < trial.last; ++j) {
-      note(j, running[thresholds[j].listed_below(order)], running[size]);
+      const std::uint32_t value = thresholds[j].value, below = order.starts[value];
+      note(j, running[order.listed(value, below)], running[size], below);
     }
     return;
   }
   std::int64_t sum = 0;
   const Row* from = rows;
-  for (std::size_t j = trial.first; j < trial.last;
-       from = rows + thresholds[j++].listed_below(order)) {
-    below_[j] = sum += sum_of(rough, from, rows + thresholds[j].listed_below(order));
+  for (std::size_t j = trial.first; j < trial.last; ++j) {
+    const std::uint32_t below = sides_.below(*trial.order, thresholds[j]);
+    const Row* const to = rows + order.listed(thresholds[j].value, below);
+    lower_[j] = sum += sum_of(rough, std::exchange(from, to), to);
+    sums[j].below = static_cast<std::int32_t>(below);
   }
   sum += sum_of(rough, from, rows + size);
-  for (std::size_t j = trial.first; j < trial.last; ++j) note(j, below_[j], sum);
+  for (std::size_t j = trial.first; j < trial.last; ++j) note(j, lower_[j], sum, sums[j].below);
 }
 
 void Screen::drop_losers(Trials& trials) {
   const std::span<Trial> list = trials.list();
   const auto thresholds = trials.thresholds();
   const std::size_t count = thresholds.size();
-  if (sides_.size() < count) {
-    sides_.resize(2 * count);
+  if (sums_.size() < count) {
+    sums_.resize(2 * count);
     best_possible_.resize(2 * count);
-    below_.resize(2 * count);
+    lower_.resize(2 * count);
   }
   for (std::size_t i = 0; i < list.size(); ++i) {
     const Row* const ahead = list[std::min(i + 2, list.size() - 1)].order->rows;
@@ -133,10 +134,10 @@ void Screen::drop_losers(Trials& trials) {
 
   // The root of a gain that some threshold has for certain. Floats that are not negative are
   // ordered as their bits, which vector instructions may compare in any order.
-  const std::int32_t assured = vectorised([=, sides = sides_.data(), best = best_possible_.data()] {
+  const std::int32_t assured = vectorised([=, sums = sums_.data(), best = best_possible_.data()] {
     std::int32_t highest = 0;
     for (std::size_t j = 0; j < count; ++j) {
-      const auto [lower, upper, below, size] = sides[j];
+      const auto [lower, upper, below, size] = sums[j];
       const auto a = static_cast<float>(below), b = static_cast<float>(size - below);
       const float root = std::sqrt(lower * lower / a + upper * upper / b);
       const float error = root_error(a + b);

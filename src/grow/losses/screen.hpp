@@ -1,7 +1,7 @@
 // Rules out most of a round's trials under squared error, from rough sums of the residuals.
 #pragma once
 
-#include "grow/trials.hpp"
+#include "grow/sides.hpp"
 
 namespace rpf {
 
@@ -10,8 +10,11 @@ namespace rpf {
 // the winner and its near-ties are left to be scored exactly.
 class Screen {
  public:
-  explicit Screen(std::span<const double> residuals)
-      : residuals_(residuals), rough_(residuals.size() + 1), rough_with_repeats_(rough_) {}
+  Screen(std::span<const double> residuals, const Sides& sides)
+      : residuals_(residuals),
+        sides_(sides),
+        rough_(residuals.size() + 1),
+        rough_with_repeats_(rough_) {}
 
   // To be called when residuals have changed: those of all rows in the bag, or of some.
   void reset(const Bag& bag);
@@ -21,7 +24,7 @@ class Screen {
 
  private:
   // A threshold's rough sums and its numbers of rows.
-  struct Sides {
+  struct RoughSums {
     float lower, upper;
     std::int32_t below, size;
   };
@@ -30,14 +33,15 @@ class Screen {
   RPF_INLINE void add_up(const Trial& trial, const Threshold* thresholds);
 
   const std::span<const double> residuals_;
+  const Sides& sides_;
   Bag bag_;
   std::vector<std::int16_t> rough_;               // the residuals in whole steps
   std::vector<std::int16_t> rough_with_repeats_;  // each row's times its count
   double steps_per_unit_ = 1;
   std::size_t n_updated_ = 0, n_updates_due_ = 0;  // rows, since and until the step is chosen
-  std::vector<Sides> sides_;
+  std::vector<RoughSums> sums_;
   std::vector<std::int32_t> best_possible_;
-  std::vector<std::int64_t> below_;
+  std::vector<std::int64_t> lower_;
 };
 
 }  // namespace rpf

@@ -10,8 +10,8 @@ namespace rpf {
 
 class SquaredLoss : public Loss {
  public:
-  explicit SquaredLoss(const Problem& problem) : Loss(problem, problem.n_scores()) {
-    if (problem.is_screened()) screen_.emplace(terms_);
+  SquaredLoss(const Problem& problem, const Sides& sides) : Loss(problem, problem.n_scores()) {
+    if (problem.is_screened()) screen_.emplace(terms_, sides);
   }
 
   void reset(const Bag& bag) override {

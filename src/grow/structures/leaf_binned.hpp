@@ -25,7 +25,7 @@ class LeafBinned : public LeafStructure {
     std::uint32_t value = order.lo;
     for (const std::uint32_t boundary : boundaries) {
       while (bin(value) <= boundary) ++value;
-      *threshold++ = {order.starts + value, growth_.problem.boundaries(order.predictor)[boundary]};
+      *threshold++ = {value, growth_.problem.boundaries(order.predictor)[boundary]};
     }
   }
 };

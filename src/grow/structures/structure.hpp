@@ -108,8 +108,8 @@ class Structure {
   void try_values(Entry entry, const Order& order, Sums sums, Values values) {
     Threshold* threshold = growth_.trials.add(entry, order, sums, values.size());
     for (const std::uint32_t value : values) {
-      RPF_PREFETCH(order.starts + value);
-      *threshold++ = {order.starts + value, Threshold::kAtNextRow};
+      RPF_PREFETCH(order.starts + (order.n_values <= Order::kManyValues ? value : 0));
+      *threshold++ = {value, Threshold::kAtNextRow};
     }
   }
 

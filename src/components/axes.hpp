@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "base/types.hpp"
@@ -20,8 +21,16 @@ struct Axis {
 // Builds each axis on first use, from any thread. The tables by cell have one further entry.
 class Axes {
  public:
-  Axes(Cells cells, std::span<const Cell> n_cells)
-      : cells(cells), n_cells(n_cells), axes_(cells.rows), built_(cells.rows) {}
+  // By predictor and cell, whether anything is cut there. If these are given, the cells between two
+  // cuts share a rank, and the tables by rank stay small however many rows there are.
+  using Used = std::vector<std::vector<std::uint8_t>>;
+
+  Axes(Cells cells, std::span<const Cell> n_cells, Used used = {})
+      : cells(cells),
+        n_cells(n_cells),
+        used_(std::move(used)),
+        axes_(cells.rows),
+        built_(cells.rows) {}
 
   const Cells cells;
   const std::span<const Cell> n_cells;
@@ -37,9 +46,13 @@ class Axes {
   void build(int k, Axis& axis) const {
     std::vector<std::uint32_t> next(n_cells[k] + 1);
     for (const Cell cell : cells.row(k)) ++next[cell];
-    for (const std::uint32_t count : next) {
-      axis.rank_from.push_back(axis.n_ranks);
-      axis.n_ranks += count > 0;
+    axis.rank_from.resize(next.size());
+    for (Cell cell = 0, has_rows = 0; cell <= n_cells[k]; ++cell) {
+      if (used_.empty() || cell == n_cells[k] || used_[k][cell]) {
+        axis.n_ranks += std::exchange(has_rows, 0);
+      }
+      axis.rank_from[cell] = axis.n_ranks;
+      has_rows |= next[cell] > 0;
     }
     std::exclusive_scan(next.begin(), next.end(), next.begin(), 0u);
     axis.below = next;
@@ -51,6 +64,7 @@ class Axes {
     }
   }
 
+  const Used used_;
   mutable std::vector<Axis> axes_;
   mutable std::vector<std::once_flag> built_;
 };

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/buffer.hpp"
 #include "components/index.hpp"
 #include "components/patchwork.hpp"
 
@@ -30,6 +31,25 @@ std::vector<Piece> pieces(const std::vector<std::size_t>& costs, const Workers& 
       result.push_back({job, length * i / n, length * (i + 1) / n});
   }
   return result;
+}
+
+// `is_edge` has an entry for each cell, and one for the open upper edges.
+void mark_edges(const BoxSums& trees, std::size_t tree, std::size_t axis,
+                std::vector<std::uint8_t>& is_edge) {
+  const auto open = static_cast<Cell>(is_edge.size() - 1);
+  for (std::size_t leaf = trees.first(tree); leaf < trees.last(tree); ++leaf) {
+    is_edge[trees.lower[leaf][axis]] = is_edge[std::min(trees.upper[leaf][axis], open)] = 1;
+  }
+}
+
+Axes::Used used_cuts(const BoxSums& trees, std::span<const Cell> n_cells) {
+  Axes::Used used;
+  for (const Cell count : n_cells) used.emplace_back(count + 1);
+  for (std::size_t tree = 0; tree < trees.size(); ++tree) {
+    const PredictorSet set = trees.set(tree);
+    for (std::size_t a = 0; a < set.size(); ++a) mark_edges(trees, tree, a, used[set[a]]);
+  }
+  return used;
 }
 
 }  // namespace
@@ -98,7 +118,11 @@ class Purifier::Source {
 
 Purifier::Purifier(BoxSums trees, std::span<const std::int32_t> families, std::size_t n_families,
                    Cells training, std::span<const Cell> n_cells, Workers& workers)
-    : trees_(trees), families_(families), n_families_(n_families), training_(training, n_cells) {
+    : trees_(trees),
+      families_(families),
+      n_families_(n_families),
+      training_(training, n_cells),
+      between_cuts_(training, n_cells, used_cuts(trees, n_cells)) {
   std::vector<std::size_t> n_leaves;
   for (std::size_t tree = 0; tree < trees.size(); ++tree) {
     const PredictorSet set = trees.set(tree);
@@ -118,7 +142,7 @@ Purifier::Purifier(BoxSums trees, std::span<const std::int32_t> families, std::s
   workers.run(work.size(), [&](std::size_t index, std::size_t) {
     const auto [tree, first, last] = work[index];
     const PredictorSet set = trees_.set(tree);
-    Patchwork(training_, set, workers)
+    Patchwork(between_cuts_, set, workers)
         .count(trees_, trees_.first(tree) + first, trees_.first(tree) + last,
                &counts_[tree][first << set.size()]);
   });
@@ -158,11 +182,8 @@ std::vector<std::vector<Cell>> Purifier::own_cuts(const PredictorSet& set) const
     std::vector<std::uint8_t> is_edge(n_cells + 1);
     for (const std::size_t tree : trees_with(set)) {
       const auto own = trees_.sets.row(tree);
-      const auto axis = std::ranges::find(own, k) - own.begin();
-      for (std::size_t leaf = trees_.first(tree); leaf < trees_.last(tree); ++leaf) {
-        is_edge[trees_.lower[leaf][axis]] = is_edge[std::min(trees_.upper[leaf][axis], n_cells)] =
-            1;
-      }
+      const auto axis = static_cast<std::size_t>(std::ranges::find(own, k) - own.begin());
+      mark_edges(trees_, tree, axis, is_edge);
     }
     auto& cuts = result.emplace_back();
     for (Cell cell = 1; cell < n_cells; ++cell) {
@@ -203,7 +224,7 @@ void Purifier::values(std::span<const Component> components, Matrix<const std::u
                       double* means, double* halves, Workers& workers) const {
   // For the even and the odd families, and for each row: the sums in bag and out of bag.
   struct Sums {
-    std::vector<Fixed> values;
+    Buffer<Fixed> values;
     std::size_t n_families = 0;
   };
   const std::size_t length = n_rows() * n_scores();
@@ -218,9 +239,9 @@ void Purifier::values(std::span<const Component> components, Matrix<const std::u
     const auto [job, first, last] = work[index];
     const auto& [set, form] = components[job];
     Source source(*this, set, first);
-    Patchwork patchwork(training_, set, workers);
+    Patchwork patchwork(form.empty() ? between_cuts_ : training_, set, workers);
     Corners corners(set.size(), n_scores());
-    std::vector<Fixed> sums(n_parts * length);
+    Buffer<Fixed> sums(n_parts * length);
     for (std::size_t family = first; family < last; ++family) {
       source.add_family(family, corners);
       // Families may share their patches, unless each has its own rows out of bag.

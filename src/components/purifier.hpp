@@ -57,6 +57,7 @@ class Purifier {
   const std::span<const std::int32_t> families_;
   const std::size_t n_families_;
   const Axes training_;
+  const Axes between_cuts_;  // the same rows, as far as the forest tells them apart
   std::map<PredictorSet, std::vector<std::size_t>> trees_with_;
   std::vector<double> total_weights_;               // by tree
   std::vector<std::vector<std::uint32_t>> counts_;  // by tree, leaf and subset of its predictors

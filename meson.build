@@ -36,6 +36,7 @@ py.extension_module(
     'src/grow/losses/logit.cpp',
     'src/grow/losses/loss.cpp',
     'src/grow/losses/screen.cpp',
+    'src/grow/numbering.cpp',
     'src/grow/order.cpp',
     'src/grow/pool.cpp',
     'src/grow/problem.cpp',
@@ -70,14 +71,16 @@ install_subdir(
   exclude_directories: caches,
 )
 
-if cpp.get_define('__GLIBCXX__', prefix: '#include <version>') != ''
+# The random draws are compared with those of GCC's standard library.
+has_libstdcxx = cpp.get_define('__GLIBCXX__', prefix: '#include <version>') != ''
+foreach name : has_libstdcxx ? ['picking', 'random'] : ['picking']
   test(
-    'random',
+    name,
     executable(
-      'test_random',
-      'tests/core/test_random.cpp',
+      'test_' + name,
+      'tests/core/test_' + name + '.cpp',
       include_directories: 'src',
       build_by_default: false,
     ),
   )
-endif
+endforeach

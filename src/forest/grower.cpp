@@ -26,7 +26,9 @@ Grower::Predictions Grower::grow(std::size_t index, std::int32_t n_rounds, Famil
   if (record.n_rounds >= n_rounds) return {};
   const std::int32_t n_reported = record.n_rounds;
   family.resume(record, workers);
-  std::ranges::copy(family.bag().counts, &in_bag_[index * problem_.n_rows()]);
+  const Bag bag = family.bag();
+  std::uint8_t* const counts = &in_bag_[index * problem_.n_rows()];
+  for (const Row row : bag.rows) counts[family.original(row)] = bag.counts[row];
 
   const std::size_t n_scores = problem_.n_scores();
   auto checkpoint = std::ranges::upper_bound(checkpoints_, n_reported);
@@ -43,6 +45,7 @@ Grower::Predictions Grower::grow(std::size_t index, std::int32_t n_rounds, Famil
       for (std::size_t v = 0; v < n_scores; ++v) *scores++ = family.scores(row)[v];
     }
   }
+  for (Row& row : predictions.rows) row = family.original(row);
   if (n_rounds < max_rounds_) family.pause(kPausedBytes / records_.size());
   record.splits.shrink_to_fit();
   record.steps.shrink_to_fit();

@@ -7,11 +7,12 @@
 namespace rpf {
 
 Family::Family(const Problem& problem, bool with_out_of_bag)
-    : problem_(problem),
+    : numbering_(problem),
+      problem_(numbering_.problem()),
       n_scores_(problem.n_scores()),
-      leaves_(problem, needs_positions(problem.settings), with_out_of_bag),
-      sides_(problem, leaves_),
-      loss_(make_loss(problem, sides_)),
+      leaves_(problem_, needs_positions(problem.settings), with_out_of_bag),
+      sides_(problem_, leaves_),
+      loss_(make_loss(problem_, sides_)),
       search_(*loss_, sides_),
       scores_(with_out_of_bag ? problem.n_rows() * n_scores_ : 0) {}
 
@@ -22,6 +23,7 @@ void Family::plant() {
   for (Row position = 0; position < n; ++position) {
     sample[position] = problem_.settings.deterministic ? position : stream.integer(0, n);
   }
+  numbering_.adopt(sample);
   leaves_.plant(sample);
   loss_->reset(leaves_.bag());
   std::ranges::fill(scores_, 0);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/workers.hpp"
+#include "grow/numbering.hpp"
 #include "grow/search.hpp"
 #include "grow/structures/structure.hpp"
 
@@ -44,6 +45,9 @@ class Family {
   // Lets `resume` go on from here, unless that takes more than `room` bytes. It then starts anew.
   void pause(std::size_t room);
 
+  // The rows below are in the family's own numbers. This is their number in the data.
+  Row original(Row row) const { return numbering_.original(row); }
+
   Bag bag() const { return leaves_.bag(); }
   Rows out_of_bag() const { return leaves_[0].out_of_bag; }
 
@@ -56,6 +60,7 @@ class Family {
   void plant();
   void apply(const Halves& halves, const double* steps);
 
+  Numbering numbering_;
   const Problem& problem_;
   const std::size_t n_scores_;
   Leaves leaves_;

@@ -43,6 +43,21 @@ void Problem::bin(int k) {
   n_keys_[k] = static_cast<Cell>(cuts.size()) + 1;
 }
 
+void Problem::take_rows(const Problem& source, std::span<const Row> rows) {
+  const auto take = [=](const auto* from, auto* to) {
+    for (const Row row : rows) *to++ = from[row];
+  };
+  taken_cells_.resize(n_predictors() * n_rows());
+  taken_outcome_.resize(n_rows());
+  cells.data = taken_cells_.data();
+  outcome = taken_outcome_;
+  take(source.outcome.data(), taken_outcome_.data());
+  for (std::size_t k = 0; k < n_predictors(); ++k) {
+    take(source.cells[k], &taken_cells_[k * n_rows()]);
+    if (!bins_.empty()) take(source.bins_[k].data(), bins_[k].data());
+  }
+}
+
 PredictorSet Problem::splittable(const PredictorSet& set) const {
   if (set.size() >= settings.max_interaction) return set;
   std::vector<bool> allowed(n_predictors(), settings.interaction_constraints.empty());

@@ -16,9 +16,9 @@ class Problem {
   Problem(Cells cells, std::vector<bool> has_missing, std::span<const double> outcome,
           std::size_t n_classes, Settings settings);
 
-  const Cells cells;
+  Cells cells;
   const std::vector<bool> has_missing;
-  const std::span<const double> outcome;
+  std::span<const double> outcome;
   const std::size_t n_classes;
   const Settings settings;
 
@@ -45,9 +45,14 @@ class Problem {
   // The predictors on which a leaf of the tree on `set` may be split.
   PredictorSet splittable(const PredictorSet& set) const;
 
+  // Makes this copy of `source` hold all its rows in another order.
+  void take_rows(const Problem& source, std::span<const Row> rows);
+
  private:
   void bin(int k);
 
+  std::vector<Cell> taken_cells_;
+  std::vector<double> taken_outcome_;
   std::vector<Cell> n_keys_;
   std::vector<std::vector<Cell>> bins_;
   std::vector<std::vector<Cell>> boundaries_;

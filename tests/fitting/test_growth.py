@@ -44,6 +44,8 @@ def with_outlier(data):
         (mixed().assign(y=lambda d: 0.1 * d.tied), {"n_splits": 300}),
         (with_outlier(mixed()), {}),
         (make_data(RRandom(1), 9000), {"n_splits": 40}),
+        (make_data(RRandom(1), 9000).round(3), {"n_splits": 40}),
+        (make_data(RRandom(1), 9000).round(4), {"n_splits": 40, "min_leaf_rows": 70}),
         (wide(), {}),
     ],
     ids=[
@@ -56,6 +58,8 @@ def with_outlier(data):
         "exact",
         "outlier",
         "tall",
+        "tall with many ties",
+        "tall with few ties",
         "wide",
     ],
 )
@@ -68,6 +72,9 @@ def test_shortcuts_give_the_family_of_the_plain_procedure(data, settings):
     ]
     seed = family_seeds(RRandom(5), 1)[0]
     assert found == twins.grow_family(training.x, training.y, forest.params, seed)
+    stream, n = twins.Twister(seed), len(data)
+    counts = np.bincount([stream.below(n) for _ in range(n)], minlength=n)
+    np.testing.assert_array_equal(forest.in_bag[0], counts)
 
 
 @GRID
@@ -178,8 +185,9 @@ def test_sizes_beyond_the_limits_are_refused_at_once():
         grown(data.assign(y=pd.Categorical(data.x % 100)))
 
 
-def test_the_path_follows_from_the_families():
-    forest = grown(mixed(), n_families=7, oob_path=[30])
+@pytest.mark.parametrize("n_rows", [150, 5000])
+def test_the_path_follows_from_the_families(n_rows):
+    forest = grown(mixed(n_rows), n_families=7, oob_path=[30])
     x, y, left_out = forest.training.x, forest.training.y, forest.in_bag == 0
     scores = np.array([twins.forest_scores(forest.family(b), x)[:, 0] for b in range(1, 8)])
     errors = []

@@ -19,9 +19,10 @@ py.extension_module(
   files(
     'src/base/workers.cpp',
     'src/bindings/arrays.cpp',
-    'src/bindings/components.cpp',
+    'src/bindings/evaluating.cpp',
     'src/bindings/growth.cpp',
     'src/bindings/module.cpp',
+    'src/bindings/purifying.cpp',
     'src/components/corners.cpp',
     'src/components/evaluator.cpp',
     'src/components/index.cpp',

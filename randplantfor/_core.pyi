@@ -46,7 +46,14 @@ def leaves(
     n_cells: _Ints,
     /,
 ) -> tuple[_BoxSums, _Ints]: ...
-def locate(cuts: Sequence[_Floats], columns: _Floats, /) -> _Ints: ...
+def locate(cuts: Sequence[_Floats], columns: _Floats, nthreads: int, /) -> _Ints: ...
+def variances(scores: _Floats, n_classes: int, nthreads: int, /) -> _Floats: ...
+
+class OutOfBag:
+    def __init__(
+        self, in_bag: NDArray[np.uint8], rows: NDArray[np.uint32], factors: _Floats, /
+    ) -> None: ...
+    def mean_and_gap(self, halves: _Floats, /) -> _Floats: ...
 
 class Evaluator:
     def __init__(self, sums: Any, n_cells: _Ints, /) -> None: ...
@@ -72,7 +79,7 @@ class Purifier:
     def values(
         self,
         components: _Request,
-        in_bag: NDArray[np.uint8] | None,
+        oob: OutOfBag | None,
         nthreads: int,
         progress: _Progress,
         /,

@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -61,6 +62,17 @@ class Run:
             block = items[first : first + size]
             tick(first, 0, 0)
             yield block, partial(tick, first, len(block))
+
+    def map(self, work: Callable[[T], R], items: Sequence[T], heavy: bool = True) -> Iterator[R]:
+        """Yield ``work(item)`` for each item in order, on threads if the work is `heavy` NumPy."""
+        if not heavy or min(self.nthreads, len(items)) <= 1:
+            yield from map(work, items)
+            return
+        # A batch at a time, so that Ctrl-C waits for little and few results are held.
+        batch = 4 * self.nthreads
+        with ThreadPoolExecutor(self.nthreads) as threads:
+            for first in range(0, len(items), batch):
+                yield from threads.map(work, items[first : first + batch])
 
     def note(self, text: str) -> None:
         """Show a text beside the bar."""

@@ -56,9 +56,9 @@ class Candidates:
         places, alphas, betas = [], [], []
         for size in self._refit_sizes:
             fits = []
-            for fold in folds:
-                fits.append(refit.fit(size, fold))
-                if fits[-1].separates:
+            for fit in refit.fits(size, folds):
+                fits.append(fit)
+                if fit.separates:
                     break
             if fits[-1].separates:
                 break

@@ -45,17 +45,15 @@ def coarsen(
 
     size = min(_MOST_AT_ONCE, source.block_size(max(map(len, too_fine.values()), default=1)))
     for block, tick in source.run.blocks(list(too_fine), size):
-        values = iter(
-            source.purifier.form_values(
-                [part.columns for part in block],
-                [[dict(form.form) for _, form in too_fine[part]] for part in block],
-                source.run.nthreads,
-                tick,
-            )
+        values = source.purifier.form_values(
+            [part.columns for part in block],
+            [[dict(form.form) for _, form in too_fine[part]] for part in block],
+            source.run.nthreads,
+            tick,
         )
+        kept = iter(source.forest.scores.variances(values, source.run.nthreads))
         for part in block:
-            kept = [source.forest.scores.variance(next(values)) for _ in too_fine[part]]
-            shares = np.array(kept) / variances[part]
+            shares = np.array([next(kept) for _ in too_fine[part]]) / variances[part]
             result[part] = forms.best(too_fine[part], shares, result[part][1])
     return result
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from ..arrays import Floats, Mask
 from ..models.scores import Scores
 
@@ -38,6 +39,11 @@ class OutOfBag:
         The size of the forest whose error is wanted.
     order : ndarray of int, optional
         The order in which to hold the rows.
+
+    Attributes
+    ----------
+    core : _core.OutOfBag
+        Turns sums over the even and the odd families into a mean and a gap: (2, rows, scores).
     """
 
     def __init__(
@@ -50,21 +56,15 @@ class OutOfBag:
     ) -> None:
         counts = np.array([(in_bag[half::2] == 0).sum(axis=0) for half in (0, 1)], float)
         order = np.arange(len(y)) if order is None else order
-        self.rows = order[counts.sum(axis=0)[order] > 0]
+        self.rows = order[counts.sum(axis=0)[order] > 0].astype(np.uint32)
         self.scores, self.y = scores, y[self.rows]
         counts = counts[:, self.rows]
         total = counts.sum(axis=0)
         self._has_both = counts.all(axis=0)
-        self._per_family = 1 / total[:, None]
         self._excess = 1 / total - 1 / n_families
         # The gap is scaled to have the variance of one family's prediction; 0 without both halves.
-        self._gap_weights = (np.sqrt(counts.prod(axis=0) / total) / counts.clip(1))[..., None]
-
-    def mean_and_gap(self, halves: Floats) -> Floats:
-        """Turn sums over the even and the odd families, (2, n, scores), into (2, rows, scores)."""
-        even, odd = halves.take(self.rows, axis=1)
-        gap = even * self._gap_weights[0] - odd * self._gap_weights[1]
-        return np.stack([(even + odd) * self._per_family, gap])
+        gap_weights = np.sqrt(counts.prod(axis=0) / total) / counts.clip(1)
+        self.core = _core.OutOfBag(in_bag, self.rows, np.column_stack([1 / total, *gap_weights]))
 
     def errors(self, mean: Floats, gap: Floats, borrow: bool = False) -> tuple[Floats, Floats]:
         """Return each row's corrected and raw error.

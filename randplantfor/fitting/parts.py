@@ -15,7 +15,7 @@ from .criterion import OutOfBag
 MAX_REFIT = 1000
 
 # Rounding depends on what shares a block, so its size must not depend on the threads.
-_BLOCK_BYTES = 64 << 20
+_BLOCK_BYTES = 32 << 20
 _FEWEST = 4
 _HELD_BYTES = 256 << 20
 
@@ -44,6 +44,7 @@ class Parts:
         self._column_bytes = 8 * len(forest.require_training().y) * forest.scores.width
         self._means: dict[Part, Floats] = {}
         self._out_of_bag: dict[Part, Floats] = {}
+        self.variances: dict[Part, float] = {}  # of the parts that have been computed
         self.intercept: Floats = next(self.in_sample([INTERCEPT]))[0]
 
     def all(self) -> list[Part]:
@@ -97,14 +98,15 @@ class Parts:
     def _compute(
         self, parts: list[Part], with_oob: bool, tick: Tick
     ) -> tuple[dict[Part, Floats], dict[Part, Floats]]:
-        in_bag = self.forest.in_bag if with_oob else None
-        means, halves = self.purifier.values(_request(parts), in_bag, self.run.nthreads, tick)
+        oob = self.oob.core if with_oob and self.oob is not None else None
+        means, left_out = self.purifier.values(_request(parts), oob, self.run.nthreads, tick)
         fresh = dict(zip(parts, means, strict=True))
+        if fresh.keys() - self.variances.keys():
+            variances = self.forest.scores.variances(means, self.run.nthreads)
+            self.variances.update(zip(parts, variances.tolist(), strict=True))
         if (len(self._means) + len(parts)) * self._column_bytes <= _HELD_BYTES:
             self._means.update(fresh)
-        if self.oob is None or not with_oob:
-            return fresh, {}
-        return fresh, dict(zip(parts, map(self.oob.mean_and_gap, halves), strict=True))
+        return fresh, {} if oob is None else dict(zip(parts, left_out, strict=True))
 
 
 def _request(parts: Sequence[Part]) -> list[tuple[Columns, dict[int, tuple[int, ...]]]]:
@@ -128,13 +130,12 @@ def shares_of(source: Parts, parts: Sequence[Part], with_oob: bool = False) -> S
     """Measure each part's variance against that of their sum."""
     scores, y = source.forest.scores, source.forest.require_training().y
     total = np.zeros((len(y), scores.width))
-    variances = np.empty(len(parts))
-    for i, values in enumerate(source.in_sample(parts, with_oob)):
-        variances[i] = scores.variance(values)
+    for values in source.in_sample(parts, with_oob):
         total += values
+    variances = np.array([source.variances[part] for part in parts], float)
     # Rounding leaves a trace of variance where there is none, in proportion to the scores.
     trace = (1e-14 * np.abs(source.intercept + total).max()) ** 2
-    overall = float(scores.variance(total))
+    overall = scores.variance(total)
     varies = (variances > trace) & (overall > trace) & (np.ptp(y) > 0)
     kept = [part for part, yes in zip(parts, varies, strict=True) if yes]
     return Shares(kept, variances[varies], variances[varies] / overall)

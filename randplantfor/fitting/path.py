@@ -63,7 +63,7 @@ class Path:
     def advance(self) -> None:
         """Take in the next checkpoint."""
         sums = self._grower.sums(len(self.means))
-        corrected, raw = self._oob.errors(*self._oob.mean_and_gap(sums))
+        corrected, raw = self._oob.errors(*self._oob.core.mean_and_gap(sums))
         self._corrected.append(corrected)
         self._raw.append((mean_of(raw), standard_error(raw)))
         self.means.append(mean_of(corrected))

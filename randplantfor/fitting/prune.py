@@ -130,7 +130,7 @@ class Pruner:
             "share": shares.shares,
             "kept": is_kept,
             "beta": beta,
-            "model_share": beta**2 * shares.variances / (float(scores.variance(total)) or 1),
+            "model_share": beta**2 * shares.variances / (scores.variance(total) or 1),
         }
         pruning = Pruning(
             rule=rule,

@@ -2,20 +2,19 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
 from ..models.scores import Scores
+from ..running import Run
 from .criterion import row_errors
 
-T = TypeVar("T")
-
 _CHUNK_VALUES = 1 << 20
+_HEAVY = 1e8
 
 
 class Coefficients(NamedTuple):
@@ -57,7 +56,7 @@ class Refit(ABC):
         They cover the rows.
     intercept : ndarray of shape (scores,)
         The forest's, as a starting point.
-    nthreads : int
+    run : Run
     """
 
     def __init__(
@@ -67,30 +66,22 @@ class Refit(ABC):
         y: Floats,
         folds: Sequence[slice],
         intercept: Floats,
-        nthreads: int,
+        run: Run,
     ) -> None:
         self._scores, self._columns, self._y, self._folds = scores, columns, y, folds
-        self._intercept, self._nthreads = intercept, nthreads
+        self._intercept, self._run = intercept, run
 
     @abstractmethod
     def fit(self, n_columns: int, without: int | None = None) -> Coefficients:
         """Fit the first `n_columns` on the rows outside the fold `without`."""
 
+    def fits(self, n_columns: int, folds: Sequence[int | None]) -> Iterator[Coefficients]:
+        """Yield the fit without each of `folds`."""
+        return (self.fit(n_columns, fold) for fold in folds)
+
     def _stacked(self, n_columns: int, rows: slice) -> Floats:
         shape = (n_columns, rows.stop - rows.start, self._scores.width)
         return np.array([column[rows] for column in self._columns[:n_columns]]).reshape(shape)
-
-    def _map(
-        self, work: Callable[[T], Floats], pieces: Sequence[T], heavy: bool
-    ) -> Iterator[Floats]:
-        if not heavy:
-            yield from map(work, pieces)
-            return
-        # A batch at a time, so that Ctrl-C waits for little and few results are held.
-        batch = 2 * self._nthreads
-        with ThreadPoolExecutor(self._nthreads) as threads:
-            for first in range(0, len(pieces), batch):
-                yield from threads.map(work, pieces[first : first + batch])
 
 
 class LeastSquares(Refit):
@@ -112,7 +103,7 @@ class LeastSquares(Refit):
         products = np.zeros((len(self._folds), size, size))
         for total, fold in zip(products, self._folds, strict=True):
             pieces = chunks(fold, n_columns * width)
-            for own in self._map(product, pieces, heavy=len(pieces) > 1):
+            for own in self._run.map(product, pieces):
                 total += own
         return products
 
@@ -131,6 +122,12 @@ class LeastSquares(Refit):
 class Logistic(Refit):
     """For log-loss, by Newton's method with step halving."""
 
+    def fits(self, n_columns: int, folds: Sequence[int | None]) -> Iterator[Coefficients]:
+        n_values = len(self._y) * self._scores.width * n_columns
+        # Heavy fits have threads of their own, and light ones would only wait for the interpreter.
+        together = n_values > 30_000 and n_values * n_columns <= _HEAVY
+        return self._run.map(partial(self.fit, n_columns), folds, together)
+
     def fit(self, n_columns: int, without: int | None = None) -> Coefficients:
         scores, width = self._scores, self._scores.width
         # If every class has a column, the first intercept is redundant and stays 0.
@@ -141,7 +138,7 @@ class Logistic(Refit):
             if number != without
             for rows in chunks(fold, n_columns * width)
         ]
-        heavy = sum(x.size for x, _ in pieces) * n_columns > 1e8
+        heavy = sum(x.size for x, _ in pieces) * n_columns > _HEAVY
         if pieces and not heavy:
             pieces = [(np.hstack([x for x, _ in pieces]), np.hstack([y for _, y in pieces]))]
 
@@ -160,7 +157,7 @@ class Logistic(Refit):
         for _ in range(50):
             if current < math.log(2):
                 break
-            system = sum(self._map(derivatives, pieces, heavy), np.zeros(()))[fixed:, fixed:]
+            system = sum(self._run.map(derivatives, pieces, heavy), np.zeros(()))[fixed:, fixed:]
             direction = np.r_[np.zeros(fixed), solve(system[:-1], system[-1])]
             trials = (theta - 0.5**halvings * direction for halvings in range(30))
             better = next(((t, value) for t in trials if (value := loss(t)) <= current), None)

@@ -39,7 +39,7 @@ def refit_on(source: Parts, parts: Sequence[Part], folds: Folds | None = None) -
         y = source.oob.y
         columns, ranges = [own[0] for own in source.out_of_bag(parts)], fold_ranges(source, folds)
     scores = source.forest.scores
-    return refit_for(scores)(scores, columns, y, ranges, source.intercept, source.run.nthreads)
+    return refit_for(scores)(scores, columns, y, ranges, source.intercept, source.run)
 
 
 def score_out_of_bag(

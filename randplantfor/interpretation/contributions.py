@@ -213,7 +213,7 @@ def _each(model: Model, rows: Rows, run: Run) -> Iterator[tuple[Columns, Floats]
     """Yield each component's predictors and reported values, holding only a few at a time."""
     run.phase("Evaluating the components")
     sums = model.decomposition(run.nthreads)[1]
-    cells = locate(sums.cuts, rows.x)
+    cells = locate(sums.cuts, rows.x, run.nthreads)
     size = max(run.nthreads, BLOCK // (len(rows.x) * model.scores.width))
     for start in range(0, len(sums), size):
         which = np.arange(start, min(start + size, len(sums)), dtype=np.int32)

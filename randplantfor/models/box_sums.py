@@ -38,9 +38,9 @@ def ranked(x: Floats) -> tuple[Cuts, Ints]:
     return tuple(cuts), cells
 
 
-def locate(cuts: Cuts, x: Floats) -> Ints:
+def locate(cuts: Cuts, x: Floats, nthreads: int = 1) -> Ints:
     """Return the cells of the coded rows `x`, as (columns, rows)."""
-    return _core.locate(cuts, x.T)
+    return _core.locate(cuts, x.T, nthreads)
 
 
 def cell_counts(cuts: Cuts) -> Ints:
@@ -90,7 +90,7 @@ class BoxSums(Cached):
 
     def each(self, x: Floats, which: Sequence[int] | None = None, nthreads: int = 1) -> Floats:
         """Evaluate all or the chosen sums at the coded rows `x`: (sums, rows, scores)."""
-        return self.evaluator.each(locate(self.cuts, x), self._chosen(which), nthreads)
+        return self.evaluator.each(locate(self.cuts, x, nthreads), self._chosen(which), nthreads)
 
     def total(
         self,
@@ -104,7 +104,8 @@ class BoxSums(Cached):
         A sum counts as 0 in a row that `unknown`, shaped like `x`, marks on one of its predictors.
         """
         marks = None if unknown is None else unknown.T
-        return self.evaluator.total(locate(self.cuts, x), self._chosen(which), marks, nthreads)
+        cells = locate(self.cuts, x, nthreads)
+        return self.evaluator.total(cells, self._chosen(which), marks, nthreads)
 
     def boxes(self, index: int) -> slice:
         """Return the rows of one sum's boxes."""

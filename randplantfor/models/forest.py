@@ -135,7 +135,7 @@ class Forest(Model):
                 "apart into components. Fit it with a lower max_interaction, or with prune=False "
                 "if predictions are all you need."
             )
-        cells, n_cells = locate(trees.cuts, training.x), cell_counts(trees.cuts)
+        cells, n_cells = locate(trees.cuts, training.x, nthreads), cell_counts(trees.cuts)
         n_families = self.params.n_families
         return _core.Purifier(trees, leaves.families, n_families, cells, n_cells, nthreads)
 

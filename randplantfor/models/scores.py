@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import _core
 from ..arrays import Floats
 
 
@@ -31,6 +32,11 @@ class Scores:
         """Whether the scores are judged by log-loss, rather than by squared error."""
         return self.loss in ("logit", "exponential")
 
+    @property
+    def n_centred(self) -> int:
+        """The number of classes if their scores are reported with a mean of 0, and else 0."""
+        return self.n_classes if self.n_classes > 2 and self.are_log_odds else 0
+
     def targets(self, y: Floats) -> Floats:
         """Return the outcome, or the indicators of the classes that have a column."""
         if self.n_classes <= 2:
@@ -39,7 +45,7 @@ class Scores:
 
     def reported(self, scores: Floats) -> Floats:
         """Return the scores that users see: with over two classes, a column for every class."""
-        if self.n_classes <= 2 or not self.are_log_odds:
+        if not self.n_centred:
             return scores
         columns = list(np.moveaxis(np.atleast_2d(scores), -1, 0))
         mean = sum(columns) / self.n_classes
@@ -47,9 +53,16 @@ class Scores:
         # In memory a class's rows stay together, as a data frame wants them.
         return np.stack(centred, axis=-2).swapaxes(-1, -2).reshape(*scores.shape[:-1], len(centred))
 
-    def variance(self, scores: Floats) -> Floats:
-        """Return the variance over the rows, the last axis but one, summed over the classes."""
-        return np.asarray(self.reported(scores).var(axis=-2).sum(axis=-1))
+    def variances(self, scores: Floats, nthreads: int = 1) -> Floats:
+        """Return the variance of the `reported` scores, summed over the classes, of several sums.
+
+        `scores` is (sums, rows, columns).
+        """
+        return _core.variances(scores, self.n_centred, nthreads)
+
+    def variance(self, scores: Floats) -> float:
+        """Return the same for one sum: (rows, columns)."""
+        return float(self.variances(scores[None])[0])
 
     def log_probabilities(self, scores: Floats) -> Floats:
         """Return the logarithm of every class's probability, for scores that are log-odds."""

@@ -75,6 +75,12 @@ py::tuple history_of(const HeldGrower& held, std::int32_t n_rounds) {
   std::vector<std::int64_t> offsets = {0};
   std::vector<std::int32_t> splits;
   std::vector<double> steps, roots;
+  std::size_t most = 0;
+  for (const FamilyRecord& record : held.grower.records()) {
+    most += std::min<std::size_t>(record.splits.size(), n_rounds);
+  }
+  splits.reserve(4 * most);
+  steps.reserve(2 * n_scores * most);
   for (const FamilyRecord& record : held.grower.records()) {
     require(record.n_rounds >= n_rounds && n_rounds > 0, "a family has not grown that far");
     const auto end = std::ranges::lower_bound(record.splits, n_rounds, {}, &Split::round);

@@ -4,5 +4,6 @@ PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core of randplantfor. See _core.pyi.";
   module.attr("OPEN") = rpf::kOpen;
   rpf::bindings::bind_growth(module);
-  rpf::bindings::bind_components(module);
+  rpf::bindings::bind_evaluating(module);
+  rpf::bindings::bind_purifying(module);
 }

@@ -220,8 +220,9 @@ OwnedBoxSums Purifier::corners(std::span<const Component> components, Workers& w
   return exported(std::move(parts), n_scores());
 }
 
-void Purifier::values(std::span<const Component> components, Matrix<const std::uint8_t> in_bag,
-                      double* means, double* halves, Workers& workers) const {
+void Purifier::values(std::span<const Component> components, const OutOfBag& oob, double* means,
+                      double* left_out, Workers& workers) const {
+  const Matrix<const std::uint8_t> in_bag = oob.in_bag;
   // For the even and the odd families, and for each row: the sums in bag and out of bag.
   struct Sums {
     Buffer<Fixed> values;
@@ -268,17 +269,19 @@ void Purifier::values(std::span<const Component> components, Matrix<const std::u
       sums = std::move(others.values);
     }
     const Scale scale = scale_of(set);
+    const Buffer<double> halves(in_bag.data ? 2 * length : 0);
     for (std::size_t row = 0, i = 0; row < n_rows(); ++row) {
       for (std::size_t v = 0; v < n_scores(); ++v, ++i) {
         Fixed total = in_bag.data ? 0 : sums[i];
         for (std::size_t half = 0; in_bag.data && half < 2; ++half) {
           const Fixed* const in_then_out = &sums[2 * half * length + i + row * n_scores()];
-          halves[(2 * job + half) * length + i] = scale.real(in_then_out[n_scores()]);
+          halves[half * length + i] = scale.real(in_then_out[n_scores()]);
           total += in_then_out[0] + in_then_out[n_scores()];
         }
         means[job * length + i] = scale.real(total) / static_cast<double>(n_families_);
       }
     }
+    oob.mean_and_gap(halves.data(), n_scores(), left_out + 2 * job * oob.rows.size() * n_scores());
   });
 }
 

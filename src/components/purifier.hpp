@@ -3,6 +3,7 @@
 
 #include "base/workers.hpp"
 #include "components/coarse.hpp"
+#include "components/out_of_bag.hpp"
 
 namespace rpf {
 
@@ -34,11 +35,11 @@ class Purifier {
   // The forest's components as corners.
   OwnedBoxSums corners(std::span<const Component> components, Workers& workers) const;
 
-  // The forest's components on the training rows, into `means` (components x rows x scores). With
-  // `in_bag` (families x rows), also their sums over the even and over the odd families that left
-  // each row out, into `halves` (components x 2 x rows x scores).
-  void values(std::span<const Component> components, Matrix<const std::uint8_t> in_bag,
-              double* means, double* halves, Workers& workers) const;
+  // The forest's components on the training rows, into `means` (components x rows x scores). If
+  // `oob` has data, also their out-of-bag means and gaps, into `left_out` (components x 2 x its
+  // rows x scores).
+  void values(std::span<const Component> components, const OutOfBag& oob, double* means,
+              double* left_out, Workers& workers) const;
 
   // Several coarse forms of each of some components on the training rows, one after the other,
   // into `means` (forms x rows x scores).

@@ -1,7 +1,6 @@
 #include "bindings/arrays.hpp"
-#include "components/evaluator.hpp"
-#include "components/locate.hpp"
 #include "components/purifier.hpp"
+#include "components/variance.hpp"
 
 namespace rpf::bindings {
 namespace {
@@ -9,66 +8,48 @@ namespace {
 // Purifying a leaf takes 4^order steps.
 constexpr std::size_t kMaxPurifiedOrder = 12;
 
-// Starting a thread takes longer than evaluating this few rows.
-constexpr std::size_t kRowsForThreads = 16;
-
-Array<Cell> cells_of(const std::vector<Array<double>>& cuts, const Array<double>& columns) {
-  const Matrix<const double> values = matrix_of(columns);
-  require(values.rows == cuts.size(), "the rows have another number of predictors");
-  std::vector<std::span<const double>> views;
-  for (const auto& own : cuts) views.push_back(vector_of(own));
-  Array<Cell> cells({values.rows, values.cols});
-  released(1, [&, target = cells.mutable_data()](Workers& workers) {
-    workers.run(views.size(), [&](std::size_t k, std::size_t) {
-      locate(views[k], values.row(k), target + k * values.cols);
+Array<double> variances(const Array<double>& scores, std::size_t n_classes, std::size_t nthreads) {
+  require(scores.ndim() == 3, "expected an array of three dimensions");
+  const auto size = [&](int axis) { return static_cast<std::size_t>(scores.shape(axis)); };
+  const std::size_t n_sums = size(0), n_rows = size(1), n_scores = size(2);
+  Array<double> result(static_cast<py::ssize_t>(n_sums));
+  released(nthreads, [&, all = scores.data(), target = result.mutable_data()](Workers& workers) {
+    workers.run(n_sums, [&](std::size_t i, std::size_t) {
+      target[i] = variance({all + i * n_rows * n_scores, n_rows, n_scores}, n_classes);
     });
   });
-  return cells;
+  return result;
 }
 
-class HeldEvaluator {
+class HeldOutOfBag {
  public:
-  HeldEvaluator(const py::object& sums, Array<Cell> n_cells)
-      : sums_(sums, std::move(n_cells)), evaluator_(sums_.view, sums_.n_cells) {}
-
-  Array<double> each(const Array<Cell>& rows, const Array<std::int32_t>& chosen,
-                     std::size_t nthreads) const {
-    const Cells cells = checked_cells(rows, sums_.n_cells);
-    const auto which = checked_choice(chosen);
-    Array<double> values({which.size(), cells.cols, evaluator_.n_scores()});
-    released(threads_for(cells, nthreads), [&, target = values.mutable_data()](Workers& workers) {
-      evaluator_.each(cells, which, target, workers);
-    });
-    return values;
+  HeldOutOfBag(Array<std::uint8_t> in_bag, Array<Row> rows, Array<double> factors)
+      : in_bag_(std::move(in_bag)),
+        rows_(std::move(rows)),
+        factors_(std::move(factors)),
+        view_{matrix_of(in_bag_), vector_of(rows_), matrix_of(factors_)} {
+    require(view_.factors.rows == view_.rows.size() && view_.factors.cols == 3 &&
+                (view_.rows.empty() || std::ranges::max(view_.rows) < view_.in_bag.cols),
+            "the rows out of bag do not fit their counts and factors");
   }
 
-  Array<double> total(const Array<Cell>& rows, const Array<std::int32_t>& chosen,
-                      const std::optional<Array<bool>>& marks, std::size_t nthreads) const {
-    const Cells cells = checked_cells(rows, sums_.n_cells);
-    const auto which = checked_choice(chosen);
-    const auto unknown = matrix_of(marks, cells.rows, cells.cols);
-    Array<double> values({cells.cols, evaluator_.n_scores()});
-    released(threads_for(cells, nthreads), [&, target = values.mutable_data()](Workers& workers) {
-      evaluator_.total(cells, which, unknown, target, workers);
-    });
-    return values;
+  const OutOfBag& view() const { return view_; }
+
+  Array<double> mean_and_gap(const Array<double>& halves) const {
+    require(halves.ndim() == 3 && halves.shape(0) == 2 &&
+                std::cmp_equal(halves.shape(1), view_.in_bag.cols),
+            "an array has the wrong shape");
+    const auto n_scores = static_cast<std::size_t>(halves.shape(2));
+    Array<double> result({std::size_t{2}, view_.rows.size(), n_scores});
+    view_.mean_and_gap(halves.data(), n_scores, result.mutable_data());
+    return result;
   }
 
  private:
-  static std::size_t threads_for(Cells cells, std::size_t nthreads) {
-    return cells.cols < kRowsForThreads ? 1 : nthreads;
-  }
-
-  std::span<const std::int32_t> checked_choice(const Array<std::int32_t>& chosen) const {
-    const auto which = vector_of(chosen);
-    for (const std::int32_t sum : which) {
-      require(sum >= 0 && std::cmp_less(sum, evaluator_.size()), "there is no such box sum");
-    }
-    return which;
-  }
-
-  HeldBoxSums sums_;
-  Evaluator evaluator_;
+  Array<std::uint8_t> in_bag_;
+  Array<Row> rows_;
+  Array<double> factors_;
+  OutOfBag view_;
 };
 
 class HeldPurifier {
@@ -117,20 +98,22 @@ class HeldPurifier {
         false);
   }
 
-  py::tuple values(const Request& request, const std::optional<Array<std::uint8_t>>& counts,
-                   std::size_t nthreads, const py::object& progress) const {
+  py::tuple values(const Request& request, const HeldOutOfBag* held, std::size_t nthreads,
+                   const py::object& progress) const {
     const auto components = checked(request);
     const std::size_t n_rows = purifier_->n_rows(), n_scores = purifier_->n_scores();
-    const auto in_bag = matrix_of(counts, purifier_->n_families(), n_rows);
+    const OutOfBag oob = held ? held->view() : OutOfBag{};
+    require(!held || (oob.in_bag.rows == purifier_->n_families() && oob.in_bag.cols == n_rows),
+            "the in-bag counts are those of another forest");
     Array<double> means({components.size(), n_rows, n_scores});
-    Array<double> halves({counts ? components.size() : 0, std::size_t{2}, n_rows, n_scores});
+    Array<double> left_out({components.size(), std::size_t{2}, oob.rows.size(), n_scores});
     released(
         nthreads,
-        [&, all = means.mutable_data(), out_of_bag = halves.mutable_data()](Workers& workers) {
-          purifier_->values(components, in_bag, all, out_of_bag, workers);
+        [&, all = means.mutable_data(), out_of_bag = left_out.mutable_data()](Workers& workers) {
+          purifier_->values(components, oob, all, out_of_bag, workers);
         },
         progress);
-    return py::make_tuple(means, halves);
+    return py::make_tuple(means, left_out);
   }
 
   Array<double> form_values(const std::vector<PredictorSet>& sets,
@@ -180,13 +163,12 @@ class HeldPurifier {
 
 }  // namespace
 
-void bind_components(py::module_& module) {
+void bind_purifying(py::module_& module) {
   module.attr("MAX_PURIFIED_ORDER") = kMaxPurifiedOrder;
-  module.def("locate", &cells_of);
-  py::class_<HeldEvaluator>(module, "Evaluator")
-      .def(py::init<const py::object&, Array<Cell>>())
-      .def("each", &HeldEvaluator::each)
-      .def("total", &HeldEvaluator::total);
+  module.def("variances", &variances);
+  py::class_<HeldOutOfBag>(module, "OutOfBag")
+      .def(py::init<Array<std::uint8_t>, Array<Row>, Array<double>>())
+      .def("mean_and_gap", &HeldOutOfBag::mean_and_gap);
   py::class_<HeldPurifier>(module, "Purifier")
       .def(py::init<const py::object&, Array<std::int32_t>, std::size_t, Array<Cell>, Array<Cell>,
                     std::size_t>())

@@ -1,0 +1,82 @@
+#include "bindings/arrays.hpp"
+#include "components/evaluator.hpp"
+#include "components/locate.hpp"
+
+namespace rpf::bindings {
+namespace {
+
+// Starting a thread takes longer than evaluating this few rows.
+constexpr std::size_t kRowsForThreads = 16;
+
+Array<Cell> cells_of(const std::vector<Array<double>>& cuts, const Array<double>& columns,
+                     std::size_t nthreads) {
+  const Matrix<const double> values = matrix_of(columns);
+  require(values.rows == cuts.size(), "the rows have another number of predictors");
+  std::vector<std::span<const double>> views;
+  for (const auto& own : cuts) views.push_back(vector_of(own));
+  Array<Cell> cells({values.rows, values.cols});
+  released(values.cols < kRowsForThreads * 64 ? 1 : nthreads,
+           [&, target = cells.mutable_data()](Workers& workers) {
+             workers.run(views.size(), [&](std::size_t k, std::size_t) {
+               locate(views[k], values.row(k), target + k * values.cols);
+             });
+           });
+  return cells;
+}
+
+class HeldEvaluator {
+ public:
+  HeldEvaluator(const py::object& sums, Array<Cell> n_cells)
+      : sums_(sums, std::move(n_cells)), evaluator_(sums_.view, sums_.n_cells) {}
+
+  Array<double> each(const Array<Cell>& rows, const Array<std::int32_t>& chosen,
+                     std::size_t nthreads) const {
+    const Cells cells = checked_cells(rows, sums_.n_cells);
+    const auto which = checked_choice(chosen);
+    Array<double> values({which.size(), cells.cols, evaluator_.n_scores()});
+    released(threads_for(cells, nthreads), [&, target = values.mutable_data()](Workers& workers) {
+      evaluator_.each(cells, which, target, workers);
+    });
+    return values;
+  }
+
+  Array<double> total(const Array<Cell>& rows, const Array<std::int32_t>& chosen,
+                      const std::optional<Array<bool>>& marks, std::size_t nthreads) const {
+    const Cells cells = checked_cells(rows, sums_.n_cells);
+    const auto which = checked_choice(chosen);
+    const auto unknown = matrix_of(marks, cells.rows, cells.cols);
+    Array<double> values({cells.cols, evaluator_.n_scores()});
+    released(threads_for(cells, nthreads), [&, target = values.mutable_data()](Workers& workers) {
+      evaluator_.total(cells, which, unknown, target, workers);
+    });
+    return values;
+  }
+
+ private:
+  static std::size_t threads_for(Cells cells, std::size_t nthreads) {
+    return cells.cols < kRowsForThreads ? 1 : nthreads;
+  }
+
+  std::span<const std::int32_t> checked_choice(const Array<std::int32_t>& chosen) const {
+    const auto which = vector_of(chosen);
+    for (const std::int32_t sum : which) {
+      require(sum >= 0 && std::cmp_less(sum, evaluator_.size()), "there is no such box sum");
+    }
+    return which;
+  }
+
+  HeldBoxSums sums_;
+  Evaluator evaluator_;
+};
+
+}  // namespace
+
+void bind_evaluating(py::module_& module) {
+  module.def("locate", &cells_of);
+  py::class_<HeldEvaluator>(module, "Evaluator")
+      .def(py::init<const py::object&, Array<Cell>>())
+      .def("each", &HeldEvaluator::each)
+      .def("total", &HeldEvaluator::total);
+}
+
+}  // namespace rpf::bindings

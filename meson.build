@@ -29,6 +29,7 @@ py.extension_module(
     'src/components/patchwork.cpp',
     'src/components/purifier.cpp',
     'src/components/sweep.cpp',
+    'src/components/table.cpp',
     'src/forest/grower.cpp',
     'src/forest/history.cpp',
     'src/grow/family.cpp',

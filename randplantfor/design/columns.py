@@ -144,7 +144,7 @@ def _from_masked(name: str, values: NDArray[Any], masked: NDArray[np.bool_]) -> 
 def _from_pandas(name: str, array: Any) -> Column:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        labels = plain_labels(name, dtype.categories.tolist())
+        labels = plain_labels(name, dtype.categories.to_numpy(object).tolist())
         return Column(name, "category", array.codes, labels=labels, ordered=True)
     if isinstance(dtype, pd.StringDtype) or (
         isinstance(dtype, pd.ArrowDtype) and dtype.type is str

@@ -103,7 +103,7 @@ class Design:
         """
         if unknown not in ("error", "average"):
             raise ValueError(f'unknown must be "error" or "average", not {unknown!r}.')
-        table = read_table(data, self.columns)
+        table = read_table(data, self.columns, self._has_plain_numbers)
         table.require(self.columns)
         x = np.empty((table.n_rows, len(self.predictors)), order="F")
         for j, predictor in enumerate(self.predictors):
@@ -153,7 +153,9 @@ class Design:
             raise ValueError(f"{error} Add the outcome to the data, or pass it as y.") from None
         return self.outcome.code(read_term(name, term, table))
 
-    def decode(self, x: ArrayLike, index: "pd.Index[Any] | None" = None) -> pd.DataFrame:
+    def decode(
+        self, x: ArrayLike, index: "pd.Index[Any] | None" = None, *, copy: bool = True
+    ) -> pd.DataFrame:
         """Turn a coded matrix into the fit's columns as users read them.
 
         Parameters
@@ -161,11 +163,15 @@ class Design:
         x : array of shape (n, p)
         index : pandas.Index, optional
             The row labels of the result.
+        copy : bool, default True
+            Without it, the result may share memory with `x`.
 
         Returns
         -------
         pandas.DataFrame
         """
+        if self._has_plain_numbers:
+            return pd.DataFrame(np.asarray(x, np.float64), index, list(self.names), copy=copy)
         pairs = zip(self.predictors, np.asarray(x).T, strict=True)
         return pd.DataFrame({p.name: p.decode(values).array for p, values in pairs}, index=index)
 
@@ -213,6 +219,10 @@ class Design:
     @cached_property
     def _sort_keys(self) -> list[tuple[str, ...]]:
         return [collation_key(name) for name in self.names]
+
+    @cached_property
+    def _has_plain_numbers(self) -> bool:
+        return all(p.kind == "number" and not p.origin for p in self.predictors)
 
     @cached_property
     def _nan_is_unknown(self) -> NDArray[np.bool_]:

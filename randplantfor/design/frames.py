@@ -11,6 +11,8 @@ from .columns import Column, read_column
 from .limits import MAX_ROWS, check_limit
 from .messages import counted, listing, suggestion
 
+_FEW_ROWS, _FEW_COLUMNS = 20, 4
+
 
 class Table:
     """Named columns, each read only when it is asked for.
@@ -59,12 +61,15 @@ class Table:
         return read_column(name, self._fetch(self._labels[name]))
 
 
-def read_table(data: Any, array_names: Sequence[str] | None = None) -> Table:
-    """Wrap the caller's data. An array's columns are `array_names`, or else x1, x2, ..."""
+def read_table(data: Any, array_names: Sequence[str] | None = None, numeric: bool = False) -> Table:
+    """Wrap the caller's data. An array's columns are `array_names`, or else x1, x2, ...
+
+    `numeric` says to expect only numbers, which changes nothing but the speed.
+    """
     if isinstance(data, pd.DataFrame):
         if data.columns.nlevels > 1:
             raise ValueError("The columns have several levels of labels. Give each a single name.")
-        return Table(data.columns.tolist(), data.__getitem__, len(data), data.index)
+        return _from_pandas(data, numeric)
     # Before dictionaries, which one sparse format is too.
     if hasattr(data, "toarray"):
         raise TypeError("Sparse data are not supported. Call the matrix's toarray() first.")
@@ -118,6 +123,23 @@ def read_vector(values: Any, table: Table) -> Column:
 
 def _name(label: Any) -> str:
     return "" if pd.api.types.is_scalar(label) and pd.isna(label) else str(label)
+
+
+def _from_pandas(frame: pd.DataFrame, numeric: bool) -> Table:
+    labels = frame.columns.tolist()
+    # Taking a column out of a frame costs more than copying all numbers of a few rows.
+    if (
+        numeric
+        and len(frame) <= _FEW_ROWS
+        and len(labels) > _FEW_COLUMNS
+        and frame.columns.is_unique
+    ):
+        types = frame.dtypes.tolist()
+        if all(isinstance(own, np.dtype) and own.kind in "fiub" for own in types):
+            columns = map(np.ndarray.astype, frame.to_numpy(object).T, types)
+            fetch = dict(zip(labels, columns, strict=True)).__getitem__
+            return Table(labels, fetch, len(frame), frame.index)
+    return Table(labels, frame.__getitem__, len(frame), frame.index)
 
 
 def _from_array(array: Any, names: Sequence[str] | None) -> Table:

@@ -217,8 +217,8 @@ def _each(model: Model, rows: Rows, run: Run) -> Iterator[tuple[Columns, Floats]
     size = max(run.nthreads, BLOCK // (len(rows.x) * model.scores.width))
     for start in range(0, len(sums), size):
         which = np.arange(start, min(start + size, len(sums)), dtype=np.int32)
-        block = model.scores.reported(sums.evaluator.each(cells, which, run.nthreads))
-        for columns, values in zip(sums.columns[start:], block, strict=False):
+        block = sums.evaluator.each(cells, which, model.scores.n_centred, run.nthreads)
+        for columns, values in zip(sums.columns[start:], block.swapaxes(1, 2), strict=False):
             if rows.unknown is not None:
                 values[rows.unknown[:, columns].any(axis=1)] = 0
             yield columns, values

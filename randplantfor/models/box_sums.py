@@ -1,9 +1,8 @@
 """Sums of weighted boxes: the one form of trees, components and coarse forms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +15,8 @@ from ..arrays import Columns, Floats, Ints, Mask, Offsets
 Cuts: TypeAlias = tuple[Floats, ...]
 
 OPEN = _core.OPEN
+
+_BOXES_AT_ONCE = 1 << 15
 
 
 class Cached:
@@ -88,9 +89,15 @@ class BoxSums(Cached):
         """The search indices. Making them checks the arrays, and raises `ValueError`."""
         return _core.Evaluator(self, cell_counts(self.cuts))
 
-    def each(self, x: Floats, which: Sequence[int] | None = None, nthreads: int = 1) -> Floats:
-        """Evaluate all or the chosen sums at the coded rows `x`: (sums, rows, scores)."""
-        return self.evaluator.each(locate(self.cuts, x, nthreads), self._chosen(which), nthreads)
+    def each(
+        self, x: Floats, which: Sequence[int] | None = None, nthreads: int = 1, n_centred: int = 0
+    ) -> Floats:
+        """Evaluate all or the chosen sums at the coded rows `x`: (sums, rows, scores).
+
+        With the `n_centred` of a model's `Scores`, these are the reported scores.
+        """
+        cells = locate(self.cuts, x, nthreads)
+        return self.evaluator.each(cells, self._chosen(which), n_centred, nthreads).swapaxes(1, 2)
 
     def total(
         self,
@@ -121,22 +128,27 @@ class BoxSums(Cached):
 
     def compacted(self) -> "BoxSums":
         """Return the same sums without the cuts that no box uses."""
-        axes = [
-            (k, (slice(*span), axis))
-            for columns, span in zip(self.columns, pairwise(self.offsets.tolist()), strict=True)
-            for axis, k in enumerate(columns)
-        ]
-        # One further place takes the open upper edges.
-        used = [np.zeros(len(own) + 2, bool) for own in self.cuts]
-        for edge in self._edges:
-            for k, place in axes:
-                used[k].put(edge[place], True, mode="clip")
-        new_cells = [np.r_[0, np.cumsum(own[1:-1]), OPEN].astype(np.int32) for own in used]
-        edges = [edge.copy() for edge in self._edges]
-        for edge in edges:
-            for k, place in axes:
-                edge[place] = new_cells[k].take(edge[place], mode="clip")
-        cuts = tuple(own[kept[1:-1]] for own, kept in zip(self.cuts, used, strict=True))
+        # All predictors' cells in one array, each with a further place for the open upper edges.
+        # The padding of `sets` gets the last two.
+        n_cells = np.append(cell_counts(self.cuts), 1)
+        starts = np.cumsum(n_cells + 1) - n_cells - 1
+        edges = [np.empty_like(edge) for edge in self._edges]
+
+        def places() -> Iterator[tuple[Ints, Offsets]]:
+            for first in range(0, len(self.lower), _BOXES_AT_ONCE):
+                ends = self.offsets.clip(first, first + _BOXES_AT_ONCE)
+                owners, boxes = self.sets.repeat(np.diff(ends), axis=0), slice(ends[0], ends[-1])
+                for old, new in zip(self._edges, edges, strict=True):
+                    yield new[boxes], starts[owners] + np.minimum(old[boxes], n_cells[owners])
+
+        is_used = np.zeros(starts[-1] + 2, bool)
+        for _, own in places():
+            is_used[own] = True
+        used = np.split(is_used, starts[1:])
+        new_cells = np.concatenate([np.r_[0, np.cumsum(own[1:-1]), OPEN] for own in used])
+        for new, own in places():
+            new[:] = new_cells[own]
+        cuts = tuple(own[kept[1:-1]] for own, kept in zip(self.cuts, used, strict=False))
         upper = None if self.upper is None else edges[1]
         return replace(self, cuts=cuts, lower=edges[0], upper=upper)
 

@@ -97,7 +97,7 @@ class Forest(Model):
     def terms(self) -> tuple[Floats, BoxSums]:
         """Zero and the trees, averaged over the families."""
         trees = self.leaves.trees
-        means = replace(trees, weights=trees.weights / self.params.n_families)
+        means = replace(trees.compacted(), weights=trees.weights / self.params.n_families)
         return np.zeros(self.scores.width), means
 
     def family(self, family: int) -> "Forest":

@@ -145,8 +145,7 @@ class Model(Cached, ABC):
             if kind == "class":
                 labels = pd.Categorical.from_codes(values.argmax(axis=1), dtype=self._class_type)
                 return pd.DataFrame({".pred_class": labels}, index=rows.index)
-        by_class = classes is not None and values.shape[1] > 1
-        names = [f".pred_{label}" for label in classes or ()] if by_class else [".pred"]
+        names = self._predicted_columns[values.shape[1] > 1].view()
         return pd.DataFrame(values, index=rows.index, columns=names, copy=False)
 
     def predict_components(
@@ -193,33 +192,43 @@ class Model(Cached, ABC):
         shown = [i for i, yes in enumerate(is_shown) if yes]
         rest = [i for i, yes in enumerate(is_shown) if not yes]
 
-        values = sums.each(rows.x, shown, nthreads)
-        x = design.decode(rows.x, rows.index)
+        values = sums.each(rows.x, shown, nthreads, self.scores.n_centred)
+        x = design.decode(rows.x, rows.index, copy=False)
         if rows.unknown is not None:
             for own, i in zip(values, shown, strict=True):
                 own[rows.unknown[:, sums.columns[i]].any(axis=1)] = 0
             for k in np.flatnonzero(rows.unknown.any(axis=0)):
                 x[design.names[k]] = x[design.names[k]].mask(rows.unknown[:, k])
-        values, intercept = self.scores.reported(values), self.scores.reported(intercept)
-        remainder = self.scores.reported(sums.total(rows.x, rest, nthreads, rows.unknown))
+        intercept, remainder = self.scores.reported(intercept), None
+        if rest:
+            remainder = self.scores.reported(sums.total(rows.x, rest, nthreads, rows.unknown))
         names = [design.component_name(sums.columns[i]) for i in shown]
         x = x if predictors is None else x.iloc[:, list(wanted)]
 
         classes = design.outcome.classes
         if classes is None or len(classes) == 2:
             m = pd.DataFrame(values[..., 0].T, index=rows.index, columns=names, copy=False)
-            left = pd.Series(remainder[:, 0], index=rows.index, name="remainder")
-            return Components(m, float(intercept[0]), x, left if rest else None, None)
+            left = (
+                None
+                if remainder is None
+                else pd.Series(remainder[:, 0], rows.index, name="remainder")
+            )
+            return Components(m, float(intercept[0]), x, left, None)
         names = [f"{name}__class:{label}" for name in names for label in classes]
         wide = values.transpose(0, 2, 1).reshape(len(names), len(rows.index)).T
         m = pd.DataFrame(wide, index=rows.index, columns=names, copy=False)
-        by_class = pd.DataFrame(remainder, index=rows.index, columns=list(classes))
+        by_class = None if remainder is None else pd.DataFrame(remainder, rows.index, list(classes))
         intercepts = pd.Series(intercept, index=list(classes))
-        return Components(m, intercepts, x, by_class if rest else None, classes)
+        return Components(m, intercepts, x, by_class, classes)
 
     @cached_property
     def _class_type(self) -> pd.CategoricalDtype:
         return pd.CategoricalDtype(list(self.design.outcome.classes or ()))
+
+    @cached_property
+    def _predicted_columns(self) -> "tuple[pd.Index[str], pd.Index[str]]":
+        by_class = [f".pred_{label}" for label in self.design.outcome.classes or ()]
+        return pd.Index([".pred"]), pd.Index(by_class)
 
     @property
     def _highest_order(self) -> int:

@@ -1,5 +1,6 @@
 """What a model's score columns mean under its loss."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,11 +48,10 @@ class Scores:
         """Return the scores that users see: with over two classes, a column for every class."""
         if not self.n_centred:
             return scores
-        columns = list(np.moveaxis(np.atleast_2d(scores), -1, 0))
-        mean = sum(columns) / self.n_classes
-        centred = [-mean] * (self.n_classes - self.width) + [own - mean for own in columns]
+        sums = scores.reshape(math.prod(scores.shape[:-2]), *np.atleast_2d(scores).shape[-2:])
         # In memory a class's rows stay together, as a data frame wants them.
-        return np.stack(centred, axis=-2).swapaxes(-1, -2).reshape(*scores.shape[:-1], len(centred))
+        columns = _core.reported(sums, self.n_classes)
+        return columns.swapaxes(1, 2).reshape(*scores.shape[:-1], self.n_classes)
 
     def variances(self, scores: Floats, nthreads: int = 1) -> Floats:
         """Return the variance of the `reported` scores, summed over the classes, of several sums.

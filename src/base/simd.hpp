@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #if defined(__GNUC__)
 #define RPF_PREFETCH(address) __builtin_prefetch(address)
@@ -43,12 +44,12 @@ auto vectorised(const Loop& loop) {
 
 #endif
 
-// Four items at a time where the compiler has vector types, else one. Each lane is computed on its
+// A few items at a time where the compiler has vector types, else one. Each lane is computed on its
 // own, so vectors change no rounding.
 template <class T>
 struct Vector {
 #if defined(__GNUC__)
-  typedef T Type __attribute__((vector_size(4 * sizeof(T))));
+  typedef T Type __attribute__((vector_size(32)));
 #else
   using Type = T;
 #endif
@@ -59,6 +60,32 @@ struct Vector {
 
   Type lanes;
 };
+
+// Calls `loop` with a number of items, which is a constant in its own copy of `loop` if it is
+// small.
+template <std::size_t kWidth = 1, class Loop>
+void with_width(std::size_t width, const Loop& loop) {
+  if constexpr (kWidth > 8) {
+    vectorised([&] { loop(width); });
+  } else if (width == kWidth) {
+    vectorised([&] { loop(std::integral_constant<std::size_t, kWidth>()); });
+  } else {
+    with_width<kWidth + 1>(width, loop);
+  }
+}
+
+// Adds `width` items of each source to those of `target`.
+template <class T, class... Source>
+RPF_INLINE void add_items(T* target, std::size_t width, const Source*... sources) {
+  using V = Vector<T>;
+  std::size_t i = 0;
+  for (; i + V::kLanes <= width; i += V::kLanes) {
+    V sums(target + i);
+    sums.lanes += (V(sources + i).lanes + ...);
+    sums.store(target + i);
+  }
+  for (; i < width; ++i) target[i] += (sources[i] + ...);
+}
 
 // Adds `amount` to the items from `first` on, of `kCount` in all, without a branch.
 template <std::size_t kCount>

@@ -6,6 +6,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <array>
 #include <optional>
 #include <stdexcept>
 #include <vector>
@@ -44,6 +45,12 @@ Matrix<const T> matrix_of(const std::optional<Array<T>>& array, std::size_t rows
   const Matrix<const T> matrix = matrix_of(*array);
   require(matrix.rows == rows && matrix.cols == cols, "an array has the wrong shape");
   return matrix;
+}
+
+inline std::array<std::size_t, 3> shape_of_three(const py::array& array) {
+  require(array.ndim() == 3, "expected an array of three dimensions");
+  const auto size = [&](int axis) { return static_cast<std::size_t>(array.shape(axis)); };
+  return {size(0), size(1), size(2)};
 }
 
 // Hands a vector over to NumPy without a copy.

@@ -1,4 +1,5 @@
 #include "bindings/arrays.hpp"
+#include "components/classes.hpp"
 #include "components/evaluator.hpp"
 #include "components/locate.hpp"
 
@@ -24,18 +25,34 @@ Array<Cell> cells_of(const std::vector<Array<double>>& cuts, const Array<double>
   return cells;
 }
 
+std::size_t n_columns(std::size_t n_scores, std::size_t n_classes) {
+  require(n_classes == 0 || n_classes >= n_scores, "there are more scores than classes");
+  return std::max(n_scores, n_classes);
+}
+
+Array<double> reported(const Array<double>& scores, std::size_t n_classes) {
+  const auto [n_sums, n_rows, n_scores] = shape_of_three(scores);
+  const std::size_t width = n_columns(n_scores, n_classes);
+  Array<double> columns({n_sums, width, n_rows});
+  for (std::size_t i = 0; i < n_sums; ++i) {
+    report<double>({scores.data() + i * n_rows * n_scores, n_rows, n_scores}, n_classes,
+                   std::identity{}, columns.mutable_data() + i * width * n_rows);
+  }
+  return columns;
+}
+
 class HeldEvaluator {
  public:
   HeldEvaluator(const py::object& sums, Array<Cell> n_cells)
       : sums_(sums, std::move(n_cells)), evaluator_(sums_.view, sums_.n_cells) {}
 
   Array<double> each(const Array<Cell>& rows, const Array<std::int32_t>& chosen,
-                     std::size_t nthreads) const {
+                     std::size_t n_classes, std::size_t nthreads) const {
     const Cells cells = checked_cells(rows, sums_.n_cells);
     const auto which = checked_choice(chosen);
-    Array<double> values({which.size(), cells.cols, evaluator_.n_scores()});
+    Array<double> values({which.size(), n_columns(evaluator_.n_scores(), n_classes), cells.cols});
     released(threads_for(cells, nthreads), [&, target = values.mutable_data()](Workers& workers) {
-      evaluator_.each(cells, which, target, workers);
+      evaluator_.each(cells, which, n_classes, target, workers);
     });
     return values;
   }
@@ -73,6 +90,7 @@ class HeldEvaluator {
 
 void bind_evaluating(py::module_& module) {
   module.def("locate", &cells_of);
+  module.def("reported", &reported);
   py::class_<HeldEvaluator>(module, "Evaluator")
       .def(py::init<const py::object&, Array<Cell>>())
       .def("each", &HeldEvaluator::each)

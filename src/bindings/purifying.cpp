@@ -9,9 +9,8 @@ namespace {
 constexpr std::size_t kMaxPurifiedOrder = 12;
 
 Array<double> variances(const Array<double>& scores, std::size_t n_classes, std::size_t nthreads) {
-  require(scores.ndim() == 3, "expected an array of three dimensions");
-  const auto size = [&](int axis) { return static_cast<std::size_t>(scores.shape(axis)); };
-  const std::size_t n_sums = size(0), n_rows = size(1), n_scores = size(2);
+  const auto shape = shape_of_three(scores);
+  const std::size_t n_sums = shape[0], n_rows = shape[1], n_scores = shape[2];
   Array<double> result(static_cast<py::ssize_t>(n_sums));
   released(nthreads, [&, all = scores.data(), target = result.mutable_data()](Workers& workers) {
     workers.run(n_sums, [&](std::size_t i, std::size_t) {
@@ -36,10 +35,8 @@ class HeldOutOfBag {
   const OutOfBag& view() const { return view_; }
 
   Array<double> mean_and_gap(const Array<double>& halves) const {
-    require(halves.ndim() == 3 && halves.shape(0) == 2 &&
-                std::cmp_equal(halves.shape(1), view_.in_bag.cols),
-            "an array has the wrong shape");
-    const auto n_scores = static_cast<std::size_t>(halves.shape(2));
+    const auto [n_halves, n_rows, n_scores] = shape_of_three(halves);
+    require(n_halves == 2 && n_rows == view_.in_bag.cols, "an array has the wrong shape");
     Array<double> result({std::size_t{2}, view_.rows.size(), n_scores});
     view_.mean_and_gap(halves.data(), n_scores, result.mutable_data());
     return result;

@@ -1,30 +1,9 @@
 #include "components/evaluator.hpp"
 
+#include "components/classes.hpp"
+#include "components/table.hpp"
+
 namespace rpf {
-namespace {
-
-// So few pairs of a row and a box are compared before an index has been fetched from memory.
-constexpr std::size_t kFewPairs = 32;
-
-void compare_pairs(const BoxSums& sums, std::size_t sum, const Scale& scale, Cells cells,
-                   Fixed* scores) {
-  const auto set = sums.sets.row(sum);
-  for (std::size_t row = 0; row < cells.cols; ++row, scores += sums.weights.cols) {
-    for (std::size_t box = sums.first(sum); box < sums.last(sum); ++box) {
-      bool inside = true;
-      for (std::size_t a = 0; a < set.size() && set[a] >= 0; ++a) {
-        const Cell cell = cells[set[a]][row];
-        inside &= cell >= sums.lower[box][a];
-        inside &= cell < sums.upper_edge(box, a);
-      }
-      for (std::size_t v = 0; v < sums.weights.cols; ++v) {
-        scores[v] += scale.fixed(sums.weights[box][v]) & (0 - Fixed{inside});
-      }
-    }
-  }
-}
-
-}  // namespace
 
 Evaluator::Evaluator(BoxSums sums, std::span<const Cell> n_cells)
     : sums_(sums), n_cells_(n_cells), indices_(sums.size()), built_(sums.size()) {
@@ -33,24 +12,40 @@ Evaluator::Evaluator(BoxSums sums, std::span<const Cell> n_cells)
   scale_ = Scale(total);
 }
 
-void Evaluator::add(std::size_t sum, const Axes& rows, Fixed* scores, Workers& workers) const {
-  if (rows.n_rows() * (sums_.last(sum) - sums_.first(sum)) <= kFewPairs) {
-    return compare_pairs(sums_, sum, scale_, rows.cells, scores);
-  }
+const Index& Evaluator::index(std::size_t sum) const {
   std::call_once(built_[sum], [&] { indices_[sum] = make_index(sums_, sum, scale_, n_cells_); });
-  indices_[sum]->evaluate(rows, scores, workers);
+  return *indices_[sum];
 }
 
-void Evaluator::each(Cells cells, std::span<const std::int32_t> which, double* values,
-                     Workers& workers) const {
+// Small sums go together, as many as have tables that fit the cache.
+std::vector<std::span<const std::int32_t>> Evaluator::batches(
+    std::span<const std::int32_t> which) const {
+  constexpr std::size_t kMostBoxes = 1024;
+  std::vector<std::span<const std::int32_t>> result;
+  for (std::size_t first = 0, last = 0; first < which.size(); first = last) {
+    for (std::size_t n_boxes = 0; last < which.size(); ++last) {
+      n_boxes += 1 + sums_.last(which[last]) - sums_.first(which[last]);
+      if (n_boxes > kMostBoxes && last > first) break;
+    }
+    result.push_back(which.subspan(first, last - first));
+  }
+  return result;
+}
+
+void Evaluator::each(Cells cells, std::span<const std::int32_t> which, std::size_t n_classes,
+                     double* values, Workers& workers) const {
   const Axes rows(cells, n_cells_);
-  const std::size_t length = cells.cols * n_scores();
+  const std::size_t n_values = cells.cols * std::max(n_classes, n_scores());
   std::vector<std::vector<Fixed>> scores(workers.size(which.size()));
   workers.run(which.size(), [&](std::size_t i, std::size_t worker) {
-    scores[worker].assign(length, 0);
-    add(which[i], rows, scores[worker].data(), workers);
-    std::ranges::transform(scores[worker], values + i * length,
-                           [scale = scale_](Fixed score) { return scale.real(score); });
+    std::vector<Fixed>& own = scores[worker];
+    own.assign(cells.cols * n_scores(), 0);
+    index(which[i]).evaluate(rows, own.data(), workers);
+    vectorised([&, scale = scale_] {
+      report<Fixed>(
+          {own.data(), cells.cols, n_scores()}, n_classes,
+          [=](Fixed score) { return scale.real(score); }, values + i * n_values);
+    });
   });
 }
 
@@ -58,16 +53,28 @@ void Evaluator::total(Cells cells, std::span<const std::int32_t> which, Matrix<c
                       double* values, Workers& workers) const {
   const Axes rows(cells, n_cells_);
   const std::size_t length = cells.cols * n_scores();
-  std::vector<std::vector<Fixed>> totals(workers.size(which.size()), std::vector<Fixed>(length));
-  workers.run(which.size(), [&](std::size_t i, std::size_t worker) {
+  const auto work = batches(which);
+  std::vector<std::vector<Fixed>> totals(workers.size(work.size()));
+  for (auto& total : totals) total.resize(length);
+  workers.run(work.size(), [&](std::size_t i, std::size_t worker) {
     std::vector<Fixed>& total = totals[worker];
-    const std::vector<Fixed> before = unknown.data ? total : std::vector<Fixed>{};
-    add(which[i], rows, total.data(), workers);
-    for (const int k : unknown.data ? sums_.set(which[i]) : PredictorSet{}) {
-      for (std::size_t row = 0, j = 0; row < cells.cols; ++row, j += n_scores()) {
-        if (unknown[k][row]) std::copy_n(&before[j], n_scores(), &total[j]);
+    std::vector<const Table*> tables;
+    tables.reserve(work[i].size());
+    for (const std::int32_t sum : work[i]) {
+      const Index& own = index(sum);
+      if (own.as_table() && !unknown.data) {
+        tables.push_back(own.as_table());
+        continue;
+      }
+      const std::vector<Fixed> before = unknown.data ? total : std::vector<Fixed>{};
+      own.evaluate(rows, total.data(), workers);
+      for (const int k : unknown.data ? sums_.set(sum) : PredictorSet{}) {
+        for (std::size_t row = 0, j = 0; row < cells.cols; ++row, j += n_scores()) {
+          if (unknown[k][row]) std::copy_n(&before[j], n_scores(), &total[j]);
+        }
       }
     }
+    Table::add_all(tables, cells, total.data());
   });
   for (std::size_t j = 0; j < length; ++j) {
     Fixed sum = 0;

@@ -14,8 +14,8 @@ class Evaluator {
   std::size_t size() const { return sums_.size(); }
   std::size_t n_scores() const { return sums_.weights.cols; }
 
-  // Into `values`: which x rows x scores.
-  void each(Cells cells, std::span<const std::int32_t> which, double* values,
+  // Into `values`: which x columns x rows, as `report` makes them with `n_classes`.
+  void each(Cells cells, std::span<const std::int32_t> which, std::size_t n_classes, double* values,
             Workers& workers) const;
 
   // Into `values`: rows x scores. If `unknown` (predictors x rows) has data, a sum counts as 0
@@ -24,7 +24,8 @@ class Evaluator {
              double* values, Workers& workers) const;
 
  private:
-  void add(std::size_t sum, const Axes& rows, Fixed* scores, Workers& workers) const;
+  const Index& index(std::size_t sum) const;
+  std::vector<std::span<const std::int32_t>> batches(std::span<const std::int32_t> which) const;
 
   const BoxSums sums_;
   const std::span<const Cell> n_cells_;

@@ -83,13 +83,10 @@ class Grid {
   template <class Target>
   void look_up(const Fixed* table, std::size_t n_scores, std::span<const Cell* const> columns,
                std::size_t n_rows, Target target) const {
-    if (n_scores == 1) {
-      return for_rows(columns, n_rows,
-                      [=](std::size_t row, std::size_t place) { *target(row, 1) += table[place]; });
-    }
-    for_rows(columns, n_rows, [=](std::size_t row, std::size_t place) {
-      Fixed* const scores = target(row, n_scores);
-      for (std::size_t v = 0; v < n_scores; ++v) scores[v] += table[place * n_scores + v];
+    with_width(n_scores, [&](auto width) {
+      for_rows(columns, n_rows, [=](std::size_t row, std::size_t place) {
+        add_items(target(row, width), width, table + place * width);
+      });
     });
   }
 

@@ -4,45 +4,12 @@
 
 #include "components/patchwork.hpp"
 #include "components/sweep.hpp"
+#include "components/table.hpp"
 
 namespace rpf {
 namespace {
 
 using Cuts = std::vector<std::vector<Cell>>;
-
-// Beyond this order a box has too many corners, and a grid too many entries, to be of use.
-constexpr std::size_t kMaxGridOrder = 4;
-
-// The sum at every combination of its cuts, for predictors with few of them.
-class Table : public Index {
- public:
-  Table(const Corners& corners, const PredictorSet& set, const Cuts& cuts,
-        std::span<const Cell> ends)
-      : set_(set), n_scores_(corners.n_scores) {
-    grid_.lay_out(cuts, ends);
-    table_.resize(grid_.size() * n_scores_);
-    for (std::size_t i = 0; i < corners.size(); ++i) {
-      std::size_t place = 0;
-      for (std::size_t a = 0; a < set.size(); ++a) place += grid_.offset(a, corners.cells(i)[a]);
-      for (std::size_t v = 0; v < n_scores_; ++v) {
-        table_[place * n_scores_ + v] += corners.weights(i)[v];
-      }
-    }
-    grid_.accumulate(table_.data(), n_scores_);
-  }
-
-  void evaluate(const Axes& rows, Fixed* scores, Workers&) const override {
-    std::vector<const Cell*> columns;
-    for (const int k : set_) columns.push_back(rows.cells[k]);
-    grid_.look_up(table_.data(), n_scores_, columns, rows.n_rows(), RowScores{scores});
-  }
-
- private:
-  const PredictorSet set_;
-  const std::size_t n_scores_;
-  Grid grid_;
-  std::vector<Fixed> table_;
-};
 
 // Three or more predictors with many cuts each.
 class Patches : public Index {
@@ -121,7 +88,8 @@ std::unique_ptr<Index> make_index(Corners corners, const PredictorSet& set,
   for (const auto& own : cuts) n_entries *= static_cast<double>(own.size());
   // A table may take a few times the memory of its corners.
   const double room = 4 * static_cast<double>(corners.size()) + 4096;
-  if (set.size() <= 1 || n_entries + std::accumulate(ends.begin(), ends.end(), 0.0) / 8 <= room) {
+  const bool fits = n_entries + std::accumulate(ends.begin(), ends.end(), 0.0) / 8 <= room;
+  if (set.size() <= 1 || (fits && set.size() <= kMaxGridOrder)) {
     return std::make_unique<Table>(corners, set, cuts, ends);
   }
   if (Sweep::suits(cuts)) return std::make_unique<Sweep>(corners, set, cuts, ends);

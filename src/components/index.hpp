@@ -9,9 +9,16 @@
 
 namespace rpf {
 
+// Beyond this order a box has too many corners, and a grid too many entries, to be of use.
+inline constexpr std::size_t kMaxGridOrder = 4;
+
+class Table;
+
 class Index {
  public:
   virtual ~Index() = default;
+
+  virtual const Table* as_table() const { return nullptr; }
 
   // Adds the sum's values at the rows to `scores` (rows x scores). Safe from several threads.
   virtual void evaluate(const Axes& rows, Fixed* scores, Workers& workers) const = 0;

@@ -199,3 +199,21 @@ def test_any_formula_works_or_is_a_value_error(start, tokens):
         return
     design = Design.from_json(training.design.to_json())
     np.testing.assert_array_equal(design.encode(DATA).x, training.x)
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 20])
+@pytest.mark.parametrize("labels", [list("abcdef"), [3, "b", 2.5, 0, ("e", 1), "f"]])
+def test_a_few_rows_of_numbers_are_coded_as_among_many(n_rows, labels):
+    values = np.arange(40) * 1.1
+    types = (np.float64, np.float32, np.float16, np.int8, np.uint64, np.int64)
+    x = pd.DataFrame(dict(zip(labels, map(values.astype, types), strict=True)))
+    design = prepare(x, values).design
+    x = x.assign(f=x.f > 3, other=np.nan).iloc[:, ::-1]
+    np.testing.assert_array_equal(design.encode(x[:n_rows]).x, design.encode(x).x[:n_rows])
+    with pytest.raises(ValueError, match="'f' is repeated"):
+        design.encode(x.rename(columns={"other": "f"})[:n_rows])
+
+
+def test_decoding_copies_unless_told_otherwise():
+    training = prepare("y ~ wt + cyl", DATA)
+    assert not np.shares_memory(training.design.decode(training.x).wt.to_numpy(), training.x)

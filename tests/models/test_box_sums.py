@@ -50,6 +50,20 @@ def test_every_index_agrees_with_a_scan_and_with_itself(shape, corners, n_scores
     np.testing.assert_array_equal(sums.compacted().each(x)[0], values)
 
 
+@pytest.mark.parametrize("n_scores", [1, 2, 4, 5, 8, 11])
+def test_many_tables_together_are_the_sum_of_each(n_scores):
+    # From a single box to too many cuts to compare each with the rows.
+    offsets = np.r_[0, np.cumsum(np.arange(91) % 30 + 1)]
+    one = random_sums((12, 9, 11), offsets[-1], n_scores)
+    sums = replace(one, sets=one.sets.repeat(91, axis=0), offsets=offsets)
+    x = np.random.default_rng(1).uniform(-0.1, 1.1, (400, 3))
+    values = sums.total(x)
+    np.testing.assert_allclose(values, twins.box_sum(one, 0, x), 0, 1e-11)
+    np.testing.assert_allclose(values, sums.each(x).sum(axis=0), 0, 1e-11)
+    for rows in (slice(0, 1), slice(1, 5), slice(0, 5), slice(100, 170)):
+        np.testing.assert_array_equal(sums.total(x[rows], nthreads=3), values[rows])
+
+
 @pytest.mark.parametrize("n_cuts", [20_000, 200_000])
 def test_deep_sweeps(n_cuts):
     sums = random_sums((n_cuts, n_cuts), n_cuts, corners=True)

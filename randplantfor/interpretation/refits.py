@@ -15,6 +15,7 @@ from ..fitting.folds import make_folds
 from ..fitting.grow import grow
 from ..fitting.prune import method_for, prune
 from ..models.boxes import forest_of
+from ..models.forest import Forest
 from ..models.model import Model, Unknown
 from ..models.pruned import PrunedModel
 from ..options import Params, PruneControl
@@ -251,11 +252,12 @@ def _pruning_of(model: PrunedModel) -> tuple[PruneControl, str, int | None]:
 
 def _band_grids(model: Model) -> dict[Columns, list[Floats]]:
     sums, result = model.decomposition()[1], {}
+    all_cuts = model.leaves.trees.cuts if isinstance(model, Forest) else sums.cuts
     for columns in (own for own in sums.columns if len(own) <= 2):
         grids = []
         for k in columns:
             # A refit can step where the original does not.
-            cuts = np.union1d(sums.cuts[k], model.marginals[k].edges)
+            cuts = np.union1d(all_cuts[k], model.marginals[k].edges)
             grids.append(step_grid(model, k, cuts, _BAND_POINTS))
         if len(columns) == 1 or min(map(len, grids)) <= MOST_LINES:
             result[columns] = grids

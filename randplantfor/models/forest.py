@@ -147,7 +147,8 @@ class Forest(Model):
             # The splits on a constant outcome differ only by rounding.
             sets = purifier.sets() if np.ptp(self.require_training().y) else []
             corners = purifier.corners([(own, {}) for own in sets], nthreads)
-            self.decomposed.append((intercept, BoxSums(self.leaves.trees.cuts, *corners)))
+            sums = BoxSums(self.leaves.trees.cuts, *corners).compacted()
+            self.decomposed.append((intercept, sums))
         return self.decomposed[0]
 
     def purify(

@@ -14,6 +14,9 @@ add_project_arguments(
   language: 'cpp',
 )
 
+# Inlining across files speeds the growth by a twentieth. Other compilers need a special linker.
+across_files = cpp.get_id() == 'gcc' ? ['-flto=auto', '-ffp-contract=off'] : []
+
 py.extension_module(
   '_core',
   files(
@@ -46,6 +49,8 @@ py.extension_module(
     'src/grow/variants.cpp',
   ),
   include_directories: 'src',
+  cpp_args: across_files,
+  link_args: across_files,
   dependencies: [dependency('pybind11', include_type: 'system'), dependency('threads')],
   install: true,
   subdir: 'randplantfor',

@@ -3,7 +3,6 @@
 import argparse
 import sys
 import tempfile
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +13,11 @@ import against_r
 import default_fit
 import others
 import real_data
+from figures import Figures, label
 from randplantfor.options import STRUCTURES
-from timing import in_new_process
+from targets import targets as all_targets
 
 PEERS = ("ebm", "lightgbm", "xgboost")
-
-# Each measurement is made once, in a process of its own, whichever tables show it.
-measured = cache(in_new_process)
 
 
 def row(*cells):
@@ -38,104 +35,94 @@ def header(*names):
     print("|---" * len(names) + "|")
 
 
-def label(name):
-    return f"{int(name):,} simulated rows" if name.isdigit() else name
+def targets(options, figures):
+    header("What", "Target", "Measured", "Missed on")
+    for target in all_targets(figures, options.data, options.without_ebm):
+        values = sorted(target.found.values())
+        span = " to ".join(dict.fromkeys(map(figure, values[:1] + values[-1:])))
+        misses = ", ".join(case or "this" for case in target.misses())
+        row(target.what, f"{target.relation} {target.bound}", span or "not run", misses)
 
 
-def fitted(options, name, split=0, nthreads=1):
-    path = options.scratch / name if (split, nthreads) == (0, 1) else None
-    return measured(default_fit.ours, options.folder, name, split, nthreads, path)
-
-
-def peer(options, name, which, split=0):
-    return measured(default_fit.peer, options.folder, name, split, which)
-
-
-def growth(_):
+def growth(_, figures):
     version = against_r.r_version() or "(not installed)"
     header("Structure", "Rows", "Families", "Splits", "Seconds", f"R {version}", "Times as fast")
     cases = [(1000, 200, 673, "leaf"), (10_000, 20, 1600, "leaf")]
     for *size, structure in cases + [(10_000, 10, 400, name) for name in STRUCTURES[1:]]:
-        ours, theirs = against_r.growth(*size, structure)
+        ours, theirs = figures.growth(*size, structure)
         versus = ("", "") if theirs is None else (theirs, theirs / ours)
         row(f"`{structure}`", *(f"{count:,}" for count in size), ours, *versus)
 
 
-def fits(options):
+def fits(options, figures):
     names = "Splits", "Kept", "Seconds", "Over its growth", "Two threads, times as fast"
     header("Data", *names, "Peak GB, one and two threads")
     for name in options.data:
-        one, two = fitted(options, name), fitted(options, name, nthreads=2)
-        grown = measured(default_fit.growth_seconds, options.folder, name)
-        time, memory = one["seconds"], f"{one['gb']:.2f}, {two['gb']:.2f}"
+        one, two = figures.fit(name), figures.fit(name, nthreads=2)
         size = f"{one['n_splits']:,}", f"{one['n_kept']:,}"
-        row(label(name), *size, time, time / grown, time / two["seconds"], memory)
+        ratios = figures.over_growth(name), figures.on_two_threads(name)
+        row(label(name), *size, one["seconds"], *ratios, f"{one['gb']:.2f}, {two['gb']:.2f}")
 
 
-def ebm(options):
+def ebm(options, figures):
     header("Data", "Seconds", "EBM", "Times as fast")
     for name in (name for name in options.data if name not in options.without_ebm):
-        ours, theirs = fitted(options, name)["seconds"], peer(options, name, "ebm")["seconds"]
-        row(label(name), ours, theirs, theirs / ours)
+        ours, theirs = figures.fit(name), figures.peer(name, "ebm")
+        row(label(name), ours["seconds"], theirs["seconds"], figures.against_ebm(name))
 
 
-def prediction(options):
+def prediction(options, figures):
     names = "`predict`, µs a row", "Times as fast as XGBoost", "`predict_components`, likewise"
     header("Data", *names, "One row, ms", "File, MB", "`load`, seconds")
     for name in options.data:
-        fitted(options, name)
-        ours = measured(default_fit.prediction, options.folder, name, options.scratch / name)
-        theirs = peer(options, name, "xgboost")["predict"]
-        ratios = theirs / ours["predict"], theirs / ours["components"]
+        ours = figures.prediction(name)
+        ratios = [figures.against_xgboost(name, call) for call in ("predict", "components")]
         each = 1e6 * ours["predict"] / default_fit.N_PREDICTED
         row(label(name), each, *ratios, 1e3 * ours["one"], ours["mb"], ours["load"])
 
 
-def accuracy(options):
+def accuracy(options, figures):
     header("Data", "Splits of the data", "randplantfor", "EBM", "LightGBM", "XGBoost")
     for name in options.data:
         splits = range(1 if name in options.one_split else 3)
-        errors = [np.mean([fitted(options, name, split)["error"] for split in splits])]
+        errors = [np.mean([figures.fit(name, split)["error"] for split in splits])]
         for which in PEERS:
-            skipped = which == "ebm" and name in options.without_ebm
-            own = (
-                [] if skipped else [peer(options, name, which, split)["error"] for split in splits]
-            )
-            errors.append(np.mean(own) if own else "")
+            if which == "ebm" and name in options.without_ebm:
+                errors.append("not run")
+            else:
+                errors.append(np.mean([figures.peer(name, which, s)["error"] for s in splits]))
         row(label(name), len(splits), *errors)
 
 
-def scaling(_):
+def scaling(_, figures):
     header("Rows", "Seconds", "Peak GB")
-    small, large = (measured(others.tall, n_rows) for n_rows in (100_000, 1_000_000))
+    small, large = figures.tall()
     row("100,000", *small)
     row("1,000,000", *large)
     row("Ratio", *np.divide(large, small))
 
 
-def interfaces(_):
+def interfaces(*_):
     header("Interface", "Rows", "Fit, ms", "Predict all, ms", "Predict one, ms")
     for n_rows in (100, 50_000):
         for name, *times in others.interfaces(n_rows):
             row(name, f"{n_rows:,}", *np.multiply(times, 1e3))
 
 
-def importing(_):
+def importing(_, figures):
     header("`import randplantfor`, seconds", "`import pandas`", "Ratio")
-    ours, theirs = map(others.import_seconds, ("randplantfor", "pandas"))
+    ours, theirs = figures.importing()
     row(ours, theirs, ours / theirs)
 
 
-def dask(_):
+def dask(*_):
     header("Call", "The same on a local Dask cluster")
     for name, same in others.same_on_dask().items():
         row(name, "yes" if same else "NO")
 
 
-TABLES = {
-    table.__name__: table
-    for table in (growth, fits, prediction, scaling, interfaces, importing, dask, ebm, accuracy)
-}
+ALL = targets, growth, fits, ebm, prediction, scaling, interfaces, importing, dask, accuracy
+TABLES = {table.__name__: table for table in ALL}
 
 if __name__ == "__main__":
     everything = ["1000", "10000", *real_data.OUTCOMES]
@@ -147,6 +134,6 @@ if __name__ == "__main__":
     parser.add_argument("--without-ebm", nargs="*", default=[], help="data to spare EBM's time on")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        options.scratch = Path(scratch)
+        figures = Figures(options.folder, Path(scratch))
         for name in options.tables:
-            TABLES[name](options)
+            TABLES[name](options, figures)

@@ -41,7 +41,8 @@ void Numbering::adopt(std::span<Row> sample) {
   std::vector<Row> numbers(sample.size());
   for (const Row row : sample) numbers[row] = 1;
   originals_ = by_similarity_;
-  std::ranges::stable_partition(originals_, [&](Row row) { return numbers[row] != 0; });
+  std::stable_partition(originals_.begin(), originals_.end(),
+                        [&](Row row) { return numbers[row] != 0; });
   for (Row row = 0; row < originals_.size(); ++row) numbers[originals_[row]] = row;
   for (Row& row : sample) row = numbers[row];
   problem_.take_rows(source_, originals_);

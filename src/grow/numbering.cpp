@@ -1,6 +1,7 @@
 #include "grow/numbering.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace rpf {
@@ -11,9 +12,9 @@ constexpr std::size_t kFewestRows = 1 << 12, kMostPredictors = 100;
 
 // Along a Z-order curve: the predictors take turns to halve the rows.
 std::vector<Row> rows_by_similarity(const Problem& problem) {
-  constexpr std::size_t kBits = 20;
-  std::vector<std::uint32_t> codes(problem.n_rows()), next(1 << kBits);
-  for (std::size_t bit = 0; bit < kBits; ++bit) {
+  const std::size_t n_bits = std::min<std::size_t>(std::bit_width(problem.n_rows()), 20);
+  std::vector<std::uint32_t> codes(problem.n_rows()), next(std::size_t{1} << n_bits);
+  for (std::size_t bit = 0; bit < n_bits; ++bit) {
     const auto k = static_cast<int>(bit % problem.n_predictors());
     const std::uint64_t n_parts = 2u << bit / problem.n_predictors();
     const std::uint64_t per_key = (n_parts << 32) / static_cast<std::uint64_t>(problem.n_keys(k));

@@ -17,10 +17,10 @@ constexpr double kLargest = 32767;
 constexpr std::size_t kFewRows = 96;
 static_assert(kFewRows < Order::kManyValues);
 
+// With the offset, the low bits of the sum are the nearest whole number. Beyond `kLargest` they are
+// of no use.
 inline std::int16_t rounded(double steps) {
-  // With the offset, truncation rounds to the nearest.
-  const double raised = std::min(std::max(steps, -kLargest), kLargest) + 32768.5;
-  return static_cast<std::int16_t>(static_cast<std::int32_t>(raised) - 32768);
+  return static_cast<std::int16_t>(std::bit_cast<std::uint64_t>(steps + 0x1.8p52));
 }
 
 inline std::int32_t sum_of_four(const std::int16_t* rough, const Row* rows) {
@@ -52,6 +52,13 @@ inline float root_error(float size) {
 
 }  // namespace
 
+Screen::Screen(const Problem& problem, std::span<const double> residuals, const Sides& sides)
+    : residuals_(residuals), sides_(sides) {
+  for (int k = 0; std::cmp_less(k, problem.n_predictors()); ++k) {
+    (problem.lists_rows_once(k) ? rough_with_repeats_ : rough_).resize(residuals.size() + 1);
+  }
+}
+
 void Screen::reset(const Bag& bag) {
   bag_ = bag;
   n_updates_due_ = bag.rows.size() / 2;
@@ -73,11 +80,21 @@ void Screen::choose_step() {
 
 void Screen::update(Rows rows) {
   bool overflows = false;
-  for (const Row row : rows) {
-    const double steps = residuals_[row] * steps_per_unit_, with_repeats = steps * bag_.counts[row];
-    overflows |= std::abs(with_repeats) > kLargest;
-    rough_[row] = rounded(steps);
-    rough_with_repeats_[row] = rounded(with_repeats);
+  const auto fill = [&](auto plain, auto repeated) {
+    const double *const residuals = residuals_.data(), steps_per_unit = steps_per_unit_;
+    const std::uint8_t* const counts = bag_.counts.data();
+    for (const Row row : rows) {
+      const double steps = residuals[row] * steps_per_unit;
+      const double with_repeats = repeated ? steps * counts[row] : steps;
+      overflows |= std::abs(with_repeats) > kLargest;
+      if (plain) rough_[row] = rounded(steps);
+      if (repeated) rough_with_repeats_[row] = rounded(with_repeats);
+    }
+  };
+  if (rough_with_repeats_.empty()) {
+    if (!rough_.empty()) fill(std::true_type{}, std::false_type{});
+  } else {
+    rough_.empty() ? fill(std::false_type{}, std::true_type{}) : fill(std::true_type{}, std::true_type{});
   }
   n_updated_ += rows.size();
   if (overflows || n_updated_ > n_updates_due_) choose_step();

@@ -10,11 +10,7 @@ namespace rpf {
 // the winner and its near-ties are left to be scored exactly.
 class Screen {
  public:
-  Screen(std::span<const double> residuals, const Sides& sides)
-      : residuals_(residuals),
-        sides_(sides),
-        rough_(residuals.size() + 1),
-        rough_with_repeats_(rough_) {}
+  Screen(const Problem& problem, std::span<const double> residuals, const Sides& sides);
 
   // To be called when residuals have changed: those of all rows in the bag, or of some.
   void reset(const Bag& bag);
@@ -35,8 +31,8 @@ class Screen {
   const std::span<const double> residuals_;
   const Sides& sides_;
   Bag bag_;
-  std::vector<std::int16_t> rough_;               // the residuals in whole steps
-  std::vector<std::int16_t> rough_with_repeats_;  // each row's times its count
+  // The residuals in whole steps, and each row's times its count. Empty if no order needs them.
+  std::vector<std::int16_t> rough_, rough_with_repeats_;
   double steps_per_unit_ = 1;
   std::size_t n_updated_ = 0, n_updates_due_ = 0;  // rows, since and until the step is chosen
   std::vector<RoughSums> sums_;

@@ -11,7 +11,7 @@ namespace rpf {
 class SquaredLoss : public Loss {
  public:
   SquaredLoss(const Problem& problem, const Sides& sides) : Loss(problem, problem.n_scores()) {
-    if (problem.is_screened()) screen_.emplace(terms_, sides);
+    if (problem.is_screened()) screen_.emplace(problem, terms_, sides);
   }
 
   void reset(const Bag& bag) override {

@@ -40,6 +40,7 @@ Problem checked_problem(const Array<Cell>& ranks, std::vector<bool> has_missing,
   const std::vector<Cell> n_cells(has_missing.size(), static_cast<Cell>(y.size()));
   const Cells cells = checked_cells(ranks, n_cells);
   require(!y.empty() && cells.cols == y.size(), "the outcome does not fit the rows");
+  require(cells.rows > 0, "there is no predictor");
   require(n_classes >= 2 || (n_classes == 0 && settings.loss == LossKind::kL2),
           "the loss does not fit the outcome");
   require(n_classes == 0 ||

@@ -31,8 +31,7 @@ std::vector<Row> rows_by_similarity(const Problem& problem) {
 }  // namespace
 
 Numbering::Numbering(const Problem& source) : source_(source), problem_(source) {
-  if (source.n_rows() >= kFewestRows && source.n_predictors() > 0 &&
-      source.n_predictors() <= kMostPredictors) {
+  if (source.n_rows() >= kFewestRows && source.n_predictors() <= kMostPredictors) {
     by_similarity_ = rows_by_similarity(source);
   }
 }

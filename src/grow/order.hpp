@@ -14,7 +14,8 @@ inline constexpr std::ptrdiff_t kRowsPerPage = 1024;
 
 // The rows by (value, position). They repeat as in the bootstrap sample, unless they are listed
 // `once`. The `Arena::kSlack` items after them can be read too, and are at most the number of rows.
-struct Order {
+// Candidates are drawn from all over the orders, so each has one cache line.
+struct alignas(64) Order {
   using Memory = Arena<std::uint32_t>;
   enum State : std::uint8_t { kUnsorted, kSorted, kIndexed };
 

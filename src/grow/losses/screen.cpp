@@ -91,10 +91,12 @@ void Screen::update(Rows rows) {
       if (repeated) rough_with_repeats_[row] = rounded(with_repeats);
     }
   };
-  if (rough_with_repeats_.empty()) {
-    if (!rough_.empty()) fill(std::true_type{}, std::false_type{});
+  if (rough_.empty()) {
+    fill(std::false_type{}, std::true_type{});
+  } else if (rough_with_repeats_.empty()) {
+    fill(std::true_type{}, std::false_type{});
   } else {
-    rough_.empty() ? fill(std::false_type{}, std::true_type{}) : fill(std::true_type{}, std::true_type{});
+    fill(std::true_type{}, std::true_type{});
   }
   n_updated_ += rows.size();
   if (overflows || n_updated_ > n_updates_due_) choose_step();

@@ -145,7 +145,7 @@ class Model(Cached, ABC):
             if kind == "class":
                 labels = pd.Categorical.from_codes(values.argmax(axis=1), dtype=self._class_type)
                 return pd.DataFrame({".pred_class": labels}, index=rows.index)
-        names = self._predicted_columns[values.shape[1] > 1].view()
+        names = self._predicted_columns[values.shape[1] > 1].copy(deep=True)
         return pd.DataFrame(values, index=rows.index, columns=names, copy=False)
 
     def predict_components(

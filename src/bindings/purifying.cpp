@@ -11,6 +11,7 @@ constexpr std::size_t kMaxPurifiedOrder = 12;
 Array<double> variances(const Array<double>& scores, std::size_t n_classes, std::size_t nthreads) {
   const auto shape = shape_of_three(scores);
   const std::size_t n_sums = shape[0], n_rows = shape[1], n_scores = shape[2];
+  require(n_classes == 0 || n_classes >= n_scores, "there are more scores than classes");
   Array<double> result(static_cast<py::ssize_t>(n_sums));
   released(nthreads, [&, all = scores.data(), target = result.mutable_data()](Workers& workers) {
     workers.run(n_sums, [&](std::size_t i, std::size_t) {

@@ -74,7 +74,7 @@ void Evaluator::total(Cells cells, std::span<const std::int32_t> which, Matrix<c
         }
       }
     }
-    Table::add_all(tables, cells, total.data());
+    Table::add_all(tables, cells, total.data(), workers);
   });
   for (std::size_t j = 0; j < length; ++j) {
     Fixed sum = 0;

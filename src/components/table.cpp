@@ -3,7 +3,7 @@
 namespace rpf {
 namespace {
 
-constexpr std::size_t kTogether = 4, kBlockRows = 256, kFewRows = 4;
+constexpr std::size_t kTogether = 4, kBlockRows = 256, kFewRows = 4, kRowsPerCheck = 1 << 16;
 
 // Up to so many cuts, comparing many rows with each at once beats looking up every row.
 constexpr std::size_t kFewCuts = 20;
@@ -33,8 +33,8 @@ Table::Table(const Corners& corners, const PredictorSet& set,
   if (steps_.size() > kFewCuts) steps_ = {};
 }
 
-void Table::evaluate(const Axes& rows, Fixed* scores, Workers&) const {
-  add_all(std::array{this}, rows.cells, scores);
+void Table::evaluate(const Axes& rows, Fixed* scores, Workers& workers) const {
+  add_all(std::array{this}, rows.cells, scores, workers);
 }
 
 void Table::find_entries(Cells cells, std::size_t first, std::size_t n_rows,
@@ -67,7 +67,8 @@ const Fixed* Table::entry(Cells cells, std::size_t row) const {
   return &table_[place * n_scores_];
 }
 
-void Table::add_all(std::span<const Table* const> tables, Cells cells, Fixed* scores) {
+void Table::add_all(std::span<const Table* const> tables, Cells cells, Fixed* scores,
+                    Workers& workers) {
   if (tables.empty()) return;
   with_width(tables[0]->n_scores_, [&](auto n_scores) {
     if (cells.cols <= kFewRows) {
@@ -80,6 +81,7 @@ void Table::add_all(std::span<const Table* const> tables, Cells cells, Fixed* sc
     }
     std::int32_t places[kTogether][kBlockRows];
     for (std::size_t first = 0; first < cells.cols; first += kBlockRows) {
+      if ((first + kBlockRows) % kRowsPerCheck == 0) workers.check();
       const std::size_t n_rows = std::min(kBlockRows, cells.cols - first);
       const auto add = [&]<std::size_t... kEach>(const Table* const* some,
                                                  std::index_sequence<kEach...>) {

@@ -16,7 +16,8 @@ class Table : public Index {
 
   // Adds the values of all these tables to `scores` (rows x scores). That is quicker than one after
   // the other, which would read and write all scores for each.
-  static void add_all(std::span<const Table* const> tables, Cells cells, Fixed* scores);
+  static void add_all(std::span<const Table* const> tables, Cells cells, Fixed* scores,
+                      Workers& workers);
 
  private:
   // A row above the cell `below` is this much further on in the table.

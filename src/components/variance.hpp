@@ -1,9 +1,10 @@
 // How much the scores of some rows vary.
 #pragma once
 
-#include <vector>
+#include <functional>
 
-#include "base/types.hpp"
+#include "base/buffer.hpp"
+#include "components/classes.hpp"
 
 namespace rpf {
 
@@ -22,28 +23,21 @@ double sum_by_halves(std::size_t first, std::size_t last, const Term& term) {
   return even + odd + (first < last ? term(first) : 0);
 }
 
-// The variance over the rows, summed over the columns. With `n_classes`, each row is first filled
-// up with zeros to that many columns, and centred.
+// The variance over the rows, summed over the columns that `report` makes with `n_classes`.
 inline double variance(Matrix<const double> scores, std::size_t n_classes) {
-  const auto n_rows = static_cast<double>(scores.rows);
-  std::vector<double> means(scores.cols);
-  for (std::size_t v = 0; v < scores.cols; ++v) {
-    means[v] = sum_by_halves(0, scores.rows, [&](std::size_t i) { return scores[i][v]; }) / n_rows;
-  }
-  const double per_class = n_classes ? 1 / static_cast<double>(n_classes) : 0;
-  const double n_zeros = n_classes ? static_cast<double>(n_classes - scores.cols) : 0;
-  const auto squares = [&](std::size_t i) {
-    double centre = 0;
-    for (std::size_t v = 0; n_classes && v < scores.cols; ++v) centre += scores[i][v] - means[v];
-    centre *= per_class;
-    double sum = n_zeros * centre * centre;
-    for (std::size_t v = 0; v < scores.cols; ++v) {
-      const double deviation = scores[i][v] - means[v] - centre;
-      sum += deviation * deviation;
-    }
-    return sum;
+  const std::size_t n_rows = scores.rows, n_columns = std::max(scores.cols, n_classes);
+  const Buffer<double> columns(n_columns * n_rows);
+  report(scores, n_classes, std::identity{}, columns.data());
+  const auto mean_of = [=](const auto& term) {
+    return sum_by_halves(0, n_rows, term) / static_cast<double>(n_rows);
   };
-  return sum_by_halves(0, scores.rows, squares) / n_rows;
+  double total = 0;
+  for (std::size_t c = 0; c < n_columns; ++c) {
+    const double* const own = columns.data() + c * n_rows;
+    const double mean = mean_of([=](std::size_t i) { return own[i]; });
+    total += mean_of([=](std::size_t i) { return (own[i] - mean) * (own[i] - mean); });
+  }
+  return total;
 }
 
 }  // namespace rpf

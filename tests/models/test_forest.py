@@ -1,4 +1,5 @@
 import pickle
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -163,3 +164,12 @@ def test_summaries_state_the_fit():
     assert f"and {len(model.beta) - 1} more" in model.summary(n_show=1)
     assert "min_leaf_rows=2" in repr(model.fit)
     assert "not kept" in repr(model.fit)
+
+
+def test_renaming_a_prediction_in_place_leaves_the_next_alone():
+    data = mixed()
+    forest = rpf("y ~ .", data, n_families=2, n_splits=5, prune=False, seed=1)
+    predicted = forest.predict(data)
+    with suppress(ValueError):  # pandas 3 refuses
+        predicted.columns.values[0] = "mine"
+    assert forest.predict(data).columns.tolist() == [".pred"]

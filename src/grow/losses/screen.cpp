@@ -80,23 +80,13 @@ void Screen::choose_step() {
 
 void Screen::update(Rows rows) {
   bool overflows = false;
-  const auto fill = [&](auto plain, auto repeated) {
-    const double *const residuals = residuals_.data(), steps_per_unit = steps_per_unit_;
-    const std::uint8_t* const counts = bag_.counts.data();
-    for (const Row row : rows) {
-      const double steps = residuals[row] * steps_per_unit;
-      const double with_repeats = repeated ? steps * counts[row] : steps;
-      overflows |= std::abs(with_repeats) > kLargest;
-      if (plain) rough_[row] = rounded(steps);
-      if (repeated) rough_with_repeats_[row] = rounded(with_repeats);
-    }
-  };
-  if (rough_.empty()) {
-    fill(std::false_type{}, std::true_type{});
-  } else if (rough_with_repeats_.empty()) {
-    fill(std::true_type{}, std::false_type{});
-  } else {
-    fill(std::true_type{}, std::true_type{});
+  const bool plain = !rough_.empty(), repeated = !rough_with_repeats_.empty();
+  for (const Row row : rows) {
+    const double steps = residuals_[row] * steps_per_unit_;
+    const double with_repeats = repeated ? steps * bag_.counts[row] : steps;
+    overflows |= std::abs(with_repeats) > kLargest;
+    if (plain) rough_[row] = rounded(steps);
+    if (repeated) rough_with_repeats_[row] = rounded(with_repeats);
   }
   n_updated_ += rows.size();
   if (overflows || n_updated_ > n_updates_due_) choose_step();

@@ -59,15 +59,18 @@ py.extension_module(
 caches = []
 foreach folder : [
   '',
-  'compat',
   'design',
   'fitting',
+  'inference',
+  'inference/confirm',
   'interpretation',
-  'interpretation/confirm',
   'io',
-  'io/rds',
-  'models',
+  'objectives',
   'plots',
+  'r',
+  'r/live',
+  'r/rds',
+  'records',
 ]
   caches += folder / '__pycache__'
 endforeach

@@ -10,7 +10,7 @@ import pandas as pd
 
 import datasets
 from randplantfor import RRandom
-from randplantfor.compat.comparison import fit_here
+from randplantfor.r.live.comparison import fit_here
 
 RECORDED = Path(__file__).with_name("recorded")
 #: The largest absolute difference from R that passes.

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from rpy2.robjects import r
 
 from r_cases import R_DATASETS, RECORDED, cases_for, condensed, frames
-from randplantfor.compat.bridge import installed
-from randplantfor.compat.comparison import fit_in_r
+from randplantfor.r.live.bridge import installed
+from randplantfor.r.live.comparison import fit_in_r
 
 
 def write(name, header, key, items):

@@ -11,10 +11,10 @@ import pytest
 import datasets
 from r_cases import R_DATASETS, recorded_dataset
 from randplantfor import RRandom
-from randplantfor.compat.bridge import data_frame, to_r
-from randplantfor.compat.calls import in_r_spelling
 from randplantfor.design import collation_key, prepare
 from randplantfor.design.frames import read_table
+from randplantfor.r.live.bridge import data_frame, to_r
+from randplantfor.r.live.translation import in_r_spelling
 
 
 def in_r(data):

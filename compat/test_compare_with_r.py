@@ -12,9 +12,9 @@ from datasets import iris, mixed
 from r_cases import frames
 from randplantfor import RRandom, rpf, tune_control
 from randplantfor.compat import bridge, compare_with_r, comparison
-from randplantfor.compat.calls import in_r_spelling
-from randplantfor.compat.obstacles import obstacles
-from randplantfor.compat.outputs import Outputs, component_differences, largest_difference
+from randplantfor.r.live.obstacles import obstacles
+from randplantfor.r.live.outputs import Outputs, component_differences, largest_difference
+from randplantfor.r.live.translation import in_r_spelling
 
 SMALL = {"n_families": 2, "n_splits": 20, "nthreads": 1}
 DATA = frames("mixed")[0]

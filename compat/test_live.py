@@ -4,7 +4,7 @@ import pytest
 
 from r_cases import CURRENT, EXACT, TOLERANCE, frames
 from randplantfor.compat import compare_with_r
-from randplantfor.compat.bridge import installed
+from randplantfor.r.live.bridge import installed
 
 pytestmark = pytest.mark.usefixtures("r_package")
 

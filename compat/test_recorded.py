@@ -5,7 +5,7 @@ import json
 import pytest
 
 from r_cases import RECORDED, TOLERANCE, cases_for, condensed
-from randplantfor.compat.bridge import Package
+from randplantfor.r.live.bridge import Package
 
 RECORD = json.loads((RECORDED / "outputs.json").read_text())
 PACKAGE = Package(**RECORD["randomPlantedForest"])

@@ -5,13 +5,13 @@ import pkgutil
 # In a checkout this folder hides the installed package, which has the compiled core.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-from .fitting.calls import prune_components, rpf
+from .api import prune_components, rpf
 from .fitting.path import oob_path_checkpoints
 from .generics import is_purified, predict, predict_components, purify
+from .inference.confirm.procedure import confirm_interactions
+from .inference.stability import Stability, stability
 from .interpretation import (
-    Stability,
     ale,
-    confirm_interactions,
     effect,
     explain,
     ice,
@@ -20,15 +20,15 @@ from .interpretation import (
     partial_dependence,
     permutation_importance,
     shap_values,
-    stability,
 )
-from .io import ModelFileError, load, read_rds, write_rds
-from .models.boxes import rpf_boxes
-from .models.forest import Forest
-from .models.model import Components
-from .models.pruned import PrunedModel
+from .interpretation.boxes import rpf_boxes
+from .io import ModelFileError, load
 from .options import greediness_ladder, tune_control
 from .plots import plot
+from .r.rds.exchange import read_rds, write_rds
+from .records.forest import Forest
+from .records.model import Components
+from .records.pruned import PrunedModel
 from .rng import RRandom
 
 __all__ = [

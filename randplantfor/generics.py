@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from .models.boxes import forest_of
-from .models.forest import Forest
-from .models.model import Components
-from .models.pruned import PrunedModel
+from .interpretation.boxes import forest_of
+from .records.forest import Forest
+from .records.model import Components
+from .records.pruned import PrunedModel
 
 
 def predict(

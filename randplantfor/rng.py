@@ -92,6 +92,10 @@ class RRandom:
         chosen = np.array(places, np.int64)
         return chosen + 1 if items is None else items[chosen]
 
+    def permutation(self, n: int) -> NDArray[np.intp]:
+        """Shuffle 0, 1, .., `n` - 1. R has no such function, and this one is quick for many."""
+        return np.random.RandomState(self._bits.random_raw(2).astype(np.uint32)).permutation(n)
+
     def _indices(self, bound: int, count: int, step: int) -> Iterator[int]:
         """Yield `count` indices below `bound`, which falls by `step` each time."""
         digits: list[int] = []

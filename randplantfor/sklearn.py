@@ -14,13 +14,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import checks
+from .api import rpf
 from .arrays import Floats
 from .design.columns import Column
 from .design.factors import as_factor, in_given_order, without_unused
 from .design.frames import read_table, read_vector
-from .fitting.calls import rpf
-from .models.model import Model, Unknown
 from .options import TuneControl
+from .records.model import Model, Unknown
 from .running import thread_count
 
 __all__ = ["RandomPlantedForestClassifier", "RandomPlantedForestRegressor"]

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from randplantfor.models.box_sums import OPEN, locate
+from randplantfor.records.box_sums import OPEN, locate
 
 
 def inside(sums, index, cells):

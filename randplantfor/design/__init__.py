@@ -2,8 +2,19 @@
 
 from .collation import collation_key
 from .design import Design, Rows
+from .observations import Observations
 from .outcome import Outcome
 from .predictors import Predictor
-from .training import Training, prepare
+from .preparation import prepare
+from .training import Training
 
-__all__ = ["Design", "Outcome", "Predictor", "Rows", "Training", "collation_key", "prepare"]
+__all__ = [
+    "Design",
+    "Observations",
+    "Outcome",
+    "Predictor",
+    "Rows",
+    "Training",
+    "collation_key",
+    "prepare",
+]

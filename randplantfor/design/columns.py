@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .messages import listing
+from ..messages import listing
 
 Label = str | int | float | bool
 

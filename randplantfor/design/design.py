@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Floats
+from ..messages import listing, suggestion
 from .collation import collation_key
 from .frames import read_table, read_vector
 from .limits import MAX_PREDICTORS
-from .messages import listing, suggestion
 from .outcome import Outcome
 from .predictors import Predictor
 from .records import design_fields, to_record

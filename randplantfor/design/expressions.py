@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..messages import shorten
 from .long_double import MOST_EMULATED_ROWS, extended_sum
-from .messages import shorten
 from .syntax import Expression, deparse, parse
 
 FACTOR_FUNCTIONS = ("factor", "as.factor", "C")

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from ..messages import shorten
 from .expressions import check_term, function_of
 from .frames import Table
 from .limits import MAX_FORMULA_LENGTH, MAX_FORMULA_TERMS, check_limit
-from .messages import shorten
 from .syntax import NAME_CHARACTER, Expression, deparse, parse, unreadable
 
 # R allows "log (x)". The group passes over names in backticks.

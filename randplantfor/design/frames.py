@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..messages import counted, listing, suggestion
 from .columns import Column, read_column
 from .limits import MAX_ROWS, check_limit
-from .messages import counted, listing, suggestion
 
 _FEW_ROWS, _FEW_COLUMNS = 20, 4
 

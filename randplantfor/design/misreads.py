@@ -2,9 +2,9 @@
 
 import re
 
+from ..messages import listing, warn
 from .columns import Column
 from .limits import MAX_LEVELS
-from .messages import listing, warn
 
 # A number as spreadsheets write it: with any separators, a currency, a percent sign or brackets.
 _NUMBER = re.compile(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
+from ..messages import counted, listing, warn
 from .columns import Column, Label
 from .factors import (
     as_factor,
@@ -14,7 +15,6 @@ from .factors import (
     without_unused,
 )
 from .limits import LARGEST_OUTCOME, MAX_CLASSES, SMALLEST_OUTCOME, check_limit
-from .messages import counted, listing, warn
 from .misreads import check_text
 from .quantities import to_numbers
 from .terms import Term

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
+from ..messages import counted, listing
 from .columns import Column, Label, read_column
 from .factors import as_factor, in_given_order, labels_at, look_up
 from .limits import MAX_LEVELS, check_limit
-from .messages import counted, listing
 from .misreads import check_text
 from .quantities import Kind, choose_origin, from_numbers, kind_of, to_numbers
 from .terms import Term

@@ -13,8 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Floats
+from ..messages import listing
 from .columns import Column
-from .messages import listing
 
 Kind = Literal["number", "boolean", "factor", "date", "datetime", "duration"]
 TIME_KINDS = ("date", "datetime", "duration")

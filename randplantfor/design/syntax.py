@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Literal
 
+from ..messages import shorten
 from .limits import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH, check_limit
-from .messages import shorten
 
 NAME_CHARACTER = r"[\w.\u0300-\u036f]"
 _NAME = rf"(?:[^\W\d]|\.(?!\d)){NAME_CHARACTER}*"

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
+from ..messages import counted, listing
 from .columns import Column
 from .expressions import (
     FACTOR_FUNCTIONS,
@@ -19,7 +20,6 @@ from .expressions import (
 )
 from .factors import as_factor, without_unused
 from .frames import Table
-from .messages import counted, listing
 from .misreads import check_text
 from .quantities import TIME_KINDS, Kind, choose_origin, kind_of, to_numbers
 from .syntax import Expression, deparse

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import checks
 from ..design import Design
-from ..design.messages import suggestion, warn
+from ..messages import suggestion, warn
 from ..options import (
     FORMER_ARGUMENTS,
     FORMER_STRUCTURES,

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..models.box_sums import locate
-from ..models.pruned import CoarsePanels, Panels
+from ..records.box_sums import locate
+from ..records.pruned import CoarsePanels, Panels
 from .parts import Part, Parts
 
 # The core holds the corners of all components of a block.

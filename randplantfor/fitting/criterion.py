@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..arrays import Floats, Mask
-from ..models.scores import Scores
+from ..records.scores import Scores
 
 #: Errors that differ by less than this, relative to the lower, are tied.
 TIE = 1e-12

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from .. import _core
 from ..design import Training
-from ..models.box_sums import ranked
-from ..models.forest import Forest
-from ..models.leaves import History
-from ..models.marginals import marginals_of
-from ..models.scores import Scores
 from ..options import Params
+from ..records.box_sums import ranked
+from ..records.forest import Forest
+from ..records.leaves import History
+from ..records.marginals import marginals_of
+from ..records.scores import Scores
 from ..rng import RRandom, family_seeds
 from ..running import Run
 from .path import MAX_CHOSEN_SPLITS, Path, choose_splits, oob_path_checkpoints

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Columns, Floats
-from ..models.box_sums import BoxSums
-from ..models.forest import Forest
+from ..records.box_sums import BoxSums
+from ..records.forest import Forest
 from ..running import Run, Tick
 from .criterion import OutOfBag
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from .. import _core, checks
 from ..arrays import Floats
-from ..models.forest import SplitsOob
-from ..models.scores import Scores
 from ..options import Params
+from ..records.forest import SplitsOob
+from ..records.scores import Scores
 from ..running import Run
 from .criterion import OutOfBag, criterion_of, error_columns, lowest, mean_of, standard_error
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.messages import warn
-from ..models.forest import Forest
-from ..models.pruned import (
+from ..messages import warn
+from ..options import MIN_OOB_FAMILIES, PruneControl
+from ..records.forest import Forest
+from ..records.pruned import (
     CoarsePanels,
     Display,
     Panels,
@@ -20,7 +21,6 @@ from ..models.pruned import (
     beta_of,
     intercept_of,
 )
-from ..options import MIN_OOB_FAMILIES, PruneControl
 from ..running import Run, serial_blas
 from .candidates import Candidates
 from .coarsen import coarsen

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..models.scores import Scores
+from ..records.scores import Scores
 from ..running import Run
 from .criterion import row_errors
 

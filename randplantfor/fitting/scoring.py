@@ -9,8 +9,8 @@ import pandas as pd
 
 from ..arrays import Floats, Mask
 from ..design import Training
-from ..models.forest import Forest
 from ..options import Params, PruneControl
+from ..records.forest import Forest
 from ..rng import RRandom
 from ..running import Run, serial_blas
 from .candidates import Candidates, combine

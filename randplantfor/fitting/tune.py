@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..design import Training
-from ..models.forest import Forest
-from ..models.pruned import Tuning
 from ..options import Params, PruneControl, TuneControl
+from ..records.forest import Forest
+from ..records.pruned import Tuning
 from ..rng import RRandom, family_seeds
 from ..running import Run
 from .criterion import lowest

@@ -1,17 +1,13 @@
-"""Effects, explanations, importance and stability, as data frames."""
+"""Effects, explanations and importance, as data frames."""
 
-from .confirm.call import confirm_interactions
 from .contributions import explain, importance, shap_values
 from .dependence import ale, ice, partial_dependence
 from .effects import effect
 from .interactions import interaction_strength
 from .permutation import permutation_importance
-from .refits import Stability, stability
 
 __all__ = [
-    "Stability",
     "ale",
-    "confirm_interactions",
     "effect",
     "explain",
     "ice",
@@ -20,5 +16,4 @@ __all__ = [
     "partial_dependence",
     "permutation_importance",
     "shap_values",
-    "stability",
 ]

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ..arrays import Columns, Floats, Ints, Mask
 from ..design import Rows
-from ..models.box_sums import OPEN, BoxSums, Cuts, locate
-from ..models.model import Model
+from ..records.box_sums import OPEN, BoxSums, Cuts, locate
+from ..records.model import Model
 from .selection import Selection
 
 #: The most numbers in an array of intermediate results.

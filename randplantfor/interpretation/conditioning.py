@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from ..arrays import Ints
-from ..models.box_sums import OPEN, BoxSums
+from ..records.box_sums import OPEN, BoxSums
 from .background import Labels, distinct_rows
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 from .. import checks
 from ..arrays import Columns, Floats
 from ..design import Rows
-from ..models.box_sums import locate
-from ..models.boxes import forest_of
-from ..models.model import Model, Unknown
-from ..models.pruned import PrunedModel
+from ..records.box_sums import locate
+from ..records.model import Model, Unknown
+from ..records.pruned import PrunedModel
 from ..running import Run, running
 from .background import BLOCK
+from .boxes import forest_of
 from .inputs import by_size, optional_rows, required_rows
 from .scales import Scale
 from .words import value_texts

@@ -9,7 +9,7 @@ import pandas as pd
 from .. import checks
 from ..arrays import Floats, Ints, Mask
 from ..design import Rows
-from ..models.model import Model, Unknown
+from ..records.model import Model, Unknown
 from ..running import Run, running
 from .background import FEW_POINTS, Background
 from .grids import crossed, even_grid, given_grids, grid_index, with_missing

@@ -8,12 +8,12 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Floats
-from ..design.messages import suggestion
-from ..models.box_sums import locate
-from ..models.boxes import forest_of
-from ..models.model import Model
-from ..models.pruned import Panels, PrunedModel
+from ..messages import suggestion
+from ..records.box_sums import locate
+from ..records.model import Model
+from ..records.pruned import Panels, PrunedModel
 from .background import BLOCK
+from .boxes import forest_of
 from .grids import crossed, given_grids, grid_index, step_grid
 from .inputs import positions
 from .scales import Scale

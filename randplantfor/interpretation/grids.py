@@ -9,8 +9,8 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..design import Predictor
-from ..design.messages import listing
-from ..models.model import Model
+from ..messages import listing
+from ..records.model import Model
 
 _MAX_POINTS = 20_000_000
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from .. import checks
 from ..design import Rows
-from ..design.messages import listing
-from ..models.boxes import forest_of
-from ..models.model import Model, Unknown
+from ..messages import listing
+from ..records.model import Model, Unknown
+from .boxes import forest_of
 
 
 def optional_rows(model: Model, data: Any, unknown: Unknown) -> Rows | None:

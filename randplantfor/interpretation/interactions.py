@@ -10,7 +10,7 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Columns, Floats, Ints, Mask
-from ..models.model import Model, Unknown
+from ..records.model import Model, Unknown
 from ..running import Run, running
 from .background import BLOCK, Background, Labels, distinct_rows
 from .dependence import mean_at

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Floats
-from ..models.scores import Scores
+from ..records.scores import Scores
 
 #: Each loss in words.
 WORDS = {

@@ -10,13 +10,13 @@ import pandas as pd
 from .. import checks
 from ..arrays import Floats, Mask
 from ..design import Rows
-from ..design.messages import listing, warn
-from ..models.boxes import forest_of
-from ..models.forest import Forest
-from ..models.model import Model, Unknown
+from ..messages import listing, warn
+from ..records.forest import Forest
+from ..records.model import Model, Unknown
 from ..rng import RRandom, family_seeds, stream_of
 from ..running import Run, running
 from .background import Background, Labels
+from .boxes import forest_of
 from .conditioning import strata
 from .inputs import by_size, required_rows
 from .losses import WORDS, Loss

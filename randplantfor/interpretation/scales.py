@@ -7,7 +7,7 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Floats
-from ..models.model import Model
+from ..records.model import Model
 
 
 @dataclass(frozen=True, eq=False)

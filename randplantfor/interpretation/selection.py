@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
-from ..models.box_sums import BoxSums
+from ..records.box_sums import BoxSums
 
 # Filling in this many unused columns costs about as much as indexing the sums anew.
 _MOST_UNUSED = 32

@@ -1,7 +1,6 @@
-"""Models in files: the package's own durable format, and R's."""
+"""Models in the package's own durable file format."""
 
 from .errors import ModelFileError
-from .rds.calls import read_rds, write_rds
 from .saving import load, save
 
-__all__ = ["ModelFileError", "load", "read_rds", "save", "write_rds"]
+__all__ = ["ModelFileError", "load", "save"]

@@ -8,13 +8,13 @@ import pandas as pd
 
 from ..arrays import Columns, Floats
 from ..design import Training
-from ..models.box_sums import BoxSums, Cuts
-from ..models.forest import Forest
-from ..models.leaves import History
-from ..models.marginals import Marginal
-from ..models.model import Model
-from ..models.pruned import Display, PrunedModel, Pruning
 from ..options import RULES
+from ..records.box_sums import BoxSums, Cuts
+from ..records.forest import Forest
+from ..records.leaves import History
+from ..records.marginals import Marginal
+from ..records.model import Model
+from ..records.pruned import Display, PrunedModel, Pruning
 from .codecs import type_of
 from .errors import Allowance, require
 

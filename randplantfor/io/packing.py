@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints, Offsets
-from ..models.box_sums import OPEN, BoxSums, Cuts
+from ..records.box_sums import OPEN, BoxSums, Cuts
 from .archive import Reader, Writer
 from .codecs import INTEGERS, Codec, array, converted, optional, record, sequence
 from .errors import require

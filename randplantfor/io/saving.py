@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from .. import checks
-from ..design.messages import warn
-from ..models.boxes import forest_of
-from ..models.forest import Forest
-from ..models.leaves import History, Leaves
-from ..models.model import Model
-from ..models.pruned import PrunedModel
+from ..interpretation.boxes import forest_of
+from ..messages import warn
+from ..records.forest import Forest
+from ..records.leaves import History, Leaves
+from ..records.model import Model
+from ..records.pruned import PrunedModel
 from .archive import Reader, Writer, default_allowance
 from .atomic import replacing
 from .consistency import check_forest, check_pruned

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ..design import Design, Training
-from ..models.boxes import exported_families
-from ..models.forest import Forest, SplitsOob
-from ..models.leaves import History, Leaves
-from ..models.marginals import Marginal
-from ..models.pruned import (
+from ..interpretation.boxes import exported_families
+from ..options import Params, tune_control
+from ..records.forest import Forest, SplitsOob
+from ..records.leaves import History, Leaves
+from ..records.marginals import Marginal
+from ..records.pruned import (
     CoarsePanels,
     Display,
     Panels,
@@ -24,7 +25,6 @@ from ..models.pruned import (
     beta_of,
     intercept_of,
 )
-from ..options import Params, tune_control
 from .archive import Reader, Writer
 from .codecs import (
     FLAG,

@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 
 from .. import checks
 from ..arrays import Floats
-from ..design.messages import counted
 from ..interpretation.effects import component_at
 from ..interpretation.grids import crossed
 from ..interpretation.words import number_text
-from ..models.box_sums import BoxSums, locate
-from ..models.model import Model
+from ..messages import counted
+from ..records.box_sums import BoxSums, locate
+from ..records.model import Model
 from . import cards, marks, style
 from .cards import Card, Panel
 from .families import View

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..arrays import Floats
-from ..interpretation.refits import MOST_LINES
+from ..inference.stability import MOST_LINES
 from . import marks, style
 from .marks import BESIDE_MAPS, UNDER_CURVES, Band
 from .rulers import Levels

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from ..design.messages import counted
+from ..interpretation.boxes import forest_of
 from ..interpretation.words import number_text
-from ..models.boxes import forest_of
-from ..models.model import Model
-from ..models.pruned import PrunedModel
+from ..messages import counted
+from ..records.model import Model
+from ..records.pruned import PrunedModel
 from . import style
 
 _RULES = {"D": "D: drop the others", "R": "R: also refit coefficients"}

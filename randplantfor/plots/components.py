@@ -16,8 +16,8 @@ from ..interpretation.grids import crossed, level_codes
 from ..interpretation.inputs import seen_values
 from ..interpretation.scales import Scale, names_of
 from ..interpretation.words import value_texts
-from ..models.box_sums import locate
-from ..models.model import Model
+from ..records.box_sums import locate
+from ..records.model import Model
 from .cards import Card, Panel, by_class, should_swap
 from .conditions import condition
 from .marks import Band, some

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..inference.stability import MOST_LINES
 from ..interpretation.grids import level_codes, with_missing
-from ..interpretation.refits import MOST_LINES
 from ..interpretation.words import MISSING, value_texts
-from ..models.model import Model
+from ..records.model import Model
 from .style import shortened
 from .tracks import lists_values
 

@@ -12,8 +12,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from ..arrays import Floats
-from ..design.messages import counted
 from ..interpretation.inputs import by_size
+from ..messages import counted
 from . import cards, marks, style
 from .cards import Card, Panel
 from .results import Values

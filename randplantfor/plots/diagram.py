@@ -14,10 +14,10 @@ from matplotlib.patches import FancyBboxPatch
 
 from .. import checks
 from ..arrays import Columns, Floats
-from ..design.messages import counted
 from ..interpretation.words import number_text
-from ..models.leaves import History
-from ..models.model import Model
+from ..messages import counted
+from ..records.leaves import History
+from ..records.model import Model
 from . import style
 from .conditions import condition
 from .families import View

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from .. import checks
-from ..design.messages import suggestion
 from ..interpretation import Stability
-from ..models.forest import Forest
-from ..models.model import Model
+from ..messages import suggestion
+from ..records.forest import Forest
+from ..records.model import Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from ..arrays import Floats
 from ..design.frames import read_table
-from ..design.messages import counted
 from ..interpretation.contributions import INTERCEPT
 from ..interpretation.inputs import by_size, shown_classes
 from ..interpretation.words import number_text, percent_text
+from ..messages import counted
 from . import marks, style
 from .rankings import listed_panels, ranked_panels
 from .results import Values

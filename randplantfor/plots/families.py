@@ -6,11 +6,11 @@ from typing import Any
 
 from .. import checks
 from ..arrays import Columns, Floats
+from ..interpretation.boxes import forest_of
 from ..interpretation.inputs import shown_classes
 from ..interpretation.scales import Scale
-from ..models.boxes import forest_of
-from ..models.forest import Forest
-from ..models.model import Model
+from ..records.forest import Forest
+from ..records.model import Model
 
 
 @dataclass(frozen=True, eq=False)

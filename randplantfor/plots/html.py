@@ -2,11 +2,11 @@
 
 from html import escape
 
-from ..design.messages import counted
 from ..interpretation import importance
 from ..interpretation.words import percent_text
-from ..models.model import Model
-from ..models.pruned import PrunedModel
+from ..messages import counted
+from ..records.model import Model
+from ..records.pruned import PrunedModel
 
 _MOST_ROWS = 20
 # Notebooks typeset whatever lies between dollar signs, except within these classes.

@@ -10,14 +10,14 @@ from matplotlib.figure import Figure
 
 from .. import checks
 from ..design import Rows
-from ..design.messages import counted
 from ..interpretation import Stability, importance
 from ..interpretation.effects import component_index, panels_of
 from ..interpretation.inputs import optional_rows, positions, shown_classes
 from ..interpretation.scales import Scale
 from ..interpretation.words import number_text, percent_text
-from ..models.model import Model, Unknown
-from ..models.pruned import PrunedModel
+from ..messages import counted
+from ..records.model import Model, Unknown
+from ..records.pruned import PrunedModel
 from . import style
 from .cards import Card, draw_alone, draw_within, key
 from .components import Reader

@@ -11,11 +11,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
 from .. import checks, interpretation
-from ..design.messages import counted
 from ..interpretation import Stability
 from ..interpretation.inputs import by_size
 from ..interpretation.words import number_text, percent_text
-from ..models.model import Model, Unknown
+from ..messages import counted
+from ..records.model import Model, Unknown
 from . import marks, style
 
 _ORDERS = {1: "main effect", 2: "pair"}

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..inference.stability import MOST_LINES
 from ..interpretation.grids import level_codes, with_missing
-from ..interpretation.refits import MOST_LINES
-from ..models.marginals import Marginal
-from ..models.model import Model
+from ..records.marginals import Marginal
+from ..records.model import Model
 from .rulers import Levels, Line
 
 # So many values can be read one by one.

@@ -8,8 +8,8 @@ import twins
 from datasets import make_data, mixed, uniform_frame
 from randplantfor import RRandom, _core, rpf, rpf_boxes
 from randplantfor.fitting import path
-from randplantfor.models.box_sums import locate, ranked
 from randplantfor.options import LOSSES, STRUCTURES
+from randplantfor.records.box_sums import locate, ranked
 from randplantfor.rng import family_seeds
 
 OUTCOMES = [(0, "L2"), *itertools.product([2, 3], LOSSES)]

@@ -10,9 +10,9 @@ from scipy.special import expit
 
 from datasets import mixed, penguins
 from randplantfor import RRandom, confirm_interactions
-from randplantfor.interpretation.confirm.basis import basis_for
-from randplantfor.interpretation.confirm.call import _holm
-from randplantfor.interpretation.confirm.score import NullModels
+from randplantfor.inference.confirm.basis import basis_for
+from randplantfor.inference.confirm.procedure import _holm
+from randplantfor.inference.confirm.score import NullModels
 
 QUICK = {"n_families": 10, "seed": 1, "nthreads": 1}
 

@@ -8,7 +8,7 @@ from datasets import mixed, uniform_frame
 from randplantfor import RRandom, permutation_importance, rpf
 from randplantfor.interpretation.conditioning import are_associated
 from randplantfor.interpretation.losses import Loss
-from randplantfor.models.scores import Scores
+from randplantfor.records.scores import Scores
 
 
 def rise_over_all_pairs(model, rows, name, cell=None):

@@ -10,8 +10,8 @@ import pytest
 
 from datasets import mixed
 from randplantfor import prune_components, read_rds, rpf, tune_control, write_rds
-from randplantfor.models.box_sums import BoxSums
-from randplantfor.models.leaves import History
+from randplantfor.records.box_sums import BoxSums
+from randplantfor.records.leaves import History
 
 SMALL = {"n_families": 10, "n_splits": 12, "seed": 1, "nthreads": 1}
 FOREST = SMALL | {"n_families": 3, "prune": False}

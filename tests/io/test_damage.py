@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 from randplantfor import PrunedModel, load, read_rds, rpf, write_rds
+from randplantfor.interpretation.boxes import forest_of
 from randplantfor.io import ModelFileError
-from randplantfor.models.boxes import forest_of
 
 DAMAGED = ("purified", "classes", "from_r", "coarsened", "tuned", "cross_validated")
 ODD_VALUES = (None, True, -1, 0, 1, 3, 2**31, 10**30, 0.5, "nan", "inf", "", "x1", [], {}, [[]])

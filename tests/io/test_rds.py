@@ -10,9 +10,9 @@ import pytest
 from datasets import mixed
 from randplantfor import load, read_rds, rpf, write_rds
 from randplantfor.io import ModelFileError
-from randplantfor.io.rds.unparsing import unparse
-from randplantfor.io.rds.values import Attributed, texts, with_class
-from randplantfor.io.rds.write_forest import marshaled
+from randplantfor.r.rds.unparsing import unparse
+from randplantfor.r.rds.values import Attributed, texts, with_class
+from randplantfor.r.rds.write_forest import marshaled
 
 SMALL = {"n_families": 2, "n_splits": 30, "prune": False, "seed": 1, "nthreads": 1}
 
@@ -81,7 +81,7 @@ def test_bad_calls(fitted, monkeypatch, path):
         write_rds(path, fitted("forest")[0])
     with pytest.raises(ValueError, match="ordered must name factors.*'x1'"):
         write_rds(fitted("forest")[0], path, ordered=["group", "x1"])
-    monkeypatch.setitem(sys.modules, "randplantfor.io.rds.parsing", None)
+    monkeypatch.setitem(sys.modules, "randplantfor.r.rds.parsing", None)
     with pytest.raises(ImportError, match="pip install rdata"):
         read_rds(path)
 

@@ -14,10 +14,10 @@ import pytest
 import randplantfor
 from datasets import mixed
 from randplantfor import PrunedModel, load, prune_components, rpf
+from randplantfor.interpretation.boxes import forest_of
 from randplantfor.io import archive
 from randplantfor.io.archive import Reader
 from randplantfor.io.errors import Allowance
-from randplantfor.models.boxes import forest_of
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
 

@@ -11,19 +11,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import randplantfor.models
+import randplantfor.records
 from randplantfor import Components, Forest, PrunedModel, load
 from randplantfor.design import Design, Outcome, Predictor, Training
 from randplantfor.design.terms import Input, Term
+from randplantfor.interpretation.boxes import forest_of
 from randplantfor.io import schema
-from randplantfor.models import pruned
-from randplantfor.models.box_sums import BoxSums
-from randplantfor.models.boxes import forest_of
-from randplantfor.models.forest import SplitsOob
-from randplantfor.models.leaves import History, Leaves
-from randplantfor.models.marginals import Marginal
-from randplantfor.models.scores import Scores
 from randplantfor.options import Params, TuneControl
+from randplantfor.records import pruned
+from randplantfor.records.box_sums import BoxSums
+from randplantfor.records.forest import SplitsOob
+from randplantfor.records.leaves import History, Leaves
+from randplantfor.records.marginals import Marginal
+from randplantfor.records.scores import Scores
 
 # These files were written once, by the first release. Never write them again.
 VERSION_1 = Path(__file__).with_name("version1")
@@ -63,7 +63,7 @@ def test_the_format_covers_every_field(part):
 def test_the_format_covers_every_part_of_a_model():
     parts = {
         value
-        for module in pkgutil.iter_modules(randplantfor.models.__path__, "randplantfor.models.")
+        for module in pkgutil.iter_modules(randplantfor.records.__path__, "randplantfor.records.")
         for value in vars(importlib.import_module(module.name)).values()
         if dataclasses.is_dataclass(value) and value.__module__ == module.name
     }

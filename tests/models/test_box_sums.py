@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import twins
-from randplantfor.models.box_sums import OPEN, BoxSums, locate, ranked
+from randplantfor.records.box_sums import OPEN, BoxSums, locate, ranked
 
 
 def random_sums(n_cuts, n_boxes, n_scores=1, corners=False):

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ...design import Design, Outcome, Predictor, collation_key
 from ...design.syntax import Expression, deparse
 from ...design.terms import raw_columns
+from ...io.errors import ModelFileError, require
 from ...options import FORMER_ARGUMENTS, FORMER_STRUCTURES, Params
-from ..errors import ModelFileError, require
 from .parsing import Value
 from .read_terms import computed_column, formula_columns, input_of
 from .write_forest import SHARED_SETTINGS

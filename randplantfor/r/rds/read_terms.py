@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from ...design import Predictor
-from ...design.messages import shorten
 from ...design.syntax import Expression, deparse, parse
 from ...design.terms import Input, Term
-from ..errors import ModelFileError, require
+from ...io.errors import ModelFileError, require
+from ...messages import shorten
 from .parsing import Value
 
 # R's classes of the terms that can be read. Dates and times are "other".

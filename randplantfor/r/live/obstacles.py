@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..design.frames import Table, read_table
-from ..design.messages import listing
-from ..design.terms import raw_columns
-from ..models.boxes import ROOT_MARGIN
-from ..models.forest import Forest
-from ..models.pruned import PrunedModel
-from ..options import Params
+from ...arrays import Floats
+from ...design.frames import Table, read_table
+from ...design.terms import raw_columns
+from ...interpretation.boxes import ROOT_MARGIN
+from ...messages import listing
+from ...options import Params
+from ...records.forest import Forest
+from ...records.pruned import PrunedModel
 from .bridge import Package
 
 _CHECKED_VERSION = "0.3.0.9000"

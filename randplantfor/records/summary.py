@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import checks
-from ..design.messages import counted
+from ..messages import counted
 
 if TYPE_CHECKING:
     from .forest import Forest

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..design.expressions import function_of
-from ..design.syntax import Expression
-from ..models.forest import Forest
-from ..models.pruned import PrunedModel
-from ..options import FORMER_ARGUMENTS, FORMER_STRUCTURES, TuneControl
+from ...design.expressions import function_of
+from ...design.syntax import Expression
+from ...options import FORMER_ARGUMENTS, FORMER_STRUCTURES, TuneControl
+from ...records.forest import Forest
+from ...records.pruned import PrunedModel
 from .bridge import Call, Package
 
 # The former versions purify on dense grids, at about 100 bytes a cell.

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...arrays import Columns, Floats, Ints, Offsets
 from ...design import Design
-from ...models.box_sums import BoxSums
-from ..errors import Allowance, require
-from ..packing import padded_sets
+from ...io.errors import Allowance, require
+from ...io.packing import padded_sets
+from ...records.box_sums import BoxSums
 from .parsing import Value
 from .read_design import position_of
 

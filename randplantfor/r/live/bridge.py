@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..design.columns import Column
-from ..design.factors import as_factor, in_given_order, look_up
-from ..design.quantities import kind_of, to_numbers
+from ...arrays import Floats
+from ...design.columns import Column
+from ...design.factors import as_factor, in_given_order, look_up
+from ...design.quantities import kind_of, to_numbers
 from .outputs import Outputs, component_key
 
 

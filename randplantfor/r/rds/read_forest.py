@@ -9,15 +9,15 @@ import pandas as pd
 
 from ...arrays import Columns, Floats, Ints
 from ...design import Design, Training
-from ...design.messages import warn
-from ...models.box_sums import OPEN, BoxSums, Cuts, ranked
-from ...models.boxes import ROOT_MARGIN, exported_families
-from ...models.forest import Forest, SplitsOob
-from ...models.leaves import Leaves
-from ...models.marginals import Marginal, marginals_of
-from ..consistency import check_forest
-from ..errors import Allowance, ModelFileError, require
-from ..packing import padded_sets
+from ...interpretation.boxes import ROOT_MARGIN, exported_families
+from ...io.consistency import check_forest
+from ...io.errors import Allowance, ModelFileError, require
+from ...io.packing import padded_sets
+from ...messages import warn
+from ...records.box_sums import OPEN, BoxSums, Cuts, ranked
+from ...records.forest import Forest, SplitsOob
+from ...records.leaves import Leaves
+from ...records.marginals import Marginal, marginals_of
 from .parsing import Value
 from .read_design import design_of, params_of, with_unused_levels
 
@@ -118,7 +118,7 @@ def _with_rows(forest: Forest, state: Value) -> tuple[Forest, Cuts]:
     marginals = marginals_of(design, x, cuts)
     if state["inbag"] and not forest.params.deterministic:
         in_bag = state["inbag"].bytes().reshape(forest.params.n_families, len(x))
-    training = Training(design, x, y[:, 0])
+    training = Training(design, x, y=y[:, 0])
     fields: dict[str, Any] = {"design": design, "marginals": marginals, "training": training}
     return replace(forest, **fields, in_bag=in_bag), cuts
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...models.boxes import exported_families, root_box
-from ...models.forest import Forest
+from ...interpretation.boxes import exported_families, root_box
 from ...options import FORMER_ARGUMENTS, FORMER_STRUCTURES
+from ...records.forest import Forest
 from .values import Attributed, texts, with_class
 from .write_blueprint import blueprint_of, column_order, labels_of
 

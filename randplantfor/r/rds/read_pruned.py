@@ -8,8 +8,12 @@ import pandas as pd
 
 from ...arrays import Columns, Floats
 from ...design import Design, Predictor
-from ...models.marginals import Marginal
-from ...models.pruned import (
+from ...io.consistency import check_forest, check_pruned
+from ...io.errors import Allowance, require
+from ...io.schema import TUNING
+from ...options import tune_control
+from ...records.marginals import Marginal
+from ...records.pruned import (
     CoarsePanels,
     Display,
     Panels,
@@ -19,10 +23,6 @@ from ...models.pruned import (
     beta_of,
     intercept_of,
 )
-from ...options import tune_control
-from ..consistency import check_forest, check_pruned
-from ..errors import Allowance, require
-from ..schema import TUNING
 from .parsing import Value
 from .read_design import design_of, position_of
 from .read_forest import bare_forest, forest_from, range_only, table_of

@@ -9,10 +9,10 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Columns, Floats
-from .box_sums import BoxSums
-from .forest import Forest
-from .model import Model
-from .pruned import PrunedModel
+from ..records.box_sums import BoxSums
+from ..records.forest import Forest
+from ..records.model import Model
+from ..records.pruned import PrunedModel
 
 # R's root box ends this far above the largest training value.
 ROOT_MARGIN = 0.02

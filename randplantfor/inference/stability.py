@@ -14,19 +14,19 @@ from ..design import Rows, Training
 from ..fitting.folds import make_folds
 from ..fitting.grow import grow
 from ..fitting.prune import method_for, prune
-from ..models.boxes import forest_of
-from ..models.forest import Forest
-from ..models.model import Model, Unknown
-from ..models.pruned import PrunedModel
+from ..interpretation.background import Labels
+from ..interpretation.boxes import forest_of
+from ..interpretation.contributions import sizes
+from ..interpretation.effects import component_at
+from ..interpretation.grids import crossed, grid_index, step_grid
+from ..interpretation.inputs import required_rows
+from ..interpretation.scales import Scale
 from ..options import Params, PruneControl
+from ..records.forest import Forest
+from ..records.model import Model, Unknown
+from ..records.pruned import PrunedModel
 from ..rng import RRandom, stream_of
 from ..running import Run, running
-from .background import Labels
-from .contributions import sizes
-from .effects import component_at
-from .grids import crossed, grid_index, step_grid
-from .inputs import required_rows
-from .scales import Scale
 
 _SUBSAMPLE = 0.632
 _MOST_COMPARED_ROWS = 10_000
@@ -233,7 +233,7 @@ def _training(model: Model, data: Any, y: Any, unknown: Unknown) -> Training:
         if y is not None:
             raise ValueError("y is the outcome of the rows in data. Pass both, or neither.")
         return held
-    return Training(model.design, rows.x, model.design.encode_outcome(data, y))
+    return Training(model.design, rows.x, y=model.design.encode_outcome(data, y))
 
 
 def _pruning_of(model: PrunedModel) -> tuple[PruneControl, str, int | None]:

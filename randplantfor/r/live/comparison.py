@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import checks
-from ..design import Design, prepare
-from ..design.factors import as_factor
-from ..design.frames import read_table
-from ..design.messages import listing
-from ..design.terms import raw_columns
-from ..fitting.calls import rpf
-from ..models.forest import Forest
-from ..models.pruned import PrunedModel
+from ... import checks
+from ...api import rpf
+from ...design import Design, prepare
+from ...design.factors import as_factor
+from ...design.frames import read_table
+from ...design.terms import raw_columns
+from ...messages import listing
+from ...records.forest import Forest
+from ...records.pruned import PrunedModel
 from . import bridge
-from .calls import call_for, in_r_spelling, settings_for
 from .obstacles import obstacles
 from .outputs import Outputs, component_differences, largest_difference, outputs_of
+from .translation import call_for, in_r_spelling, settings_for
 
 _TOLERANCE = 1e-10
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from ... import checks
 from ...design.limits import MAX_PREDICTORS
-from ...design.messages import listing
-from ...models.boxes import forest_of
-from ...models.forest import Forest
-from ...models.pruned import PrunedModel
-from ..atomic import replacing
-from ..errors import Allowance, ModelFileError, reading
-from ..saving import wants_rows
+from ...interpretation.boxes import forest_of
+from ...io.atomic import replacing
+from ...io.errors import Allowance, ModelFileError, reading
+from ...io.saving import wants_rows
+from ...messages import listing
+from ...records.forest import Forest
+from ...records.pruned import PrunedModel
 from .write_forest import marshaled
 
 

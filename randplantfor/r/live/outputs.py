@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..design import collation_key
-from ..models.boxes import exported_families
-from ..models.forest import Forest
-from ..models.pruned import PrunedModel
+from ...arrays import Floats
+from ...design import collation_key
+from ...interpretation.boxes import exported_families
+from ...records.forest import Forest
+from ...records.pruned import PrunedModel
 
 _CLASS = "__class:"
 

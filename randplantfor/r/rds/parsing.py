@@ -15,8 +15,8 @@ from rdata.parser._parser import parse_r_object_info
 from rdata.parser._xdr import ParserXDR
 
 from ...arrays import Floats, Offsets
-from ..codecs import column_of
-from ..errors import Allowance, ModelFileError, require
+from ...io.codecs import column_of
+from ...io.errors import Allowance, ModelFileError, require
 
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _INTEGER = struct.Struct(">i")

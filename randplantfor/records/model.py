@@ -13,7 +13,7 @@ import pandas as pd
 from .. import checks
 from ..arrays import Floats
 from ..design import Design, Rows
-from ..design.messages import warn
+from ..messages import warn
 from ..options import Params
 from ..running import thread_count
 from .box_sums import BoxSums, Cached

@@ -11,8 +11,8 @@ from ...arrays import Columns, Floats, Mask
 from ...design import Training
 from ...fitting.grow import grow
 from ...fitting.parts import Parts, shares_of
-from ...models.forest import Forest
 from ...options import Params
+from ...records.forest import Forest
 from ...rng import RRandom
 from ...running import Run, serial_blas
 from .basis import basis_for

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ... import checks
+from ...api import rpf
 from ...arrays import Columns, Floats, Mask
 from ...design import Training
-from ...design.messages import counted
-from ...fitting.calls import rpf
+from ...messages import counted
 from ...rng import RRandom, stream_of
 from ...running import running
 from .half import Half, findings_of

@@ -6,21 +6,21 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from .. import checks
-from ..design import prepare
-from ..design.messages import warn
-from ..models.boxes import exported_families, forest_of
-from ..models.forest import Forest
-from ..models.pruned import PrunedModel
-from ..options import RULES, THRESHOLDS, Params, PruneControl, TuneControl
-from ..rng import RRandom, stream_of
-from ..running import running
-from . import arguments
-from .folds import make_folds
-from .grow import grow
-from .prune import method_for
-from .prune import prune as prune_forest
-from .tune import tune as tune_forest
+from . import checks
+from .design import prepare
+from .fitting import arguments
+from .fitting.folds import make_folds
+from .fitting.grow import grow
+from .fitting.prune import method_for
+from .fitting.prune import prune as prune_forest
+from .fitting.tune import tune as tune_forest
+from .interpretation.boxes import exported_families, forest_of
+from .messages import warn
+from .options import RULES, THRESHOLDS, Params, PruneControl, TuneControl
+from .records.forest import Forest
+from .records.pruned import PrunedModel
+from .rng import RRandom, stream_of
+from .running import running
 
 
 @overload

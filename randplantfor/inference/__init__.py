@@ -1,0 +1,1 @@
+"""What takes further fits of a model: stability, and tests of interactions."""

@@ -1,0 +1,1 @@
+"""What R users bring and take: its files, its former names and a live comparison."""

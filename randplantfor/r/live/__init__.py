@@ -1,0 +1,1 @@
+"""Fits the same model in a running R, and compares the two."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from ..design import Rows
-from ..interpretation import Stability
+from ..inference.stability import Stability
 from ..interpretation.effects import component_at, component_index, panels_of
 from ..interpretation.grids import crossed, level_codes
 from ..interpretation.inputs import seen_values

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from .. import checks
-from ..interpretation import Stability
+from ..inference.stability import Stability
 from ..messages import suggestion
 from ..records.forest import Forest
 from ..records.model import Model

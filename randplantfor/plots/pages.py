@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from .. import checks
 from ..design import Rows
-from ..interpretation import Stability, importance
+from ..inference.stability import Stability
+from ..interpretation import importance
 from ..interpretation.effects import component_index, panels_of
 from ..interpretation.inputs import optional_rows, positions, shown_classes
 from ..interpretation.scales import Scale

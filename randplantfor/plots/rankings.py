@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
 from .. import checks, interpretation
-from ..interpretation import Stability
+from ..inference.stability import Stability
 from ..interpretation.inputs import by_size
 from ..interpretation.words import number_text, percent_text
 from ..messages import counted

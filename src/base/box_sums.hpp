@@ -11,6 +11,13 @@ namespace rpf {
 // Predictor numbers, ascending.
 using PredictorSet = std::vector<int>;
 
+// `set` with `k` added.
+inline PredictorSet joined(PredictorSet set, int k) {
+  const auto place = std::ranges::lower_bound(set, k);
+  if (place == set.end() || *place != k) set.insert(place, k);
+  return set;
+}
+
 // Several box sums in flat arrays. A box holds the cells `lower <= cell < upper` on each
 // predictor of its sum. Without `upper`, every box is open above, and is called a corner.
 struct BoxSums {

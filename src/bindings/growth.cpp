@@ -1,9 +1,10 @@
+#include "bindings/growth.hpp"
+
 #include <map>
 #include <string>
 
-#include "bindings/arrays.hpp"
-#include "forest/grower.hpp"
 #include "forest/history.hpp"
+#include "grow/exact/family.hpp"
 
 namespace rpf::bindings {
 namespace {
@@ -55,24 +56,22 @@ Problem checked_problem(const Array<Cell>& ranks, std::vector<bool> has_missing,
   return {cells, std::move(has_missing), y, n_classes, std::move(settings)};
 }
 
-struct HeldGrower {
-  HeldGrower(Array<Cell> ranks, std::vector<bool> has_missing, Array<double> y,
-             std::size_t n_classes, const py::object& params, std::vector<PredictorSet> constraints,
-             const Array<std::uint64_t>& seeds, std::vector<std::int32_t> checkpoints,
-             std::int32_t max_rounds)
-      : cells(std::move(ranks)),
-        outcome(std::move(y)),
-        grower(checked_problem(cells, std::move(has_missing), outcome, n_classes,
-                               settings_of(params, std::move(constraints))),
-               vector_of(seeds), std::move(checkpoints), max_rounds) {}
-
-  Array<Cell> cells;
-  Array<double> outcome;
-  Grower grower;
-};
+HeldGrower exact_grower(const Array<Cell>& cells, std::vector<bool> has_missing,
+                        const Array<double>& outcome, std::size_t n_classes,
+                        const py::object& params, std::vector<PredictorSet> constraints,
+                        const Array<std::uint64_t>& seeds, std::vector<std::int32_t> checkpoints,
+                        std::int32_t max_rounds) {
+  Problem problem = checked_problem(cells, std::move(has_missing), outcome, n_classes,
+                                    settings_of(params, std::move(constraints)));
+  const auto sampled = problem.settings.deterministic ? Samples::all_rows : Samples::bootstrap;
+  Samples samples = sampled(vector_of(seeds), problem.n_rows());
+  return {py::make_tuple(cells, outcome),
+          {std::make_unique<ExactEngine>(std::move(problem)), std::move(samples),
+           std::move(checkpoints), max_rounds}};
+}
 
 py::tuple history_of(const HeldGrower& held, std::int32_t n_rounds) {
-  const std::size_t n_scores = held.grower.problem().n_scores();
+  const std::size_t n_scores = held.grower.n_scores();
   std::vector<std::int64_t> offsets = {0};
   std::vector<std::int32_t> splits;
   std::vector<double> steps, roots;
@@ -85,13 +84,14 @@ py::tuple history_of(const HeldGrower& held, std::int32_t n_rounds) {
   for (const FamilyRecord& record : held.grower.records()) {
     require(record.n_rounds >= n_rounds && n_rounds > 0, "a family has not grown that far");
     const auto end = std::ranges::lower_bound(record.splits, n_rounds, {}, &Split::round);
-    const std::span own(record.splits.begin(), end);
-    for (const Split& split : own) {
+    const std::span played(record.splits.begin(), end);
+    for (const Split& split : played) {
       splits.insert(splits.end(), {split.round, split.slot, split.predictor, split.cut});
     }
-    steps.insert(steps.end(), record.steps.data(), record.steps.data() + own.size() * 2 * n_scores);
+    steps.insert(steps.end(), record.steps.data(),
+                 record.steps.data() + played.size() * 2 * n_scores);
     roots.insert(roots.end(), record.root.begin(), record.root.end());
-    offsets.push_back(offsets.back() + std::ssize(own));
+    offsets.push_back(offsets.back() + std::ssize(played));
   }
   const std::size_t n_families = offsets.size() - 1, n_splits = splits.size() / 4;
   return py::make_tuple(array_from(std::move(offsets), {n_families + 1}),
@@ -122,9 +122,7 @@ py::tuple leaves(const Array<std::int64_t>& offsets, const Array<std::int32_t>& 
 
 void bind_growth(py::module_& module) {
   py::class_<HeldGrower>(module, "Grower")
-      .def(py::init<Array<Cell>, std::vector<bool>, Array<double>, std::size_t, const py::object&,
-                    std::vector<PredictorSet>, const Array<std::uint64_t>&,
-                    std::vector<std::int32_t>, std::int32_t>())
+      .def(py::init(&exact_grower))
       .def("extend",
            [](HeldGrower& held, std::size_t n_families, std::int32_t n_rounds, std::size_t nthreads,
               const py::object& progress) {
@@ -135,16 +133,16 @@ void bind_growth(py::module_& module) {
            })
       .def("in_bag",
            [](const HeldGrower& held) {
-             const auto counts = held.grower.in_bag();
+             const auto counts = held.grower.samples().in_bag();
              return Array<std::uint8_t>({counts.rows, counts.cols}, counts.data);
            })
       .def("sums",
            [](const HeldGrower& held, std::size_t checkpoint) {
-             const Problem& problem = held.grower.problem();
              const auto sums = held.grower.sums(checkpoint);
              require(!sums.empty(), "no family has reached that checkpoint");
-             return Array<double>({std::size_t{2}, problem.n_rows(), problem.n_scores()},
-                                  sums.data());
+             return Array<double>(
+                 {std::size_t{2}, held.grower.samples().n_rows(), held.grower.n_scores()},
+                 sums.data());
            })
       .def("history", &history_of);
   module.def("leaves", &leaves);

@@ -1,11 +1,7 @@
 // Grows the families of a forest on threads, in as many stages as the caller likes.
 #pragma once
 
-#include <map>
-#include <mutex>
-
-#include "base/workers.hpp"
-#include "grow/family.hpp"
+#include "forest/engine.hpp"
 
 namespace rpf {
 
@@ -13,20 +9,16 @@ class Grower {
  public:
   // Out-of-bag predictions are collected after each number of rounds in `checkpoints`, ascending.
   // No family will grow beyond `max_rounds`.
-  Grower(Problem problem, std::span<const std::uint64_t> seeds,
+  Grower(std::unique_ptr<const Engine> engine, Samples samples,
          std::vector<std::int32_t> checkpoints, std::int32_t max_rounds);
 
   // Brings the first `n_families` families to at least `n_rounds` rounds. A family is thus never
   // ahead of an earlier one, so the sums run in the order of the families whatever the stages.
   void extend(std::size_t n_families, std::int32_t n_rounds, Workers& workers);
 
-  const Problem& problem() const { return problem_; }
+  std::size_t n_scores() const { return engine_->n_scores(); }
+  const Samples& samples() const { return samples_; }
   std::span<const FamilyRecord> records() const { return records_; }
-
-  // How often each family drew each row.
-  Matrix<const std::uint8_t> in_bag() const {
-    return {in_bag_.data(), records_.size(), problem_.n_rows()};
-  }
 
   // The out-of-bag predictions at a checkpoint, summed over the even and over the odd families
   // that have reached it: 2 x rows x scores. Empty if none has.
@@ -40,14 +32,15 @@ class Grower {
     std::vector<std::vector<double>> scores;
   };
 
-  Predictions grow(std::size_t index, std::int32_t n_rounds, Family& family, Workers& workers);
+  Predictions grow(std::size_t index, std::int32_t n_rounds, Workplace& workplace,
+                   Workers& workers);
   void add_to_sums(std::size_t index, const Predictions& predictions);
 
-  const Problem problem_;
-  const std::vector<std::int32_t> checkpoints_;
-  const std::int32_t max_rounds_;
+  std::unique_ptr<const Engine> engine_;
+  Samples samples_;
+  std::vector<std::int32_t> checkpoints_;
+  std::int32_t max_rounds_;
   std::vector<FamilyRecord> records_;
-  std::vector<std::uint8_t> in_bag_;
   std::vector<std::vector<double>> sums_;
 };
 

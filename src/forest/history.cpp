@@ -4,8 +4,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "grow/problem.hpp"
-
 namespace rpf {
 namespace {
 
@@ -90,9 +88,9 @@ GrownLeaves leaves_of(const History& history, bool delete_leaves, std::span<cons
       const PredictorSet& set = source->first;
       const auto axis = static_cast<std::size_t>(std::ranges::lower_bound(set, k) - set.begin());
       const bool within = axis < set.size() && set[axis] == k;
-      const auto own =
+      const auto parent =
           std::span(source->second.edges).subspan(2 * set.size() * leaf, 2 * set.size());
-      edges.assign(own.begin(), own.end());
+      edges.assign(parent.begin(), parent.end());
       if (!within) edges.insert(edges.begin() + 2 * axis, {0, kOpen});
       const Cell upper = edges[2 * axis + 1];
       if (cut <= edges[2 * axis] || cut >= upper) {

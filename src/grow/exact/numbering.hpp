@@ -1,0 +1,29 @@
+// Numbers the rows of tall data anew for each family, so that a leaf's rows lie close together.
+#pragma once
+
+#include "grow/exact/problem.hpp"
+
+namespace rpf {
+
+// The rows in the bag come first, and rows with similar values follow each other. What is kept by
+// row then takes up less of the cache. Ties are broken by position in the sample, so no result
+// depends on the numbers.
+class Numbering {
+ public:
+  explicit Numbering(const Problem& source);
+
+  // The problem in the current family's numbers.
+  const Problem& problem() const { return problem_; }
+
+  // Takes up the family with this sample, and writes its new numbers into it.
+  void adopt(std::span<Row> sample);
+
+  Row original(Row row) const { return originals_.empty() ? row : originals_[row]; }
+
+ private:
+  const Problem& source_;
+  Problem problem_;
+  std::vector<Row> by_similarity_, originals_;
+};
+
+}  // namespace rpf

@@ -1,0 +1,18 @@
+// The one place where the loss and the split structure are chosen.
+#pragma once
+
+#include <memory>
+
+#include "grow/exact/losses/loss.hpp"
+#include "grow/exact/sides.hpp"
+#include "grow/exact/structures/structure.hpp"
+
+namespace rpf {
+
+std::unique_ptr<Loss> make_loss(const Problem& problem, Sides& sides);
+std::unique_ptr<Structure> make_structure(const Growth& growth);
+
+// Whether the variant ever adds up a leaf's rows by position.
+bool needs_positions(const Settings& settings);
+
+}  // namespace rpf

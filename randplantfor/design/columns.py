@@ -32,8 +32,10 @@ class Column:
         or, for text and categories, positions in `labels` with -1 for a missing value.
     missing : ndarray of bool or None
         Marks the missing values of a type that has no NaN.
+    declared : bool
+        Whether `labels` and their order were given, rather than met in the rows.
     ordered : bool
-        Whether the order of `labels` was given, rather than met in the rows.
+        Whether that order is a ranking, as in an ordered factor.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Column:
     values: NDArray[Any]
     missing: NDArray[np.bool_] | None = None
     labels: tuple[Label, ...] = ()
+    declared: bool = False
     ordered: bool = False
     zone: str | None = None
 
@@ -145,7 +148,7 @@ def _from_pandas(name: str, array: Any) -> Column:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         labels = plain_labels(name, dtype.categories.to_numpy(object).tolist())
-        return Column(name, "category", array.codes, labels=labels, ordered=True)
+        return Column(name, "category", array.codes, None, labels, True, bool(dtype.ordered))
     if isinstance(dtype, pd.StringDtype) or (
         isinstance(dtype, pd.ArrowDtype) and dtype.type is str
     ):
@@ -169,7 +172,7 @@ def _from_narwhals(name: str, series: Any) -> Column:
         return read_column(name, series.to_native().to_pandas())
     if dtype == nw.Enum:
         codes = series.to_native().to_physical().cast(int).fill_null(-1).to_numpy()
-        return Column(name, "category", codes, labels=tuple(dtype.categories), ordered=True)
+        return Column(name, "category", codes, None, tuple(dtype.categories), True, True)
     if dtype == nw.Categorical:
         # polars shares these categories between columns and gives them no order.
         text = _from_text(name, series.to_numpy())

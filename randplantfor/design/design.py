@@ -1,24 +1,31 @@
 """Everything that a model remembers about the form of its data."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from .. import checks
+from ..arrays import Floats, Mask
 from ..messages import listing, suggestion
 from .collation import collation_key
-from .frames import read_table, read_vector
+from .frames import Table, read_table, read_vector
 from .limits import MAX_PREDICTORS
 from .outcome import Outcome
 from .predictors import Predictor
 from .records import design_fields, to_record
+from .roles import Source, again, read_offset
 from .terms import raw_columns, read_term
+
+Unknown: TypeAlias = Literal["error", "average", "auto"]
+
+# In fewer rows than this, a majority of unseen values can be chance.
+_SMALLEST_BATCH = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +40,14 @@ class Rows:
         Marks the values that training never saw, where `x` holds a stand-in. None without any.
     index : pandas.Index
         The caller's row labels, or else a `RangeIndex`.
+    offset : ndarray of shape (n,), or None
+        None if the model has none, or if it was not asked for.
     """
 
     x: Floats
-    unknown: NDArray[np.bool_] | None
+    unknown: Mask | None
     index: "pd.Index[Any]"
+    offset: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,8 @@ class Design:
     columns : tuple of str
         The raw columns that new data must have, and the columns of an array in their order.
         By default those that the predictors use.
+    weights, offset, groups : Source or None
+        How the fit was given these, if it was.
     """
 
     predictors: tuple[Predictor, ...]
@@ -63,13 +75,16 @@ class Design:
     formula: str | None = None
     kept_order: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()
+    weights: Source | None = None
+    offset: Source | None = None
+    groups: Source | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.predictors) <= MAX_PREDICTORS:
             raise ValueError(f"A model needs 1 to {MAX_PREDICTORS:,} predictors.")
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise ValueError(f"The predictor name {listing(repeated)} is repeated. Rename one.")
-        used = dict.fromkeys(raw for p in self.predictors for raw in raw_columns(p.name, p.term))
+        used = dict.fromkeys(raw for p in self.predictors for raw in p.columns)
         if not self.columns:
             object.__setattr__(self, "columns", tuple(used))
         if used.keys() - self.columns or len(set(self.columns)) < len(self.columns):
@@ -82,15 +97,28 @@ class Design:
         """The names of the fit's columns."""
         return tuple(predictor.name for predictor in self.predictors)
 
-    def encode(self, data: Any, unknown: Literal["error", "average"] = "error") -> Rows:
+    def encode(
+        self,
+        data: Any,
+        unknown: Unknown = "error",
+        *,
+        offset: Any = False,
+        used: Iterable[int] | None = None,
+    ) -> Rows:
         """Code new rows as the training rows were coded.
 
         Parameters
         ----------
         data : data frame, dict of columns or 2-D array
             Columns are matched by name, and an array's by their position in `columns`.
-        unknown : {"error", "average"}, default "error"
+        unknown : {"error", "average", "auto"}, default "error"
             Whether a value that training never saw is an error or is marked in the result.
+            "auto" marks it, unless most of a column of 20 or more rows is unseen.
+        offset : False, None, str, number or vector, default False
+            False does not ask for the offset. None reads it from the data as in training.
+        used : list of int, optional
+            The positions of the predictors that matter, by default all. Any other is marked
+            where it is unseen, and in all rows if the data lack its column.
 
         Returns
         -------
@@ -101,31 +129,51 @@ class Design:
         ValueError
             If a column is absent, has changed its type, or holds an unseen value.
         """
-        if unknown not in ("error", "average"):
-            raise ValueError(f'unknown must be "error" or "average", not {unknown!r}.')
+        checks.choice("unknown", unknown, get_args(Unknown))
         table = read_table(data, self.columns, self._has_plain_numbers)
-        table.require(self.columns)
+        matters = np.full(len(self.predictors), used is None)
+        matters[[] if used is None else list(used)] = True
+        absent = set() if used is None else set(self.columns).difference(table.names)
+        if absent:
+            absent -= {raw for j in np.flatnonzero(matters) for raw in self.predictors[j].columns}
+        table.require([name for name in self.columns if name not in absent])
         x = np.empty((table.n_rows, len(self.predictors)), order="F")
+        nan_is_unknown = self._nan_is_unknown.copy()
         for j, predictor in enumerate(self.predictors):
-            x[:, j] = predictor.code(read_term(predictor.name, predictor.term, table))
-        index = pd.RangeIndex(table.n_rows) if table.index is None else table.index
+            if absent and not absent.isdisjoint(predictor.columns):
+                x[:, j], nan_is_unknown[j] = np.nan, True
+            else:
+                x[:, j] = predictor.code(read_term(predictor.name, predictor.term, table))
+        index = pd.RangeIndex(len(x)) if table.index is None else table.index
+        index = index if table.kept is None or table.index is None else index[table.kept]
+        shift = None if offset is False else self._offset_of(table, offset)
         unseen = np.isnan(x)
-        unseen &= self._nan_is_unknown
+        unseen &= nan_is_unknown
         if not unseen.any():
-            return Rows(x, None, index)
-        if unknown == "error":
-            faults = []
-            for j in np.flatnonzero(unseen.any(axis=0))[:10]:
-                predictor = self.predictors[j]
-                column = read_term(predictor.name, predictor.term, table)
-                faults.append(predictor.describe_unknown(column, x[:, j]))
+            return Rows(x, None, index, shift)
+        if unknown == "error" or (unknown == "auto" and len(x) >= _SMALLEST_BATCH):
+            allowed = 0 if unknown == "error" else len(x) // 2
+            self._refuse_unseen(table, x, matters & (unseen.sum(axis=0) > allowed))
+        # 1 is a valid number, boolean and level code.
+        x[unseen] = 1.0
+        return Rows(x, unseen, index, shift)
+
+    def _offset_of(self, table: Table, given: Any) -> Floats | None:
+        if self.offset is None and given is not None:
+            raise ValueError("The model was fitted without an offset, so it takes none.")
+        return read_offset(again("offset", given, self.offset, table, needed=True), table)
+
+    def _refuse_unseen(self, table: Table, x: Floats, refused: Mask) -> None:
+        faults = []
+        for j in np.flatnonzero(refused)[:10]:
+            predictor = self.predictors[j]
+            column = read_term(predictor.name, predictor.term, table)
+            faults.append(predictor.describe_unknown(column, x[:, j]))
+        if faults:
             raise ValueError(
                 f'{" ".join(faults)} With unknown="average", such a predictor is averaged out '
                 "for these rows."
             )
-        # 1 is a valid number, boolean and level code.
-        x[unseen] = 1.0
-        return Rows(x, unseen, index)
 
     def encode_outcome(self, data: Any, y: Any = None) -> Floats:
         """Code the outcome of other rows as `Training.y`.
@@ -225,5 +273,5 @@ class Design:
         return all(p.kind == "number" and not p.origin for p in self.predictors)
 
     @cached_property
-    def _nan_is_unknown(self) -> NDArray[np.bool_]:
+    def _nan_is_unknown(self) -> Mask:
         return np.array([predictor.nan_is_unknown for predictor in self.predictors])

@@ -30,12 +30,12 @@ def as_factor(column: Column) -> Column:
     else:
         values = distinct.tolist()
     labels = plain_labels(column.name, values)
-    return Column(column.name, "category", codes, labels=labels, ordered=True)
+    return Column(column.name, "category", codes, labels=labels, declared=True)
 
 
 def in_given_order(factor: Column) -> Column:
     """Sort levels that came without an order as R's `factor()` does."""
-    if factor.ordered:
+    if factor.declared:
         return factor
     keys = [collation_key(str(label)) for label in factor.labels]
     return _select_levels(factor, sorted(range(len(keys)), key=keys.__getitem__))
@@ -45,7 +45,17 @@ def without_unused(factor: Column) -> Column:
     """Drop the levels that have no rows."""
     counts = np.bincount(factor.values.astype(np.intp) + 1, minlength=len(factor.labels) + 1)
     used = _select_levels(factor, np.flatnonzero(counts[1:]).tolist())
-    return replace(used, ordered=factor.ordered)
+    return replace(used, declared=factor.declared)
+
+
+def some_rows(column: Column, rows: NDArray[np.bool_]) -> Column:
+    """Return a column as it would have been read without the other rows."""
+    missing = None if column.missing is None else column.missing[rows]
+    column = replace(column, values=column.values[rows], missing=missing)
+    if column.declared or not column.is_factor:
+        return column
+    column = without_unused(column)
+    return column if column.labels else Column(column.name, "number", column.values * np.nan)
 
 
 def look_up(factor: Column, codes: Mapping[Label | None, int]) -> NDArray[np.float64]:
@@ -63,4 +73,4 @@ def _select_levels(factor: Column, positions: list[int]) -> Column:
     places = np.full(len(factor.labels) + 1, -1)
     places[positions] = np.arange(len(positions))
     labels = tuple(factor.labels[i] for i in positions)
-    return replace(factor, values=places.take(factor.values), labels=labels, ordered=True)
+    return replace(factor, values=places.take(factor.values), labels=labels, declared=True)

@@ -1,7 +1,9 @@
 """A formula's outcome and terms. formulaic parses it here, and never evaluates anything."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from ..messages import shorten
@@ -25,31 +27,52 @@ class Formula:
         As written, each once, with "." expanded and subtracted terms gone.
     columns : tuple of str
         The raw columns that R asks of new data, subtracted ones included, in the data's order.
+    offset : Expression or None
+        The sum of what stands in `offset()`.
     """
 
     outcome: Expression
     terms: tuple[Expression, ...]
     columns: tuple[str, ...]
+    offset: Expression | None
 
 
-def read_formula(text: str, table: Table) -> Formula:
-    """Parse and check a formula."""
+def read_formula(text: str, table: Table, reserved: Collection[str] = ()) -> Formula:
+    """Parse and check a formula. The `reserved` columns are no part of "."."""
     from formulaic.errors import FormulaParsingError
 
     check_limit(len(text), MAX_FORMULA_LENGTH, "The formula", "characters", _SHORTER)
     try:
         left, right = _sides(text)
         outcome = _outcome(left)
-        in_outcome = set(outcome.columns())
-        terms, mentioned = _terms(right, [name for name in table.names if name not in in_outcome])
+        taken = {*outcome.columns(), *reserved}
+        terms, mentioned = _terms(right, [name for name in table.names if name not in taken])
     except FormulaParsingError:
         raise unreadable(text, "cannot be read") from None
     named = {name for term in mentioned for name in term.columns()}
     table.require([*outcome.columns(), *sorted(named)])
     if outcome in terms:
         raise ValueError(f"The outcome {deparse(outcome)} is also a predictor. Remove it there.")
-    needed = (named - in_outcome).union(*(term.columns() for term in terms))
-    return Formula(outcome, tuple(terms), tuple(name for name in table.names if name in needed))
+    offsets = [term.arguments[0] for term in terms if _is_offset(term)]
+    offset = reduce(_sum, offsets) if offsets else None
+    taken.update(offset.columns() if offset else ())
+    terms = [term for term in terms if not _is_offset(term)]
+    needed = (named - taken).union(*(term.columns() for term in terms))
+    columns = tuple(name for name in table.names if name in needed)
+    return Formula(outcome, tuple(terms), columns, offset)
+
+
+def _sum(left: Expression, right: Expression) -> Expression:
+    # With brackets, the sum is parsed again as it was built.
+    return Expression("operator", "+", tuple(map(_bracketed, (left, right))))
+
+
+def _bracketed(term: Expression) -> Expression:
+    return Expression("operator", "(", (term,)) if term.form == "operator" else term
+
+
+def _is_offset(term: Expression) -> bool:
+    return function_of(term) == "offset" and len(term.arguments) == 1
 
 
 def _sides(text: str) -> tuple[str, list[tuple[str, str]]]:
@@ -123,10 +146,12 @@ def _terms(
             continue
         term = parse(text)
         if term.form != "constant" or term.value not in (0, 1):
-            check_term(term)
+            check_term(term.arguments[0] if _is_offset(term) else term)
         elif (term.value == 1) == (tokens[-1:] == ["-"]):
             raise ValueError("A model always has an intercept. Remove the - 1 or + 0.")
         tokens.append(Token(name_of(term), kind="name"))
+    in_offset = {name for term in places if _is_offset(term) for name in term.columns()}
+    dot = [name for name in dot if name not in in_offset]
     available = [name_of(Expression("column", name)) for name in dot] if "." in tokens else []
     context = {
         "__formulaic_variables_available__": available,

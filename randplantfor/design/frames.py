@@ -1,5 +1,6 @@
 """A frame, array or dictionary of any library, seen as named columns."""
 
+import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import Mask
 from ..messages import counted, listing, suggestion
 from .columns import Column, read_column
+from .factors import some_rows
 from .limits import MAX_ROWS, check_limit
 
 _FEW_ROWS, _FEW_COLUMNS = 20, 4
@@ -26,6 +29,11 @@ class Table:
     n_rows : int
     index : pandas.Index, optional
         The row labels, if the data have any.
+
+    Attributes
+    ----------
+    kept : ndarray of bool or None
+        The caller's rows that the table shows, `n_rows` in number. None for all.
     """
 
     def __init__(
@@ -40,6 +48,7 @@ class Table:
         self.names = [label if type(label) is str else _name(label) for label in given]
         self.n_rows = n_rows
         self.index = index
+        self.kept: Mask | None = None
         self._labels = dict(zip(self.names, given, strict=True))
         self._fetch = fetch
 
@@ -58,7 +67,17 @@ class Table:
 
     def column(self, name: str) -> Column:
         """Read a column whose name has passed `require`."""
-        return read_column(name, self._fetch(self._labels[name]))
+        return self.shown(read_column(name, self._fetch(self._labels[name])))
+
+    def shown(self, column: Column) -> Column:
+        """Reduce a column of all the caller's rows to those of the table."""
+        return column if self.kept is None else some_rows(column, self.kept)
+
+    def only(self, rows: Mask) -> "Table":
+        """Hide all but some of the caller's rows."""
+        table = copy.copy(self)
+        table.kept, table.n_rows = rows, int(rows.sum())
+        return table
 
 
 def read_table(data: Any, array_names: Sequence[str] | None = None, numeric: bool = False) -> Table:
@@ -66,6 +85,8 @@ def read_table(data: Any, array_names: Sequence[str] | None = None, numeric: boo
 
     `numeric` says to expect only numbers, which changes nothing but the speed.
     """
+    if isinstance(data, Table):
+        return data
     if isinstance(data, pd.DataFrame):
         if data.columns.nlevels > 1:
             raise ValueError("The columns have several levels of labels. Give each a single name.")
@@ -97,8 +118,8 @@ def read_table(data: Any, array_names: Sequence[str] | None = None, numeric: boo
     )
 
 
-def read_vector(values: Any, table: Table) -> Column:
-    """Read the outcome `y` that goes with the rows of a table."""
+def read_vector(values: Any, table: Table, role: str = "y") -> Column:
+    """Read the outcome, or another argument with a value for each row of the caller's table."""
     if isinstance(values, str):
         raise TypeError(
             f"y must hold the outcome's values, not the text {listing([values])}. "
@@ -107,18 +128,19 @@ def read_vector(values: Any, table: Table) -> Column:
     if isinstance(values, Mapping) or hasattr(values, "columns"):
         frame = read_table(values)
         if len(frame.names) != 1:
-            raise ValueError(f"y has {len(frame.names)} columns, but a model has one outcome.")
+            raise ValueError(f"{role} has {len(frame.names)} columns, but must have one.")
         column, index = frame.column(frame.names[0]), frame.index
     else:
-        column = read_column(_name(getattr(values, "name", None)) or "y", values)
+        column = read_column(_name(getattr(values, "name", None)) or role, values)
         index = values.index if isinstance(values, pd.Series) else None
-    if len(column.values) != table.n_rows:
+    n_rows = table.n_rows if table.kept is None else len(table.kept)
+    if len(column.values) != n_rows:
         raise ValueError(
-            f"y has {counted(len(column.values), 'value')}, "
-            f"but the predictors have {counted(table.n_rows, 'row')}."
+            f"{role} has {counted(len(column.values), 'value')}, "
+            f"but the predictors have {counted(n_rows, 'row')}."
         )
-    _check_pairing(table.index, index, "y", "the predictors")
-    return column
+    _check_pairing(table.index, index, role, "the predictors")
+    return table.shown(column)
 
 
 def _name(label: Any) -> str:

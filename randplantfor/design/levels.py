@@ -7,26 +7,36 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 from .long_double import MOST_EMULATED_ROWS, extended_mean
+from .observations import Observations
 
 Positions = NDArray[np.intp]
 
 
-def order_levels(given: Positions, n_levels: int, y: Floats, n_classes: int) -> Positions:
+def order_levels(
+    given: Positions, n_levels: int, rows: Observations, n_classes: int, as_r: bool = True
+) -> Positions:
     """Return the levels' given positions in the order of their codes, those without rows last.
 
-    `given` holds each row's level by its given position. `n_classes` is 0 for regression.
+    `given` holds each row's level by its given position. `n_classes` is 0 for regression. R has
+    no weights, so rows with weights are never ordered `as_r`.
     """
-    counts = np.bincount(given, minlength=n_levels)
+    y, mass = rows.y, rows.mass
+    as_r &= mass is None
+    counts = np.bincount(given, mass, n_levels)
     used = np.flatnonzero(counts)
     if len(used) < 2:
         order = np.arange(len(used))
     elif n_classes > 2:
-        table = np.bincount(given * n_classes + y.astype(np.intp), minlength=n_levels * n_classes)
-        scores = _principal_scores(table.reshape(n_levels, n_classes)[used])
-        # R applies the inverse of the sorting permutation, and its forests depend on that.
-        order = np.argsort(np.argsort(scores, kind="stable"))
-    else:
+        table = np.bincount(given * n_classes + y.astype(np.intp), mass, n_levels * n_classes)
+        order = np.argsort(_principal_scores(table.reshape(-1, n_classes)[used]), kind="stable")
+        if as_r:
+            # R applies the inverse of the sorting permutation, and its forests depend on that.
+            order = np.argsort(order)
+    elif as_r:
         order = np.argsort(_means(given, counts, y, n_classes), kind="stable")
+    else:
+        sums = np.bincount(given, y if mass is None else y * mass)
+        order = np.argsort(sums[used] / counts[used], kind="stable")
     return np.concatenate([used[order], np.flatnonzero(counts == 0)])
 
 
@@ -61,7 +71,7 @@ def _principal_scores(table: Positions) -> Floats:
     shares = table / counts
     weights = counts / counts.sum()
     centred = np.sqrt(weights) * (shares - _column_sums(weights * shares))
-    covariance = centred.T @ centred / (1 - _column_sums(weights * weights))
+    covariance = centred.T @ centred / (1 - _column_sums(weights * weights)[0] or 1)
     # The column means are zero but for rounding, which can decide the vector's sign.
     direction = np.linalg.svd(covariance - _column_sums(covariance) / len(covariance))[2][0]
     # Unlike a matrix product, this gives levels with equal shares equal scores.

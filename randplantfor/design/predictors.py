@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from ..messages import counted, listing
-from .columns import Column, Label, read_column
+from .columns import Column, Label, is_zone, read_column
 from .factors import as_factor, in_given_order, labels_at, look_up
 from .limits import MAX_LEVELS, check_limit
 from .misreads import check_text
 from .quantities import Kind, choose_origin, from_numbers, kind_of, to_numbers
-from .terms import Term
+from .terms import Term, raw_columns
+
+# The nanoseconds in the seconds that an int64 can count.
+_LARGEST_ORIGIN = 2**63 * 10**9
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Predictor:
     origin : int
         The value that is coded as 0, in nanoseconds for times and durations. It is 0 unless
         float64 would otherwise merge distinct training values.
+    ordered : bool
+        Whether the given order of a factor's levels is a ranking.
     """
 
     name: str
@@ -53,6 +58,7 @@ class Predictor:
     term: Term | None = None
     zone: str | None = None
     origin: int = 0
+    ordered: bool = False
 
     def __post_init__(self) -> None:
         if not self.name.strip():
@@ -71,7 +77,9 @@ class Predictor:
             and levels == set(self.given_levels)
             and (not is_factor or (None in levels) == self.has_missing)
             and levels - {None} >= set(self.unused_levels)
-            and (self.zone is None or self.kind == "datetime")
+            and (self.zone is None or (self.kind == "datetime" and is_zone(self.zone)))
+            and (is_factor or not self.ordered)
+            and abs(self.origin) < _LARGEST_ORIGIN
             and (self.origin == 0 or self.kind in ("number", "datetime", "duration"))
         ):
             raise ValueError(f"The kind, levels, zone and origin of {self.name!r} do not agree.")
@@ -121,6 +129,11 @@ class Predictor:
         table = np.array([-1, *(-1 if level is None else places[level] for level in self.levels)])
         decoded = pd.Categorical.from_codes(table[codes.astype(np.intp)], pd.Index(categories))
         return pd.CategoricalIndex(decoded, name=self.name)
+
+    @property
+    def columns(self) -> list[str]:
+        """The raw columns that the predictor is read from."""
+        return raw_columns(self.name, self.term)
 
     @property
     def nan_is_unknown(self) -> bool:
@@ -197,7 +210,9 @@ def _learn_factor(column: Column, term: Term | None, out: Floats) -> Predictor:
     out[:] = look_up(factor, {level: i + 1 for i, level in enumerate(levels)})
     counts = np.bincount(out.astype(np.intp), minlength=n_levels + 1)[1:]
     unused = tuple(factor.labels[i] for i in np.flatnonzero(counts == 0))
-    return Predictor(column.name, "factor", levels, levels, has_missing, unused, term)
+    return Predictor(
+        column.name, "factor", levels, levels, has_missing, unused, term, ordered=column.ordered
+    )
 
 
 def _types(factor: Column) -> set[bool]:

@@ -9,6 +9,7 @@ from .columns import is_zone
 from .outcome import Outcome
 from .predictors import Predictor
 from .quantities import Kind
+from .roles import Source
 from .syntax import Expression, deparse, parse
 from .terms import Input, Term
 
@@ -28,14 +29,17 @@ _PREDICTOR = {
     "term": (dict, NoneType),
     "zone": _ZONE,
     "origin": (str,),
+    "ordered": (bool,),
 }
+_ROLES = ("weights", "offset", "groups")
+_SOURCE = {"name": (str, NoneType), "term": (dict, NoneType)}
 _DESIGN = {
     "predictors": [dict],
     "outcome": (dict,),
     "formula": (str, NoneType),
     "kept_order": [str],
     "columns": [str],
-}
+} | dict.fromkeys(_ROLES, (dict, NoneType))
 # The nanoseconds in the seconds that an int64 can count.
 _LARGEST_ORIGIN = 2**63 * 10**9
 
@@ -59,7 +63,11 @@ def to_record(part: Any) -> Any:
 
 def design_fields(record: Any) -> dict[str, Any]:
     """Read the fields of a design."""
-    design = _checked(record, _DESIGN)
+    design = _checked(record, _DESIGN, dict.fromkeys(_ROLES))
+    for role in _ROLES:
+        if design[role] is not None:
+            source = _checked(design[role], _SOURCE)
+            design[role] = Source(source["name"], _term(source["term"]))
     outcome = _checked(design["outcome"], _OUTCOME)
     return design | {
         "predictors": tuple(map(_predictor, design["predictors"])),
@@ -68,7 +76,7 @@ def design_fields(record: Any) -> dict[str, Any]:
 
 
 def _predictor(record: Any) -> Predictor:
-    given = _checked(record, _PREDICTOR)
+    given = _checked(record, _PREDICTOR, {"ordered": False})
     origin = int(given["origin"])
     if abs(origin) >= _LARGEST_ORIGIN:
         raise ValueError("An origin is out of range.")
@@ -84,8 +92,10 @@ def _term(record: Any) -> Term | None:
     return Term(parse(given["expression"]), inputs)
 
 
-def _checked(record: Any, schema: dict[str, Any]) -> dict[str, Any]:
+def _checked(record: Any, schema: dict[str, Any], defaults: Any = None) -> dict[str, Any]:
     """Return a record's fields, with lists as tuples, if they are exactly those of the schema."""
+    if defaults and type(record) is dict:
+        record = defaults | record
     if type(record) is not dict or record.keys() != schema.keys():
         raise ValueError(f"Expected a record with the fields {', '.join(schema)}.")
     for field, types in schema.items():

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..messages import counted, listing
-from .columns import Column
+from .columns import Column, is_zone
 from .expressions import (
     FACTOR_FUNCTIONS,
     check_term,
@@ -32,6 +33,10 @@ class Input:
     name: str
     kind: Kind
     zone: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind) or not (self.zone is None or is_zone(self.zone)):
+            raise ValueError(f"The kind or the time zone of {self.name!r} is unknown.")
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
-from .design import Design
+from ..arrays import Floats, Mask
+from .design import Design, Rows
 from .levels import order_levels
 from .observations import Observations
 from .predictors import with_level_order
@@ -23,12 +24,24 @@ class Training(Observations):
     x : ndarray of shape (n, p)
         Read-only float64 in Fortran order. Factors are R's codes 1, 2, .., among them the missing
         level's. A missing number is NaN.
+    kept : ndarray of bool, or None
+        Which of the caller's rows these are, if some were left out for their weight of 0.
+    unknown : ndarray of bool, shape (n, p), or None
+        As in `Rows`. The rows of a fit have none.
     """
 
     design: Design
     x: Floats
+    kept: Mask | None = None
+    unknown: Mask | None = None
 
-    def subset(self, rows: ArrayLike) -> tuple["Training", Floats]:
+    @property
+    def rows(self) -> Rows:
+        """These as rows to predict, labelled by their positions in the caller's data."""
+        index = pd.RangeIndex(len(self)) if self.kept is None else np.flatnonzero(self.kept)
+        return Rows(self.x, self.unknown, pd.Index(index), self.offset)
+
+    def subset(self, rows: ArrayLike, by: Observations | None = None) -> tuple["Training", Floats]:
         """Make a training set of some rows, with the levels ordered by those rows alone.
 
         Levels absent from them come last. The classes, the factors that keep their order and the
@@ -38,6 +51,9 @@ class Training(Observations):
         ----------
         rows : array of int or bool
             Positions, which may repeat, or a mask.
+        by : Observations, optional
+            For all rows, the outcomes and weights to sort the levels by, such as rates and
+            exposures. Without it, and without weights, the order is R's.
 
         Returns
         -------
@@ -51,13 +67,17 @@ class Training(Observations):
             raise ValueError("A subset needs at least one row.")
         positions = np.arange(len(self.y))[rows]
         x = self.x.copy(order="F")
-        design = order_factors(self.design, x, self.y, positions)
+        chosen = self.take(positions)
+        evidence = chosen if by is None else by.take(positions)
+        design = order_factors(self.design, x, evidence, positions, as_r=by is None)
         x.flags.writeable = False
-        return Training(design, x.T.take(positions, axis=1).T, **self.take(positions).__getstate__()), x
+        return Training(design, x.T.take(positions, axis=1).T, **chosen.__getstate__()), x
 
 
-def order_factors(design: Design, x: Floats, y: Floats, rows: Any) -> Design:
-    """Recode the factors of `x` in place, by the outcome in `rows`, and return the new design."""
+def order_factors(
+    design: Design, x: Floats, by: Observations, rows: Any = slice(None), as_r: bool = True
+) -> Design:
+    """Recode the factors of `x` in place `by` the outcomes of `rows`, and return the new design."""
     predictors = list(design.predictors)
     n_classes = len(design.outcome.classes or ())
     kept = set(design.kept_order)
@@ -67,7 +87,7 @@ def order_factors(design: Design, x: Floats, y: Floats, rows: Any) -> Design:
         places = {level: place for place, level in enumerate(predictor.given_levels)}
         place_of_code = np.array([0, *(places[level] for level in predictor.levels)], np.intp)
         given = place_of_code.take(x[:, j].astype(np.intp))
-        order = order_levels(given[rows], len(places), y[rows], n_classes)
+        order = order_levels(given[rows], len(places), by, n_classes, as_r)
         x[:, j] = (np.argsort(order) + 1.0).take(given)
         predictors[j] = with_level_order(predictor, order.tolist())
     return replace(design, predictors=tuple(predictors))

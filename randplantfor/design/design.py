@@ -19,7 +19,7 @@ from .limits import MAX_PREDICTORS
 from .outcome import Outcome
 from .predictors import Predictor
 from .records import design_fields, to_record
-from .roles import Source, again, read_offset
+from .roles import Source, again, read_offset, read_weights
 from .terms import raw_columns, read_term
 
 Unknown: TypeAlias = Literal["error", "average", "auto"]
@@ -84,6 +84,7 @@ class Design:
             raise ValueError(f"A model needs 1 to {MAX_PREDICTORS:,} predictors.")
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise ValueError(f"The predictor name {listing(repeated)} is repeated. Rename one.")
+        self._check_colons()
         used = dict.fromkeys(raw for p in self.predictors for raw in p.columns)
         if not self.columns:
             object.__setattr__(self, "columns", tuple(used))
@@ -175,6 +176,14 @@ class Design:
                 "for these rows."
             )
 
+    def weights_of(self, data: Any, weights: Any = None) -> Floats | None:
+        """Return the weights of other rows, zeros included, or None if they have none.
+
+        Without `weights`, they are read from the column that the fit named, if the data have it.
+        """
+        table = read_table(data, self.columns)
+        return read_weights(again("weights", weights, self.weights, table, needed=False), table)
+
     def encode_outcome(self, data: Any, y: Any = None) -> Floats:
         """Code the outcome of other rows as `Training.y`.
 
@@ -235,9 +244,20 @@ class Design:
         """Join the names of the columns at these positions with ":", alphabetically as in R."""
         return ":".join(self.names[j] for j in sorted(columns, key=self._sort_keys.__getitem__))
 
+    def positions(self, name: str) -> tuple[int, ...]:
+        """Return the positions of the predictors in a name such as "b:a", in that order."""
+        pieces, found = str(name).split(":"), []
+        while pieces:
+            # The longest start that names a predictor, as a name may hold colons itself.
+            ends = range(min(len(pieces), self._most_pieces), 0, -1)
+            end = next((k for k in ends if ":".join(pieces[:k]) in self._positions), 1)
+            found.append(self.position(":".join(pieces[:end])))
+            pieces = pieces[end:]
+        return tuple(found)
+
     def component_columns(self, name: str) -> tuple[int, ...]:
         """Return the ascending positions of a component's predictors, named in any order."""
-        columns = [self.position(part) for part in str(name).split(":")]
+        columns = self.positions(name)
         if len(set(columns)) < len(columns):
             raise ValueError(f"The component {name!r} names a predictor twice.")
         return tuple(sorted(columns))
@@ -259,6 +279,21 @@ class Design:
             return cls(**design_fields(record))
         except ValueError as error:
             raise ValueError(f"The saved description of the data is invalid. {error}") from None
+
+    def _check_colons(self) -> None:
+        """Refuse a name that starts as the name of an interaction would."""
+        starts = {name.partition(":")[0] for name in self.names}
+        for pieces in (name.split(":") for name in self.names if ":" in name):
+            for k in range(1, len(pieces)):
+                if pieces[k] in starts and ":".join(pieces[:k]) in self._positions:
+                    raise ValueError(
+                        f"The predictor name {':'.join(pieces)!r} could be taken for an "
+                        "interaction of other predictors, whose names ':' joins. Rename the column."
+                    )
+
+    @cached_property
+    def _most_pieces(self) -> int:
+        return 1 + max(name.count(":") for name in self.names)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -128,7 +128,7 @@ def read_vector(values: Any, table: Table, role: str = "y") -> Column:
     if isinstance(values, Mapping) or hasattr(values, "columns"):
         frame = read_table(values)
         if len(frame.names) != 1:
-            raise ValueError(f"{role} has {len(frame.names)} columns, but must have one.")
+            raise ValueError(f"{role} has {len(frame.names)} columns, but a model takes one.")
         column, index = frame.column(frame.names[0]), frame.index
     else:
         column = read_column(_name(getattr(values, "name", None)) or role, values)

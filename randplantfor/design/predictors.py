@@ -63,11 +63,6 @@ class Predictor:
     def __post_init__(self) -> None:
         if not self.name.strip():
             raise ValueError("A predictor has an empty name. Give every column a name.")
-        if ":" in self.name:
-            raise ValueError(
-                f"The predictor name {self.name!r} contains ':', which joins the predictors in a "
-                "component's name. Rename the column, or drop it if it only numbers the rows."
-            )
         levels = set(self.levels)
         is_factor = self.kind == "factor"
         if not (

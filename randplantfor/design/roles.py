@@ -63,17 +63,22 @@ def again(role: str, given: Any, source: Source | None, table: Table, needed: bo
     raise ValueError(f"The model was fitted with a vector as its {role}, so it needs {advice}.")
 
 
-def weighted_rows(given: Any, table: Table) -> tuple[Floats | None, Table]:
-    """Return the positive weights, or None if they are all alike, and the table of their rows."""
+def read_weights(given: Any, table: Table) -> Floats | None:
+    """Return the weights, scaled to a largest of 1, at which no sum overflows."""
     if given is None:
-        return None, table
+        return None
     column = _read("weights", given, table)
     weights = _numbers("weights", column)
     _refuse(weights < 0, "weights", column, "negative", "A weight is 0 or more.")
     if not weights.any():
         raise ValueError("The weights are all zero. At least one row needs a positive weight.")
-    # A common scale, at which no sum overflows.
-    weights = weights / weights.max()
+    return np.asarray(weights / weights.max())
+
+
+def weighted_rows(given: Any, table: Table) -> tuple[Floats | None, Table]:
+    """Return the positive weights, or None if they are all alike, and the table of their rows."""
+    if (weights := read_weights(given, table)) is None:
+        return None, table
     if not weights.all():
         table, weights = table.only(weights > 0), weights[weights > 0]
     return None if weights.min() == 1 else weights, table

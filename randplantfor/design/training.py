@@ -1,6 +1,6 @@
 """The training rows, checked and coded."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -32,8 +32,8 @@ class Training(Observations):
 
     design: Design
     x: Floats
-    kept: Mask | None = None
-    unknown: Mask | None = None
+    kept: Mask | None = field(default=None, metadata={"per_row": True})
+    unknown: Mask | None = field(default=None, metadata={"per_row": True})
 
     @property
     def rows(self) -> Rows:

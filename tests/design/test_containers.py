@@ -205,7 +205,7 @@ def test_a_reordered_index_is_refused(index):
         ({"x": [1, 2, "n/a", 4, 5]}, ValueError, "'x' mixes.*'n/a'"),
         ({"a": Y, "b": Y[1:]}, ValueError, "'a' has 5, 'b' has 4"),
         ({"x": Y[1:]}, ValueError, "y has 5 values.*4 rows"),
-        ({"a:b": Y}, ValueError, "contains ':'"),
+        ({"a": Y, "b": Y, "a:b": Y}, ValueError, "taken for an interaction"),
         ({"": Y}, ValueError, "empty name"),
         ({None: Y}, ValueError, "empty name"),
         ({1: Y, "1": Y}, ValueError, "'1' is repeated"),

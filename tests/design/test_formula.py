@@ -162,7 +162,7 @@ def test_names_that_python_or_formulaic_would_misread(name):
             for term in ("a:g", "a * g", "(a + g)^2", ".^99", "a/g", "a %in% g")
         ),
         *((f"y ~ {term}", "always has an intercept") for term in ("a - 1", "0 + a", "-1 + a")),
-        *((f"y ~ {term}", "Add a column") for term in ("poly(a, 2)", "cut(a, 3)", "offset(a)")),
+        *((f"y ~ {term}", "Add a column") for term in ("poly(a, 2)", "cut(a, 3)", "I(offset(a))")),
         ("y ~ log(g)", "function of the factor 'g'"),
         ("y ~ as.numeric(factor(a))", "function of a factor"),
         ("y ~ sepal.length", "Did you mean 'Sepal.Length'"),

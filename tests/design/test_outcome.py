@@ -56,7 +56,7 @@ def test_two_whole_numbers_are_regression_with_a_warning():
         ([1, 2, -1e160], "Rescale"),
         ([0, 1e-200, 2e-200], "Rescale"),
         (np.ones((3, 2)), "single column"),
-        (pd.DataFrame(np.ones((3, 2))), "one outcome"),
+        (pd.DataFrame(np.ones((3, 2))), "takes one"),
         (pd.date_range("2020", periods=3), "Convert it to a number"),
         (None, "y is missing"),
     ],

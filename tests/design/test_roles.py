@@ -110,7 +110,7 @@ def test_levels_are_ordered_with_the_weights():
         ({"offset": [0, 0, 0, 0, 0, np.nan]}, "offset is missing"),
         ({"groups": [*"aabbc", None]}, "groups are missing in 1 row"),
         ({"groups": [7] * 6}, "single group"),
-        ({"groups": "g", "weights": [1, 1, 0, 0, 0, 0]}, "single group"),
+        ({"groups": "g", "weights": [0, 0, 1, 1, 0, 0]}, "single group"),
     ],
 )
 def test_bad_values_are_refused(given, message):

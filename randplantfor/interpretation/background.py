@@ -25,8 +25,8 @@ Labels = NDArray[np.intp]
 def distinct_rows(cells: Ints) -> tuple[Labels, Labels]:
     """Number the distinct columns of `cells`: return one position of each, and every number."""
     first, labels = np.zeros(1, np.intp), np.zeros(cells.shape[1], np.intp)
-    for own in cells:
-        keys = labels * (int(own.max()) + 1) + own
+    for column in cells:
+        keys = labels * (int(column.max()) + 1) + column
         if keys.max() > 8 * len(keys):
             _, first, labels = np.unique(keys, return_index=True, return_inverse=True)
         else:
@@ -117,9 +117,9 @@ class Background:
             return
         groups = defaultdict(list)
         for index in self.touching(columns):
-            own = self.sums.columns[index]
-            axes = tuple(axis for axis, k in enumerate(columns) if k in own)
-            groups[axes, tuple(k for k in own if k not in columns)].append(index)
+            term = self.sums.columns[index]
+            axes = tuple(axis for axis, k in enumerate(columns) if k in term)
+            groups[axes, tuple(k for k in term if k not in columns)].append(index)
         size = max(1, BLOCK // (n_points * rest.shape[1]))
         for start in range(0, self.n_rows, size):
             rows = slice(start, start + size)
@@ -150,15 +150,15 @@ class Background:
         it holds on the others. So the cost is that of the boxes, the rows and the points added
         together, and not multiplied.
         """
-        sums, own = self.sums, self.sums.columns[index]
-        inside = [axis for axis, k in enumerate(own) if k in columns]
-        outside = [axis for axis, k in enumerate(own) if k not in columns]
+        sums, term = self.sums, self.sums.columns[index]
+        inside = [axis for axis, k in enumerate(term) if k in columns]
+        outside = [axis for axis, k in enumerate(term) if k not in columns]
         corners, weights = _corners(sums, index)
         if outside:
-            shares = self._share_from([own[axis] for axis in outside], corners[:, outside])
+            shares = self._share_from([term[axis] for axis in outside], corners[:, outside])
             weights = weights * shares
-        places = [list(columns).index(own[axis]) for axis in inside]
-        cuts = tuple(sums.cuts[own[axis]] for axis in inside)
+        places = [list(columns).index(term[axis]) for axis in inside]
+        cuts = tuple(sums.cuts[term[axis]] for axis in inside)
         values = _below(cuts, corners[:, inside], weights, points[places], self.nthreads)
         if marks is not None:
             values[marks[places].any(axis=0)] = 0
@@ -167,7 +167,7 @@ class Background:
     def _share_from(self, columns: list[int], corners: Ints) -> Floats:
         """Return the share of the rows at or above each corner, by mirroring both."""
         cuts = tuple(self.sums.cuts[k] for k in columns)
-        top = np.array([len(own) for own in cuts], np.int32)
+        top = np.array([len(edges) for edges in cuts], np.int32)
         rows = self.cells[columns].T
         if self.marks is not None:
             rows = rows[~self.marks[columns].any(axis=0)]
@@ -208,7 +208,7 @@ def _corners(sums: BoxSums, index: int) -> tuple[Ints, Floats]:
 def _below(cuts: Cuts, corners: Ints, weights: Floats, points: Ints, nthreads: int) -> Floats:
     """Add up the weights of the corners at or below each point: (points, scores)."""
     if len(cuts) == 1:
-        steps = [np.bincount(corners[:, 0], own, len(cuts[0]) + 1) for own in weights.T]
+        steps = [np.bincount(corners[:, 0], score, len(cuts[0]) + 1) for score in weights.T]
         return np.asarray(np.stack(steps, axis=1).cumsum(axis=0, dtype=float)[points[0]])
     sets, offsets = np.arange(len(cuts), dtype=np.int32)[None], np.array([0, len(corners)])
     boxes = BoxSums(cuts, sets, offsets, np.ascontiguousarray(corners), None, weights)

@@ -36,8 +36,8 @@ def root_box(model: Model) -> tuple[Floats, Floats]:
 
     The lower edge is NaN for a number with missing values, which lie below all others.
     """
-    low = np.array([np.nan if own.n_missing else own.low for own in model.marginals])
-    high = np.array([own.high for own in model.marginals])
+    low = np.array([np.nan if marginal.n_missing else marginal.low for marginal in model.marginals])
+    high = np.array([marginal.high for marginal in model.marginals])
     return low, np.maximum(high + ROOT_MARGIN, np.nextafter(high, np.inf))
 
 
@@ -63,18 +63,18 @@ def rpf_boxes(
         appear as codes. A box that holds a number's missing values has the lower edge NaN, and
         the upper edge -inf if it holds nothing else.
     """
-    own = forest_of(x).family(family)
-    order = own.purified_order or own.params.max_interaction
+    forest = forest_of(x).family(family)
+    order = forest.purified_order or forest.params.max_interaction
     if max_interaction is not None:
         order = min(order, checks.integer("max_interaction", max_interaction))
-    trees = list(_cells(own, order) if own.is_purified() else _leaves(own, order))
+    trees = list(_cells(forest, order) if forest.is_purified() else _leaves(forest, order))
 
-    design = own.design
+    design = forest.design
     sizes = [len(values) for *_, values in trees]
     edges = np.full((sum(sizes), len(design.names), 2), np.nan)
     for (columns, lower, upper, _), end in zip(trees, np.cumsum(sizes), strict=True):
         edges[end - len(lower) : end, list(columns)] = np.stack([lower, upper], axis=-1)
-    values = own.scores.reported(np.concatenate([values for *_, values in trees]))
+    values = forest.scores.reported(np.concatenate([values for *_, values in trees]))
     classes = design.outcome.classes or ()
     value_names = [f"value_{label}" for label in classes] if len(classes) > 2 else ["value"]
     edge_names = [f"{name}_{side}" for name in design.names for side in ("lower", "upper")]
@@ -147,7 +147,9 @@ def _cells(family: Forest, order: int) -> Iterator[_Tree]:
         columns = sums.columns[index]
         cells = np.unravel_index(np.arange(math.prod(shape)), shape, order="F")
         lower, upper = (
-            np.stack([limits[k][own + side] for k, own in zip(columns, cells, strict=True)], axis=1)
+            np.stack(
+                [limits[k][cell + side] for k, cell in zip(columns, cells, strict=True)], axis=1
+            )
             for side in (0, 1)
         )
         points = np.zeros((len(lower), len(limits)), order="F")

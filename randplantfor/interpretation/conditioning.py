@@ -21,9 +21,9 @@ def strata(trees: BoxSums, cells: Ints, threshold: float) -> dict[int, Labels | 
             partners[j].append(k)
             partners[k].append(j)
     result: dict[int, Labels | None] = {}
-    for j, own in bins.items():
-        first, labels = distinct_rows(np.reshape([bins[k] for k in partners[j]], (-1, len(own))))
-        result[j] = labels if (own != own[first][labels]).any() else None
+    for j, binned in bins.items():
+        first, labels = distinct_rows(np.reshape([bins[k] for k in partners[j]], (-1, len(binned))))
+        result[j] = labels if (binned != binned[first][labels]).any() else None
     return result
 
 

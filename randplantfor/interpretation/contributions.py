@@ -101,7 +101,7 @@ def explain(
         )
     intercept, sums = model.decomposition(run.nthreads)
     if by == "component":
-        terms, values = sums.columns, np.array([own for _, own in _each(model, rows, run)])
+        terms, values = sums.columns, np.array([part for _, part in _each(model, rows, run)])
     else:
         terms, values = tuple((k,) for k in range(len(design.names))), _shap(model, rows, run)
     values = values.reshape(len(terms), scale.width)
@@ -177,11 +177,11 @@ def sizes(model: Model, rows: Rows, by: str, run: Run) -> pd.DataFrame:
     """Tabulate the importance of the terms, in the model's order."""
     design, scale = model.design, Scale(model)
     components = model.decomposition(run.nthreads)[1].columns
-    orders = np.array([len(own) for own in components], np.int64)
+    orders = np.array([len(term) for term in components], np.int64)
     labels: dict[str, Any]
     terms: Any
     if by == "component":
-        names = pd.Series([design.component_name(own) for own in components], dtype=str)
+        names = pd.Series([design.component_name(term) for term in components], dtype=str)
         labels = {by: names, "order": orders}
         terms = (values for _, values in _each(model, rows, run))
     elif by == "predictor":

@@ -131,7 +131,7 @@ def ice(
         values -= values[:, :1].copy()
     curves: Any = pd.MultiIndex.from_arrays(labels)
     points: Any = pd.MultiIndex.from_arrays([grid_index(model, columns, grids)])
-    codes: list[Any] = [np.repeat(own, n_points) for own in curves.codes]
+    codes: list[Any] = [np.repeat(level, n_points) for level in curves.codes]
     codes.append(np.tile(points.codes[0], n_rows))
     index = pd.MultiIndex(
         [*curves.levels, *points.levels],
@@ -193,7 +193,7 @@ def ale(
     background = Background(model, rows, model.threads(nthreads))
     cells, rest = background.cells_of([column], edges[:, None]), background.rest([column])
     low, high = (
-        scale(rest + background.part_with([column], cells[:, own])) for own in (upper - 1, upper)
+        scale(rest + background.part_with([column], cells[:, edge])) for edge in (upper - 1, upper)
     )
     counts = np.bincount(upper[has_value], minlength=len(edges))
     steps = np.zeros((len(edges), scale.width))

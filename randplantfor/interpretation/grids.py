@@ -12,6 +12,8 @@ from ..design import Predictor
 from ..messages import listing
 from ..records.model import Model
 
+#: A pair is drawn as lines if one predictor has at most this many values.
+MOST_LINES = 6
 _MAX_POINTS = 20_000_000
 
 
@@ -19,7 +21,9 @@ def level_codes(predictor: Predictor) -> Floats:
     """Return the codes of the levels that training saw, in their given order."""
     codes = {level: code for code, level in enumerate(predictor.levels, 1)}
     unused = set(predictor.unused_levels)
-    return np.array([codes[own] for own in predictor.given_levels if own not in unused], float)
+    return np.array(
+        [codes[level] for level in predictor.given_levels if level not in unused], float
+    )
 
 
 def with_missing(predictor: Predictor, values: Floats) -> Floats:
@@ -89,10 +93,12 @@ def crossed(grids: Sequence[Floats]) -> Floats:
     """Return all combinations as (points, predictors), the last predictor running fastest."""
     if (size := math.prod(map(len, grids))) > _MAX_POINTS:
         raise ValueError(f"The grid has {size:,} points. Pass a smaller grid or resolution.")
-    return np.stack([own.ravel() for own in np.meshgrid(*grids, indexing="ij")], axis=1)
+    return np.stack([grid.ravel() for grid in np.meshgrid(*grids, indexing="ij")], axis=1)
 
 
 def grid_index(model: Model, columns: Sequence[int], grids: Sequence[Floats]) -> "pd.Index[Any]":
     """Label the points of `crossed`."""
-    levels = [model.design.predictors[k].decode(own) for k, own in zip(columns, grids, strict=True)]
+    levels = [
+        model.design.predictors[k].decode(grid) for k, grid in zip(columns, grids, strict=True)
+    ]
     return levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)

@@ -75,12 +75,12 @@ def interaction_strength(
         groups = background.sums.columns if predictors is None else [tuple(chosen)]
         terms: list[Columns] = [(k,) for k in chosen]
         if by == "pair":
-            terms = sorted({pair for own in groups for pair in combinations(own, 2)})
+            terms = sorted({pair for group in groups for pair in combinations(group, 2)})
         squares = np.empty((len(terms), 2))
         for done, term in enumerate(terms):
             parts = gaps.pair(*term) if by == "pair" else gaps.overall(*term)
             # Taking off the first row makes the variance of a constant exactly 0.
-            squares[done] = [(own - own[0])[:, shown].var(axis=0).sum() for own in parts]
+            squares[done] = [(part - part[0])[:, shown].var(axis=0).sum() for part in parts]
             run.tick((done + 1) / len(terms))
     gap, whole = squares.T
     h2 = np.divide(gap, whole, out=np.zeros(len(terms)), where=whole > 0)

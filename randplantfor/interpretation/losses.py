@@ -45,10 +45,10 @@ class Loss:
         if self.name == "mse":
             return float(np.square(values[:, 0] - y).mean())
         if self.name == "logloss":
-            own = np.arange(len(y)), y.astype(np.intp)
+            observed = np.arange(len(y)), y.astype(np.intp)
             if self.scores.are_log_odds:
-                return -float(self.scores.log_probabilities(values)[own].mean())
-            shares = self.scores.probabilities(values)[own]
+                return -float(self.scores.log_probabilities(values)[observed].mean())
+            shares = self.scores.probabilities(values)[observed]
             return -float(np.log(shares.clip(_SMALLEST_PROBABILITY)).mean())
         # Scores are updated by differences, whose rounding must not break a tie.
         values = values.round(10)

@@ -140,12 +140,17 @@ class _Shuffler:
         for done, (k, labels) in enumerate(cells.items(), 1):
             if labels is None:
                 continue
-            own, places = background.total(background.containing[k]), labels.argsort(kind="stable")
+            before_part, places = (
+                background.total(background.containing[k]),
+                labels.argsort(kind="stable"),
+            )
             for rise in rises:
                 order, shuffled = np.empty_like(places), rng.permutation(len(y))
                 order[places] = shuffled[labels[shuffled].argsort(kind="stable")]
                 moved = None if marks is None else marks[k, order][None]
-                change = background.part_with([k], background.cells[k, order][None], moved) - own
+                change = (
+                    background.part_with([k], background.cells[k, order][None], moved) - before_part
+                )
                 rise[k] = self.loss(background.scores + change, y) - before
             run.tick(done / len(cells))
         return rises

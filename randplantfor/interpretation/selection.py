@@ -38,11 +38,11 @@ class Selection:
         marks = None if marks is None else self._filled(marks)
         return self._sums.evaluator.total(self._filled(cells), self._which, marks, self._nthreads)
 
-    def _filled(self, own: Any) -> Any:
-        if len(own) == self.n_cells:
-            return np.ascontiguousarray(own)
-        full = np.zeros((self.n_cells, own.shape[1]), own.dtype)
-        full[self.columns] = own
+    def _filled(self, used: Any) -> Any:
+        if len(used) == self.n_cells:
+            return np.ascontiguousarray(used)
+        full = np.zeros((self.n_cells, used.shape[1]), used.dtype)
+        full[self.columns] = used
         return full
 
 

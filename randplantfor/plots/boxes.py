@@ -21,12 +21,12 @@ from ..interpretation.words import number_text
 from ..messages import counted
 from ..records.box_sums import BoxSums, locate
 from ..records.model import Model
-from . import cards, marks, style
-from .cards import Card, Panel
-from .families import View
-from .pages import CARD_HEIGHT, CARD_WIDTH, new_page
-from .rulers import Levels
-from .tracks import Track, track_of_predictor
+from . import charts, marks, style
+from .axis_grids import AxisGrid, grid_of_predictor
+from .charts import Chart, Panel
+from .families import FamilyView
+from .level_axis import LevelAxis
+from .pages import CHART_HEIGHT, CHART_WIDTH, new_page
 
 _MOST_CELLS = 200
 
@@ -36,7 +36,7 @@ class _Tree:
     """A tree's axes, and its boxes as (boxes, axes, 2) with their values; or else its cells."""
 
     name: str
-    tracks: list[Track]
+    grids: list[AxisGrid]
     values: Floats
     spans: Floats | None = None
 
@@ -52,39 +52,39 @@ def boxes(
     top: float = 24,
 ) -> Figure:
     """Draw a panel for each tree of one or two predictors."""
-    view = View.of(model, family, max_interaction, trees, class_)
-    own, levels = view.family, checks.flag("factor_levels", factor_levels)
+    view = FamilyView.of(model, family, max_interaction, trees, class_)
+    forest, levels = view.family, checks.flag("factor_levels", factor_levels)
     if view.max_interaction > 2:
         raise ValueError(
             "Boxes show trees of one or two predictors. Draw a larger one with plot(model, name)."
         )
-    if own.is_purified():
-        (constant, sums), what = own.decomposition(), "component"
-        view = replace(view, max_interaction=min(view.max_interaction, own.purified_order))
+    if forest.is_purified():
+        (constant, sums), what = forest.decomposition(), "component"
+        view = replace(view, max_interaction=min(view.max_interaction, forest.purified_order))
         note = f"The intercept is {number_text(view.value(constant), 4)}."
     else:
-        sums, what = own.leaves.trees, "tree"
+        sums, what = forest.leaves.trees, "tree"
         constant = sums.weights[sums.boxes(0)].sum(axis=0)
         note = f"The root's value is {number_text(view.value(constant), 4)}. Overlaps add up."
     chosen = [index for index, columns in enumerate(sums.columns) if view.shows(columns)]
     drawn = [_tree(view, sums, i, levels) for i in chosen[: style.how_many(top, len(chosen))]]
     if hidden := sum(map(bool, sums.columns)) - len(drawn):
         note += f" Not drawn: {counted(hidden, f'other {what}')}."
-    title = f"The {'components' if own.is_purified() else 'leaves'} of {view.title}"
-    single = np.concatenate([[0], *(tree.values for tree in drawn if len(tree.tracks) == 1)])
-    reach = max((np.abs(t.values).max() for t in drawn if len(t.tracks) == 2), default=0) or 1
+    title = f"The {'components' if forest.is_purified() else 'leaves'} of {view.title}"
+    single = np.concatenate([[0], *(tree.values for tree in drawn if len(tree.grids) == 1)])
+    reach = max((np.abs(t.values).max() for t in drawn if len(t.grids) == 2), default=0) or 1
     scale = ScalarMappable(Normalize(-reach, reach), style.DIVERGING)
 
     if ax is not None:
         axes = [style.only_panel(ax, len(drawn))]
     else:
-        plain = [Card("", "", "", tree.tracks, [Panel("", tree.values)]) for tree in drawn]
+        plain = [Chart("", "", "", tree.grids, [Panel("", tree.values)]) for tree in drawn]
         figure, areas = new_page(
-            [card.size(CARD_WIDTH, CARD_HEIGHT) for card in plain], title, note
+            [chart.size(CHART_WIDTH, CHART_HEIGHT) for chart in plain], title, note
         )
         axes = [style.tidy(area.add_subplot()) for area in areas]
     for tree, panel in zip(drawn, axes, strict=False):
-        if len(tree.tracks) == 1:
+        if len(tree.grids) == 1:
             _draw_bars(panel, tree, (single.min(), single.max()))
         else:
             _draw_rectangles(panel, tree, scale)
@@ -92,49 +92,49 @@ def boxes(
     return style.finished(axes) if axes else figure
 
 
-def _tree(view: View, sums: BoxSums, index: int, levels: bool) -> _Tree:
+def _tree(view: FamilyView, sums: BoxSums, index: int, levels: bool) -> _Tree:
     family, columns = view.family, sums.columns[index]
-    name, tracks = family.design.component_name(columns), {}
+    name, grids = family.design.component_name(columns), {}
     most = _MOST_CELLS if family.is_purified() and len(columns) == 2 else None
     for k, cuts in zip(columns, sums.own_cuts(index), strict=True):
         # In the order of their codes, the levels of a leaf lie side by side.
-        track = track_of_predictor(family, k, cuts, most)
-        track = track.reordered(np.argsort(track.source))
+        grid = grid_of_predictor(family, k, cuts, most)
+        grid = grid.reordered(np.argsort(grid.source))
         if family.design.predictors[k].levels and not levels:
-            track = replace(track, ruler=Levels(pd.Index(track.source, name=track.ruler.name)))
-        tracks[k] = track
+            grid = replace(grid, axis=LevelAxis(pd.Index(grid.source, name=grid.axis.name)))
+        grids[k] = grid
     order = [family.design.position(part) for part in name.split(":")]
-    if tracks[order[-1]].n_levels > max(tracks[order[0]].n_levels, 2 * cards.MANY_LEVELS):
+    if grids[order[-1]].n_levels > max(grids[order[0]].n_levels, 2 * charts.MANY_LEVELS):
         order.reverse()
-    along = [tracks[k] for k in order]
+    along = [grids[k] for k in order]
     if family.is_purified():
-        values = component_at(family, order, crossed([track.source for track in along]), 1)
-        return _Tree(name, along, values[:, view.score].reshape([len(track) for track in along]))
+        values = component_at(family, order, crossed([grid.source for grid in along]), 1)
+        return _Tree(name, along, values[:, view.score].reshape([len(grid) for grid in along]))
 
     assert sums.upper is not None
-    cells = {k: locate((sums.cuts[k],), tracks[k].source[:, None])[0] for k in order}
-    own, spans, weights = sums.boxes(index), [], []
+    cells = {k: locate((sums.cuts[k],), grids[k].source[:, None])[0] for k in order}
+    leaves, spans, weights = sums.boxes(index), [], []
     for lower, upper, weight in zip(
-        sums.lower[own], sums.upper[own], sums.weights[own], strict=True
+        sums.lower[leaves], sums.upper[leaves], sums.weights[leaves], strict=True
     ):
         inside = {k: (cells[k] >= lower[a]) & (cells[k] < upper[a]) for a, k in enumerate(columns)}
-        pieces = list(product(*(_runs(tracks[k], inside[k]) for k in order)))
+        pieces = list(product(*(_runs(grids[k], inside[k]) for k in order)))
         spans += pieces
         weights += [weight] * len(pieces)
     return _Tree(name, along, view.value(np.array(weights)), np.array(spans))
 
 
-def _runs(track: Track, inside: Any) -> list[Any]:
+def _runs(grid: AxisGrid, inside: Any) -> list[Any]:
     """Return the stretches of an axis that the marked values cover."""
-    spans = track.spans[inside]
+    spans = grid.spans[inside]
     breaks = np.flatnonzero(spans[1:, 0] != spans[:-1, 1]) + 1
     return [(run[0, 0], run[-1, 1]) for run in np.split(spans, breaks) if len(run)]
 
 
 def _draw_bars(ax: Axes, tree: _Tree, extent: tuple[float, float]) -> None:
-    cards.frame(ax, tree.tracks[0], extent, "value")
+    charts.frame(ax, tree.grids[0], extent, "value")
     marks.draw_zero(ax.yaxis)
-    spans = tree.tracks[0].spans if tree.spans is None else tree.spans[:, 0]
+    spans = tree.grids[0].spans if tree.spans is None else tree.spans[:, 0]
     corners = marks.rectangles(spans[:, 0], spans[:, 1], 0 * tree.values, tree.values)
     tints = np.where(tree.values > 0, style.RED, style.BLUE).tolist()
     alpha, edge = (0.75, 0.0) if tree.spans is None else (0.35, 0.7)
@@ -144,9 +144,9 @@ def _draw_bars(ax: Axes, tree: _Tree, extent: tuple[float, float]) -> None:
 
 def _draw_rectangles(ax: Axes, tree: _Tree, scale: ScalarMappable) -> None:
     style.colour_bar(scale, [ax], "value")
-    across, up = tree.tracks
-    across.ruler.apply(ax.xaxis)
-    up.ruler.apply(ax.yaxis)
+    across, up = tree.grids
+    across.axis.apply(ax.xaxis)
+    up.axis.apply(ax.yaxis)
     if tree.spans is None:
         marks.draw_map(ax, across, up, tree.values, scale)
         return

@@ -45,8 +45,7 @@ def oob_path(model: Model, ax: Axes | None = None) -> Figure:
     ax.xaxis.set_major_locator(LogLocator(subs=(1,) if is_long else (1, 2, 5)))
     ax.xaxis.set_minor_locator(NullLocator())
     style.measure(ax.yaxis, f"out-of-bag {_error_name(model)}")
-    style.headline(ax, "Error by number of splits", note)
-    return style.finished([ax])
+    return style.titled([ax], "Error by number of splits", note)
 
 
 def pruning(model: Model, ax: Axes | None = None) -> Figure:
@@ -62,12 +61,14 @@ def pruning(model: Model, ax: Axes | None = None) -> Figure:
     thresholds, places = np.unique(table["tau"], return_inverse=True)
     rules, handles = table["rule"].unique().tolist(), []
     across = places + 0.12 * (
-        np.array([rules.index(own) for own in table["rule"]]) - (len(rules) - 1) / 2
+        np.array([rules.index(rule) for rule in table["rule"]]) - (len(rules) - 1) / 2
     )
     for rule, tint in zip(rules, style.colours(len(rules)), strict=True):
-        own = (table["rule"] == rule).to_numpy()
-        ax.vlines(across[own], lower[own], upper[own], tint, lw=1, alpha=0.7)
-        handles += ax.plot(across[own], error[own], color=tint, lw=1.5, marker="o", markersize=4)
+        of_rule = (table["rule"] == rule).to_numpy()
+        ax.vlines(across[of_rule], lower[of_rule], upper[of_rule], tint, lw=1, alpha=0.7)
+        handles += ax.plot(
+            across[of_rule], error[of_rule], color=tint, lw=1.5, marker="o", markersize=4
+        )
     labels = [_RULES[rule] for rule in rules]
     if first.select == "1se":
         limit = upper[table["min"].to_numpy(bool)][0]
@@ -86,8 +87,7 @@ def pruning(model: Model, ax: Axes | None = None) -> Figure:
     note = f"Ringed: the choice, rule {first.rule} with {counted(len(first.beta), 'component')}."
     if model.display is not None and model.display.second:
         note += f" After coarsening, a second pruning kept {len(model.beta):,}."
-    style.headline(ax, "Error by pruning threshold", note)
-    return style.finished([ax])
+    return style.titled([ax], "Error by pruning threshold", note)
 
 
 def tuning(model: Model, ax: Axes | None = None) -> Figure:
@@ -102,9 +102,11 @@ def tuning(model: Model, ax: Axes | None = None) -> Figure:
     error = search["oob_rmse" if "oob_rmse" in search else "oob_loss"].to_numpy()
     sizes, handles = sorted(search["min_leaf_rows"].unique()), []
     for size, tint in zip(sizes, style.colours(len(sizes)), strict=True):
-        own = np.flatnonzero(search["min_leaf_rows"] == size)
-        own = own[places[own].argsort()]
-        handles += ax.plot(places[own], error[own], color=tint, lw=1.5, marker="o", markersize=5)
+        trials = np.flatnonzero(search["min_leaf_rows"] == size)
+        trials = trials[places[trials].argsort()]
+        handles += ax.plot(
+            places[trials], error[trials], color=tint, lw=1.5, marker="o", markersize=5
+        )
     final = search["final"].to_numpy(bool)
     _ring(ax, places[final][0], error[final][0])
     ax.set_xticks(range(len(rungs)), [f"{tries}\n{share:g}" for tries, share in rungs])
@@ -112,10 +114,9 @@ def tuning(model: Model, ax: Axes | None = None) -> Figure:
     style.name_axis(ax.xaxis, f"{names[0]} and {names[1]}, from greedy to random")
     style.measure(ax.yaxis, f"out-of-bag {_error_name(model)}, pruned")
     style.legend(ax, handles, [str(size) for size in sizes], "min_leaf_rows", **style.BESIDE)
-    style.headline(
-        ax, "Error by growth settings", f"Ringed: the best of {counted(len(search), 'trial')}."
+    return style.titled(
+        [ax], "Error by growth settings", f"Ringed: the best of {counted(len(search), 'trial')}."
     )
-    return style.finished([ax])
 
 
 def _with_errors(table: pd.DataFrame, method: str) -> Any:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ..inference.stability import MOST_LINES
-from ..interpretation.grids import level_codes, with_missing
+from ..interpretation.grids import MOST_LINES, level_codes, with_missing
 from ..interpretation.words import MISSING, value_texts
 from ..records.model import Model
+from .axis_grids import lists_values
 from .style import shortened
-from .tracks import lists_values
 
 _MOST_CHARACTERS = 30
 

@@ -14,11 +14,12 @@ from matplotlib.figure import Figure
 from ..arrays import Floats
 from ..interpretation.inputs import by_size
 from ..messages import counted
-from . import cards, marks, style
-from .cards import Card, Panel
+from . import charts, marks, style
+from .axis_grids import AxisGrid, grid_of_values, is_discrete, shaded
+from .charts import Chart, Panel
+from .level_axis import LevelAxis
+from .number_axis import NumberAxis
 from .results import Values
-from .rulers import Levels, Line
-from .tracks import Track, is_discrete, shaded, track_of_values
 
 _TITLES = {
     "effect": "{}",
@@ -35,42 +36,42 @@ def on_grid(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None) -> 
     if table.index.nlevels > 2:
         raise ValueError("Draw a component of three or more predictors with plot(model, name).")
     counts = table["rows"].to_numpy() if "rows" in table else np.zeros(len(table))
-    tracks, picks = [], []
+    grids, picks = [], []
     for level in range(table.index.nlevels):
         codes, values = _distinct(table.index.get_level_values(level))
         # Steps and the edges of bins follow the data, so they tell how skewed it is.
         bulk = None if kind == "partial_dependence" else _bulk(values)
-        track = track_of_values(values, np.bincount(codes, counts), kind == "effect", bulk)
-        if kind == "ale" and isinstance(track.ruler, Line):
-            starts = np.r_[track.places[0], track.places[: track.n_joined - 1]]
+        grid = grid_of_values(values, np.bincount(codes, counts), kind == "effect", bulk)
+        if kind == "ale" and isinstance(grid.axis, NumberAxis):
+            starts = np.r_[grid.places[0], grid.places[: grid.n_joined - 1]]
             spans = np.vstack(
                 [
-                    np.c_[starts, track.places[: track.n_joined]][: track.n_joined],
-                    track.spans[track.n_joined :],
+                    np.c_[starts, grid.places[: grid.n_joined]][: grid.n_joined],
+                    grid.spans[grid.n_joined :],
                 ]
             )
-            track = shaded(track, spans, counts[track.source])
+            grid = shaded(grid, spans, counts[grid.source])
         elif kind == "ale":
-            track = replace(track, shade=0 * track.shade)
+            grid = replace(grid, shade=0 * grid.shade)
         means = np.bincount(codes, read.values[:, 0]) / np.bincount(codes)
-        tracks.append(track.reordered(track.order_by(means[track.source])))
-        picks.append(np.argsort(tracks[-1].source)[codes])
-    if len(tracks) == 2 and cards.should_swap(*tracks):
-        tracks, picks = tracks[::-1], picks[::-1]
-    grid = np.full((*map(len, tracks), read.values.shape[1]), np.nan)
-    grid[tuple(picks)] = read.values
+        grids.append(grid.reordered(grid.order_by(means[grid.source])))
+        picks.append(np.argsort(grids[-1].source)[codes])
+    if len(grids) == 2 and charts.should_swap(*grids):
+        grids, picks = grids[::-1], picks[::-1]
+    gridded = np.full((*map(len, grids), read.values.shape[1]), np.nan)
+    gridded[tuple(picks)] = read.values
 
-    is_mean, is_single = kind == "partial_dependence", len(tracks) == 1
-    card = Card(
+    is_mean, is_single = kind == "partial_dependence", len(grids) == 1
+    chart = Chart(
         _TITLES[kind].format((" and " if is_mean else ":").join(map(str, table.index.names))),
-        "Grey bars show where the data are." * bool(tracks[0].shade[:, 2].any()),
+        "Grey bars show where the data are." * bool(grids[0].shade[:, 2].any()),
         f"mean {read.unit}" if is_mean else f"effect on {read.unit}",
-        tracks,
-        [Panel("", grid)] if is_single else cards.by_class("", grid, read.classes),
+        grids,
+        [Panel("", gridded)] if is_single else charts.by_class("", gridded, read.classes),
         read.classes if is_single else [],
         is_centred=not is_mean,
     )
-    return cards.draw_alone(card, ax)
+    return charts.draw_alone(chart, ax)
 
 
 def ice(
@@ -83,12 +84,12 @@ def ice(
     if not np.array_equal(codes, np.tile(np.arange(len(values)), n_curves)):
         raise ValueError("The table must hold whole curves, in the order that ice() gives them.")
     curves = read.values.reshape(n_curves, len(values), -1)
-    means, track = curves.mean(axis=0), track_of_values(values)
-    track = track.reordered(track.order_by(means[track.source, 0]))
+    means, grid = curves.mean(axis=0), grid_of_values(values)
+    grid = grid.reordered(grid.order_by(means[grid.source, 0]))
     chosen = marks.some(np.arange(n_curves), style.how_many(top, n_curves))
-    curves, means = curves[chosen][:, track.source], means[track.source]
+    curves, means = curves[chosen][:, grid.source], means[grid.source]
 
-    size = Card("", "", "", [track], [Panel("", means)]).size(
+    size = Chart("", "", "", [grid], [Panel("", means)]).size(
         *(4.4, 3.8) if read.classes else (6.8, 4.4)
     )
     axes = style.panels(ax, curves.shape[2], *size, 1.7 if index.nlevels == 3 else 0.7)
@@ -100,28 +101,24 @@ def ice(
     )
     is_centred = table.attrs["centred"]
     label = f"change in {read.unit}" if is_centred else read.unit
-    for place, own in enumerate(axes):
-        cards.frame(own, track, (curves.min(), curves.max()), label if place % 3 == 0 else "")
-        _draw_curves(own, track, curves[..., place], means[:, place], colours.clip(0, 1))
+    for place, panel in enumerate(axes):
+        charts.frame(panel, grid, (curves.min(), curves.max()), label if place % 3 == 0 else "")
+        _draw_curves(panel, grid, curves[..., place], means[:, place], colours.clip(0, 1))
         if is_centred:
-            marks.draw_zero(own.yaxis)
+            marks.draw_zero(panel.yaxis)
         if read.classes:
-            own.set_title(style.shortened(read.classes[place], 40), fontsize=style.NORMAL)
+            panel.set_title(style.shortened(read.classes[place], 40), fontsize=style.NORMAL)
     title = f"{'Centred ' * is_centred}ICE curves of {values.name}"
     note = f"{len(chosen):,} of {n_curves:,} rows. The dark line is the mean of all."
-    if read.classes:
-        style.headline_over(axes, title, note)
-    else:
-        style.headline(axes[0], title, note)
-    return style.finished(axes)
+    return style.titled(axes, title, note)
 
 
-def _draw_curves(ax: Axes, track: Track, curves: Floats, mean: Floats, colours: Any) -> None:
-    across, up = marks.outline(track, np.c_[curves.T, mean])
+def _draw_curves(ax: Axes, grid: AxisGrid, curves: Floats, mean: Floats, colours: Any) -> None:
+    across, up = marks.outline(grid, np.c_[curves.T, mean])
     paths: Any = np.stack(np.broadcast_arrays(across[:, None], up[:, :-1])).T
     ax.add_collection(LineCollection(paths, colors=colours, linewidths=0.7), autolim=False)
     ax.plot(across, up[:, -1], color="white", lw=3.6, solid_capstyle="butt")
-    marker = "o" if track.n_levels else ""
+    marker = "o" if grid.n_levels else ""
     ax.plot(across, up[:, -1], color=style.INK, lw=2, marker=marker, ms=4, solid_capstyle="butt")
 
 
@@ -129,7 +126,7 @@ def _colours_by(values: "pd.Index[Any]", chosen: Any, axes: list[Axes]) -> Any:
     """Colour the chosen curves by another predictor, and add the key."""
     distinct = values.unique().sort_values()
     if is_discrete(distinct):
-        levels = Levels(distinct)
+        levels = LevelAxis(distinct)
         places = levels.place(values).astype(int)
         named = np.arange(len(distinct))
         if len(distinct) > (_MOST_ORDERED_LEVELS if levels.has_order else _MOST_LEVELS):
@@ -139,13 +136,13 @@ def _colours_by(values: "pd.Index[Any]", chosen: Any, axes: list[Axes]) -> Any:
         labels = np.array(levels.labels)[named].tolist()
         labels += [counted(len(distinct) - len(named), "other")] * (len(named) < len(distinct))
         tints = [*colours[named], style.RULE][: len(labels)]
-        cards.key(axes[min(len(axes), 3) - 1], labels, tints, levels.name)
+        charts.key(axes[min(len(axes), 3) - 1], labels, tints, levels.name)
         return colours[places[chosen]]
-    ruler = replace(Line.over(values, _bulk(values)), apart=())
-    numbers = ruler.numbers(values[chosen]).clip(ruler.low, ruler.high)
-    scale = ScalarMappable(ruler.norm(), style.SEQUENTIAL.with_extremes(bad=style.RULE))
+    line = replace(NumberAxis.over(values, _bulk(values)), apart=())
+    numbers = line.numbers(values[chosen]).clip(line.low, line.high)
+    scale = ScalarMappable(line.norm(), style.SEQUENTIAL.with_extremes(bad=style.RULE))
     axis = style.colour_bar(scale, axes, "").ax.yaxis
-    ruler.apply(axis)
+    line.apply(axis)
     if np.isnan(numbers).any():
         style.name_axis(axis, axis.get_label_text(), "grey: missing")
     style.as_written(axis)

@@ -20,7 +20,7 @@ from ..records.leaves import History
 from ..records.model import Model
 from . import style
 from .conditions import condition
-from .families import View
+from .families import FamilyView
 from .marks import ink_on
 
 # In inches: a line of the diagram, a box's height, and the room for a fork between two boxes.
@@ -89,7 +89,7 @@ def split_diagram(
     top: float = 30,
 ) -> Figure:
     """Draw a family as it stood after the first `top` splits of the chosen trees."""
-    view = View.of(model, family, max_interaction, trees, class_)
+    view = FamilyView.of(model, family, max_interaction, trees, class_)
     history, levels = view.family.grown, checks.flag("factor_levels", factor_levels)
     if not isinstance(history, History):
         raise ValueError(
@@ -118,8 +118,7 @@ def split_diagram(
     ax.set_axis_off()
     ax.set(xlim=(-0.02, width), ylim=(height, 0))
     layout.draw(ax)
-    style.headline(ax, f"The splits of {view.title}", note)
-    return style.finished([ax])
+    return style.titled([ax], f"The splits of {view.title}", note)
 
 
 def _has_names(node: Node) -> bool:
@@ -130,17 +129,17 @@ def _has_names(node: Node) -> bool:
 class _Layout:
     """Places the nodes in inches: a column for each depth, and a line for each end of a branch."""
 
-    def __init__(self, view: View, root: Node, levels: bool) -> None:
+    def __init__(self, view: FamilyView, root: Node, levels: bool) -> None:
         self._view = view
         nodes, depths = [root], {root: 0}
         for node in nodes:
-            halves = [half for _, *own in node.forks for half in own]
+            halves = [half for _, *pair in node.forks for half in pair]
             nodes += halves
             depths.update(dict.fromkeys(halves, depths[node] + 1))
         wanted = {root}
         for node in nodes[::-1]:
             node.forks = [fork for fork in node.forks if wanted.intersection(fork[1:])]
-            wanted.update(half for _, *own in node.forks for half in own)
+            wanted.update(half for _, *pair in node.forks for half in pair)
             wanted.update([node] * bool(node.forks or view.shows(node.tree)))
         self._nodes = [node for node in nodes if node in wanted]
         self.n_forks = len(self._nodes) // 2

@@ -36,22 +36,18 @@ def waterfall(
     axes = listed_panels(ax, ["intercept", *labels, "prediction"], steps.shape[1])
     levels = np.vstack([read.values[:1], steps]).cumsum(axis=0)
     pad = (0.2 if len(axes) == 1 else 0.26) * (np.ptp(levels) or 1)
-    for own, path in zip(axes, levels.T, strict=True):
-        _draw_steps(own, path)
-        own.set_xlim(levels.min() - pad, levels.max() + pad)
-        style.measure(own.xaxis, read.unit)
-    for own, label in zip(axes, read.classes, strict=False):
+    for panel, path in zip(axes, levels.T, strict=True):
+        _draw_steps(panel, path)
+        panel.set_xlim(levels.min() - pad, levels.max() + pad)
+        style.measure(panel.xaxis, read.unit)
+    for panel, label in zip(axes, read.classes, strict=False):
         text = f"{style.shortened(label, 24)}: probability {_chance(shares[label])}"
-        own.set_title(text, fontsize=style.NORMAL)
+        panel.set_title(text, fontsize=style.NORMAL)
     note = "Red terms raise the prediction and blue ones lower it."
-    if read.classes:
-        style.headline_over(axes, "How one prediction adds up", note)
-    else:
-        if shares:
-            label = list(shares)[-1] if class_ is None else str(class_)
-            note += f" The probability of {label} is {_chance(shares[label])}."
-        style.headline(axes[0], "How one prediction adds up", note)
-    return style.finished(axes)
+    if shares and not read.classes:
+        label = list(shares)[-1] if class_ is None else str(class_)
+        note += f" The probability of {label} is {_chance(shares[label])}."
+    return style.titled(axes, "How one prediction adds up", note)
 
 
 def _in_lines(text: str) -> str:
@@ -61,7 +57,7 @@ def _in_lines(text: str) -> str:
         for part in text.split(", ")
     ]
     halves = [parts] if len(text) <= 40 else [parts[: len(parts) // 2], parts[len(parts) // 2 :]]
-    return ",\n".join(style.shortened(", ".join(own), 56) for own in halves if own)
+    return ",\n".join(style.shortened(", ".join(half), 56) for half in halves if half)
 
 
 def _chance(share: float) -> str:
@@ -118,14 +114,14 @@ def swarm(
     scale = ScalarMappable(Normalize(0, 1), style.SEQUENTIAL.with_extremes(bad=style.MUTED))
     values = values[:, rows][..., order]
     span = np.ptp(values) or 1
-    for own, dots, place in zip(axes, values, shown, strict=True):
+    for panel, dots, place in zip(axes, values, shown, strict=True):
         heights = np.stack([k + _spread(column / span) for k, column in enumerate(dots.T)], axis=1)
         tints: Any = style.BLUE if data is None else scale.to_rgba(ranks.ravel())
-        own.scatter(dots.ravel(), heights.ravel(), 6, tints, alpha=0.7, lw=0, rasterized=True)
-        own.set_xlim(values.min() - 0.04 * span, values.max() + 0.04 * span)
-        marks.draw_zero(own.xaxis)
+        panel.scatter(dots.ravel(), heights.ravel(), 6, tints, alpha=0.7, lw=0, rasterized=True)
+        panel.set_xlim(values.min() - 0.04 * span, values.max() + 0.04 * span)
+        marks.draw_zero(panel.xaxis)
         of_class = f" of {classes[place]}" if classes else ""
-        style.measure(own.xaxis, f"effect on {table.attrs['unit']}{of_class}")
+        style.measure(panel.xaxis, f"effect on {table.attrs['unit']}{of_class}")
     note = (
         f"A dot for each of {len(rows):,} rows"
         + f" out of {len(table):,}" * (len(rows) < len(table))
@@ -135,11 +131,7 @@ def swarm(
         bar = style.colour_bar(scale, axes, "predictor's value")
         bar.set_ticks([0, 1], labels=["low", "high"])
         note += " Grey: a factor, or a missing value." * bool(np.isnan(ranks).any())
-    if len(axes) > 1:
-        style.headline_over(axes, "SHAP values", note)
-    else:
-        style.headline(axes[0], "SHAP values", note)
-    return style.finished(axes)
+    return style.titled(axes, "SHAP values", note)
 
 
 def _ranks(data: Any, names: list[str], n_rows: int) -> Floats:
@@ -150,10 +142,10 @@ def _ranks(data: Any, names: list[str], n_rows: int) -> Floats:
     table = read_table(data)
     if table.n_rows != n_rows:
         raise ValueError(f"data must be the {n_rows:,} rows that the SHAP values are of.")
-    for name, own in zip(names, ranks.T, strict=True):
+    for name, target in zip(names, ranks.T, strict=True):
         if name in table.names and not (column := table.column(name)).is_factor:
             rank = pd.Series(column.values).mask(column.is_missing()).rank()
-            own[:] = (rank - rank.min()) / (rank.max() - rank.min() or 1)
+            target[:] = (rank - rank.min()) / (rank.max() - rank.min() or 1)
     return ranks
 
 

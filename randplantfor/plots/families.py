@@ -14,7 +14,7 @@ from ..records.model import Model
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class FamilyView:
     """One family as a forest of its own, the trees to draw, and the class."""
 
     family: Forest
@@ -31,22 +31,22 @@ class View:
         max_interaction: int | None,
         trees: str | Iterable[str] | None,
         class_: Any,
-    ) -> "View":
+    ) -> "FamilyView":
         """Check the arguments of `plot`."""
-        own, classes = forest_of(model).family(family), Scale(model).classes
-        design, score, chosen = own.design, shown_classes(classes, class_)[0], None
+        forest, classes = forest_of(model).family(family), Scale(model).classes
+        design, score, chosen = forest.design, shown_classes(classes, class_)[0], None
         if trees is not None:
             chosen = frozenset(
                 checks.distinct("trees", trees, lambda _, t: design.component_columns(t))
             )
-            grown = own.decomposition()[1] if own.is_purified() else own.leaves.trees
+            grown = forest.decomposition()[1] if forest.is_purified() else forest.leaves.trees
             for absent in sorted(chosen.difference(grown.columns)):
                 raise ValueError(f"Family {family} has no tree {design.component_name(absent)!r}.")
         if max_interaction is None:
             max_interaction = 2 if chosen is None else max(map(len, chosen))
         title = f"family {family:.0f} of {model.params.n_families:,}"
         title += f", for {classes[score]}" if classes else ""
-        return cls(own, title, checks.integer("max_interaction", max_interaction), chosen, score)
+        return cls(forest, title, checks.integer("max_interaction", max_interaction), chosen, score)
 
     def shows(self, tree: Columns) -> bool:
         """Whether a tree is drawn."""

@@ -13,9 +13,9 @@ from matplotlib.colors import ListedColormap, to_rgba
 
 from ..arrays import Floats
 from ..interpretation.words import number_text
-from .rulers import Levels
+from .axis_grids import AxisGrid
+from .level_axis import LevelAxis
 from .style import BLUE, INK, MUTED, RED, SHADE, SMALL, length, text_width
-from .tracks import Track
 
 #: The share of an axis that the data's shading takes, under curves and beside heat maps.
 UNDER_CURVES, BESIDE_MAPS = 0.13, 0.06
@@ -26,64 +26,71 @@ _VEIL = ListedColormap([to_rgba("#dcdfe3", 0.8)])
 
 @dataclass(frozen=True, eq=False)
 class Band:
-    """The lower and upper ends of a spread, (values, series), along a track of its own."""
+    """The lower and upper ends of a spread, (values, series), along a grid of its own."""
 
-    track: Track
+    grid: AxisGrid
     lower: Floats
     upper: Floats
 
 
-def outline(track: Track, values: Floats) -> tuple[Floats, Floats]:
+def outline(grid: AxisGrid, values: Floats) -> tuple[Floats, Floats]:
     """Return the path of values that lie along the first axis, with NaN at each break."""
     across: list[Any] = []
     up = []
-    for block, _ in track.blocks:
-        is_flat = (track.are_steps and not track.n_levels) or block.start >= track.n_joined
-        across += [track.spans[block].ravel() if is_flat else track.places[block], [np.nan]]
+    for block, _ in grid.blocks:
+        is_flat = (grid.are_steps and not grid.n_levels) or block.start >= grid.n_joined
+        across += [grid.spans[block].ravel() if is_flat else grid.places[block], [np.nan]]
         up += [values[block].repeat(1 + is_flat, axis=0), np.full_like(values[:1], np.nan)]
     return np.concatenate(across[:-1]), np.concatenate(up[:-1])
 
 
 def draw_series(
-    ax: Axes, track: Track, values: Floats, colours: Sequence[Any], band: Band | None, joined: bool
+    ax: Axes,
+    grid: AxisGrid,
+    values: Floats,
+    colours: Sequence[Any],
+    band: Band | None,
+    joined: bool,
 ) -> None:
     """Draw (values, series) as curves, or levels as bars unless they are `joined`."""
     count = values.shape[1]
-    if track.n_levels and not joined:
+    if grid.n_levels and not joined:
         width = 0.72 / count
-        for series, own in enumerate(values.T):
-            places = track.places + width * (series - (count - 1) / 2)
-            tint = np.where(own > 0, RED, BLUE).tolist() if count == 1 else colours[series]
+        for series, heights in enumerate(values.T):
+            places = grid.places + width * (series - (count - 1) / 2)
+            tint = np.where(heights > 0, RED, BLUE).tolist() if count == 1 else colours[series]
             if count > 1 and values.size > 2 * _MOST_BARS:
-                ax.scatter(track.places, own, 9, color=tint, linewidths=0, zorder=3)
+                ax.scatter(grid.places, heights, 9, color=tint, linewidths=0, zorder=3)
             else:
-                corners = rectangles(places - width / 2, places + width / 2, 0 * own, own)
+                corners = rectangles(places - width / 2, places + width / 2, 0 * heights, heights)
                 ax.add_collection(PolyCollection(corners, facecolors=tint, linewidths=0, alpha=0.9))
             if band is not None:
                 ax.vlines(places, band.lower[:, series], band.upper[:, series], INK, lw=1)
                 ends = np.r_[band.lower[:, series], band.upper[:, series]]
                 ax.plot(np.tile(places, 2), ends, "_", color=INK, markersize=4)
         return
-    across, up = outline(track, values)
+    across, up = outline(grid, values)
     style: dict[str, Any] = {"zorder": 3, "solid_capstyle": "butt"}
-    style |= {"marker": "o", "markersize": 3} if track.n_levels else {}
+    style |= {"marker": "o", "markersize": 3} if grid.n_levels else {}
     for series, colour in enumerate(colours):
         # A line that later ones would cover exactly shows on both sides of them.
         covers = (values[:, series + 1 :] == values[:, [series]]).all(axis=0).sum()
-        thickness = (1.5 if len(track) < 1500 else 1.1) + 2 * covers
+        thickness = (1.5 if len(grid) < 1500 else 1.1) + 2 * covers
         ax.plot(across, up[:, series], color=colour, lw=thickness, **style)
         if band is not None:
-            places, ends = outline(band.track, np.c_[band.lower[:, series], band.upper[:, series]])
+            places, ends = outline(band.grid, np.c_[band.lower[:, series], band.upper[:, series]])
             ax.fill_between(places, *ends.T, color=colour, alpha=0.2, linewidth=0)
 
 
-def draw_points(ax: Axes, track: Track, values: Floats, colours: Sequence[Any]) -> None:
+def draw_points(ax: Axes, grid: AxisGrid, values: Floats, colours: Sequence[Any]) -> None:
     """Draw (levels, series) as dots, for values whose distance from 0 means nothing."""
-    for own, colour in zip(values.T, colours, strict=True):
-        ax.scatter(track.places, own, 30 if len(track) < 30 else 12, color=colour, zorder=3)
+    for heights, colour in zip(values.T, colours, strict=True):
+        ax.scatter(grid.places, heights, 30 if len(grid) < 30 else 12, color=colour, zorder=3)
 
 
-def draw_map(ax: Axes, across: Track, up: Track, values: Floats, scale: ScalarMappable) -> None:
+def draw_map(
+    ax: Axes, across: AxisGrid, up: AxisGrid, values: Floats, scale: ScalarMappable
+) -> None:
     """Draw (across, up) as a heat map. A few tiles also show their values."""
     are_tiles = bool(across.n_levels and up.n_levels)
     style: dict[str, Any] = {"cmap": scale.cmap, "norm": scale.norm, "rasterized": not are_tiles}
@@ -106,20 +113,20 @@ def ink_on(colour: Any) -> str:
     return INK if np.dot(to_rgba(colour)[:3], (0.3, 0.59, 0.11)) > 0.55 else "white"
 
 
-def draw_shade(axis: Axis, track: Track, share: float, rug: Floats | None = None) -> None:
+def draw_shade(axis: Axis, grid: AxisGrid, share: float, rug: Floats | None = None) -> None:
     """Show the data's density, and a rug, in the first `share` of the other axis."""
     ax, is_across = axis.axes, axis is axis.axes.xaxis
     transform = ax.get_xaxis_transform() if is_across else ax.get_yaxis_transform()
     if not share:
         return
-    start, end, density = track.shade[track.shade[:, 2] > 0].T
+    start, end, density = grid.shade[grid.shade[:, 2] > 0].T
     # A bin with any rows at all stays visible.
     corners = rectangles(start, end, 0 * start, 0.85 * share * density.clip(0.05))
     corners = corners if is_across else corners[..., ::-1]
     style: dict[str, Any] = {"linewidths": 0, "antialiased": False, "transform": transform}
     ax.add_collection(PolyCollection(corners, facecolors=SHADE, **style), autolim=False)
     # A rug of a few values that many rows share would look like ticks.
-    if rug is not None and not track.n_levels and len(np.unique(rug)) > min(len(rug) / 8, 400):
+    if rug is not None and not grid.n_levels and len(np.unique(rug)) > min(len(rug) / 8, 400):
         places = np.unique(some(rug))
         ticks = rectangles(places, places, 0 * places, 0 * places + 0.2 * share)[:, 1:3]
         alpha = float(np.clip(80 / max(1, len(places)), 0.1, 0.7))
@@ -127,31 +134,31 @@ def draw_shade(axis: Axis, track: Track, share: float, rug: Floats | None = None
         ax.add_collection(lines, autolim=False)
 
 
-def draw_rows(ax: Axes, tracks: Sequence[Track], places: Floats) -> None:
+def draw_rows(ax: Axes, grids: Sequence[AxisGrid], places: Floats) -> None:
     """Show rows, (rows, 2), as dots on a heat map, and grey out what is far from all of them."""
     places = places[~np.isnan(places).any(axis=1)]
-    per_level = len(places) / max(1, *(track.n_levels for track in tracks))
+    per_level = len(places) / max(1, *(grid.n_levels for grid in grids))
     n_bins = int(np.clip(np.sqrt(per_level) * (0.8 if per_level == len(places) else 2), 6, 40))
     edges = [
-        np.arange(len(track) + 1) - 0.5
-        if isinstance(ruler := track.ruler, Levels)
-        else ruler.at(np.interp(np.arange(n_bins + 1), [0, n_bins], ruler.share(ruler.limits())))
-        for track in tracks
+        np.arange(len(grid) + 1) - 0.5
+        if isinstance(grid.axis, LevelAxis)
+        else grid.axis.at(np.linspace(*grid.axis.share(grid.axis.limits()), n_bins + 1))
+        for grid in grids
     ]
-    inside = [own.clip(ends[0], ends[-1]) for own, ends in zip(places.T, edges, strict=True)]
+    inside = [along.clip(ends[0], ends[-1]) for along, ends in zip(places.T, edges, strict=True)]
     is_near = np.histogramdd(np.transpose(inside), edges)[0] > 0
-    for axis, track in enumerate(tracks):
-        if not track.n_levels:
-            own = is_near.swapaxes(0, axis)
-            own[1:] |= own[:-1].copy()
-            own[:-1] |= own[1:].copy()
+    for axis, grid in enumerate(grids):
+        if not grid.n_levels:
+            along = is_near.swapaxes(0, axis)
+            along[1:] |= along[:-1].copy()
+            along[:-1] |= along[1:].copy()
     veil = np.ma.array(np.zeros(is_near.shape), mask=is_near).T
     ax.pcolormesh(*edges, veil, cmap=_VEIL, rasterized=True, zorder=1.5)
-    if all(track.n_levels for track in tracks):
+    if all(grid.n_levels for grid in grids):
         return
     places = some(places, int(np.clip(60 * length(ax.xaxis) * length(ax.yaxis), 200, 1500))).copy()
-    for axis, track in enumerate(tracks):
-        if track.n_levels:
+    for axis, grid in enumerate(grids):
+        if grid.n_levels:
             places[:, axis] += 0.7 * (np.arange(len(places)) * 0.618034 % 1 - 0.5)
     x, y = places.T
     ax.scatter(x, y, 2.2, color=INK, alpha=0.4, linewidths=0, rasterized=True, zorder=2)

@@ -20,13 +20,13 @@ from ..messages import counted
 from ..records.model import Model, Unknown
 from ..records.pruned import PrunedModel
 from . import style
-from .cards import Card, draw_alone, draw_within, key
-from .components import Reader
+from .charts import Chart, draw_alone, draw_within, key
+from .components import ComponentCharts
 
-#: The inches of a page's width, and of a card of one plain panel.
-PAGE_WIDTH, CARD_WIDTH, CARD_HEIGHT = 12.6, 3.9, 2.9
+#: The inches of a page's width, and of a chart of one plain panel.
+PAGE_WIDTH, CHART_WIDTH, CHART_HEIGHT = 12.6, 3.9, 2.9
 # By default a page ends at the first of these limits.
-_MOST_CARDS, _MOST_PANELS = 24, 80
+_MOST_CHARTS, _MOST_PANELS = 24, 80
 
 
 def one_component(
@@ -42,15 +42,17 @@ def one_component(
     columns, rows = positions(model, "name", name), optional_rows(model, data, unknown)
     shown = shown_classes(Scale(model).classes, class_)
     component_index(model, columns)
-    card = Reader(model, rows, shown, bands).card(columns, 400 if len(columns) < 3 else 160)
+    chart = ComponentCharts(model, rows, shown, bands).chart(
+        columns, 400 if len(columns) < 3 else 160
+    )
     notes = []
     if isinstance(model, PrunedModel):
-        share = model.components.set_index("component")["model_share"][card.title]
+        share = model.components.set_index("component")["model_share"][chart.title]
         notes.append(f"{percent_text(share)} of the model's variance.")
     if len(columns) > 2 and panels_of(model, columns) is not None:
         notes.append("The model predicts with exactly these panels.")
-    note = " ".join([*notes, _reading_aid([card], rows, bands)])
-    return draw_alone(replace(card, note=note, label=f"effect on {_unit(model, class_)}"), ax)
+    note = " ".join([*notes, _reading_aid([chart], rows, bands)])
+    return draw_alone(replace(chart, note=note, label=f"effect on {_unit(model, class_)}"), ax)
 
 
 def overview(
@@ -70,35 +72,37 @@ def overview(
     )
     model.decomposition(model.threads(None))
     table = importance(model)
-    most = style.how_many(_MOST_CARDS if top is None else top, len(table))
-    reader, cards = Reader(model, rows, shown, bands), []
+    most = style.how_many(_MOST_CHARTS if top is None else top, len(table))
+    components, charts = ComponentCharts(model, rows, shown, bands), []
     for name, share in zip(table["component"].iloc[:most], table["share"], strict=False):
-        card = reader.card(model.design.component_columns(name), 160)
-        cards.append(replace(card, note=percent_text(share)))
-        if top is None and sum(len(own.panels) for own in cards) >= _MOST_PANELS:
+        chart = components.chart(model.design.component_columns(name), 160)
+        charts.append(replace(chart, note=percent_text(share)))
+        if top is None and sum(len(drawn.panels) for drawn in charts) >= _MOST_PANELS:
             break
-    count = len(cards)
+    count = len(charts)
     values = [number_text(value, 4) for value in scale(model.decomposition()[0])[shown]]
     if len(values) > 1:
-        values = [f"{own} for {label}" for own, label in zip(values, scale.classes, strict=True)]
+        values = [f"{text} for {label}" for text, label in zip(values, scale.classes, strict=True)]
     note = f"The intercept is {', '.join(values)}."
-    if cards:
+    if charts:
         note += " Percentages are shares of the model's variance"
         is_off = abs(table["share"].sum() - 1) > 0.05
         note += "; those of correlated components do not add up to 100%. " if is_off else ". "
-        note += _reading_aid(cards, rows, bands)
+        note += _reading_aid(charts, rows, bands)
     if count < len(table):
         rest = table["share"].iloc[count:]
         note += (
             f" Not drawn: {counted(len(rest), 'smaller component')}, with "
             f"{percent_text(rest.sum())} in all (see top=)."
         )
-    ends = np.ravel([card.extent for card in cards if len(card.tracks) == 1])
+    ends = np.ravel([chart.extent for chart in charts if len(chart.grids) == 1])
     extent = (ends.min(), ends.max()) if len(ends) and common_scale else None
     title = f"{_unit(model, class_)} = intercept + {counted(len(table), 'component')}"
-    figure, areas = new_page([card.size(CARD_WIDTH, CARD_HEIGHT) for card in cards], title, note)
-    for card, area in zip(cards, areas, strict=True):
-        draw_within(area, replace(card, classes=[]), extent if len(card.tracks) == 1 else None)
+    figure, areas = new_page(
+        [chart.size(CHART_WIDTH, CHART_HEIGHT) for chart in charts], title, note
+    )
+    for chart, area in zip(charts, areas, strict=True):
+        draw_within(area, replace(chart, classes=[]), extent if len(chart.grids) == 1 else None)
     if len(ends) and len(shown) > 1:
         across = int(
             figure.get_figwidth() / (0.5 + min(1.4, max(map(style.text_width, scale.classes))))
@@ -147,13 +151,13 @@ def _unit(model: Model, class_: Any) -> str:
     return Scale(model).unit + f" of {class_}" * (class_ is not None)
 
 
-def _reading_aid(cards: Sequence[Card], rows: Rows | None, bands: Stability | None) -> str:
+def _reading_aid(charts: Sequence[Chart], rows: Rows | None, bands: Stability | None) -> str:
     notes = []
-    if any(card.is_shaded for card in cards):
+    if any(chart.is_shaded for chart in charts):
         notes.append("Grey bars show where the data are.")
-    if rows is not None and any(card.is_map for card in cards):
+    if rows is not None and any(chart.is_map for chart in charts):
         notes.append("Heat maps are greyed out where there are no rows.")
-    if bands is not None and any(card.panels[0].band and not card.is_map for card in cards):
+    if bands is not None and any(chart.panels[0].band and not chart.is_map for chart in charts):
         notes.append(
             f"Bands span the middle {percent_text(bands.level)} of {bands.source}: a spread, not "
             "a confidence interval."

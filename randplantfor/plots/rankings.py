@@ -37,7 +37,7 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> 
     """Draw the shares of variance, coloured by order, with the rest pooled in one bar."""
     count, by = style.how_many(top, len(table)), table.columns[0]
     shown, rest = table.iloc[:count], table["share"].iloc[count:]
-    names = [_order_text(own) if by == "order" else own for own in shown[by]]
+    names = [_order_text(term) if by == "order" else term for term in shown[by]]
     orders = shown["order"].tolist() if "order" in table else [1] * count
     palette = style.colours(7)
     shares, tints = shown["share"].tolist(), [palette[(order - 1) % 7] for order in orders]
@@ -51,10 +51,9 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> 
         handles = [Patch(color=palette[(order - 1) % 7]) for order in present]
         style.legend(ax, handles, [_order_text(order) for order in present], **style.BESIDE)
     note = "The variance of each predictor's SHAP values." if by == "predictor" else ""
-    style.headline(
-        ax, f"Importance by {by}", note if len(table) else "The model has no components."
+    return style.titled(
+        [ax], f"Importance by {by}", note if len(table) else "The model has no components."
     )
-    return style.finished([ax])
 
 
 def interaction_strength(table: pd.DataFrame, ax: Axes | None = None, top: float = 15) -> Figure:
@@ -68,8 +67,7 @@ def interaction_strength(table: pd.DataFrame, ax: Axes | None = None, top: float
     note = "Friedman's H² is the part of the joint effect that is not additive. It is no test."
     note = note + _left_out(table, shown) if len(table) else "No two predictors share a component."
     title = "Interaction strength" + " with all others" * (table.columns[0] == "predictor")
-    style.headline(ax, title, note)
-    return style.finished([ax])
+    return style.titled([ax], title, note)
 
 
 def permutation_importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> Figure:
@@ -96,15 +94,14 @@ def permutation_importance(table: pd.DataFrame, ax: Axes | None = None, top: flo
         note += f" Lines span a standard deviation over the {plural} on either side."
     marks.draw_zero(ax.xaxis)
     style.measure(ax.xaxis, f"rise in {table.attrs['loss']} when shuffled")
-    style.headline(ax, "Permutation importance", note + _left_out(table, shown))
-    return style.finished([ax])
+    return style.titled([ax], "Permutation importance", note + _left_out(table, shown))
 
 
 def stability(result: Stability, by: str = "component", top: float = 20) -> Figure:
     """Draw how often each term is kept, and the spread of its share."""
     is_component = checks.choice("by", by, ("component", "predictor")) == "component"
     table = result.components if is_component else result.predictors
-    # A term of the model that refits seldom keep is what a reader most needs to see.
+    # A term of the model that refits seldom keep is what a components most needs to see.
     first = by_size(table["in_model"])[: style.how_many(top, len(table))]
     shown = table.iloc[np.sort(first)]
     axes = left, right = ranked_panels(None, shown[by].tolist(), 2)
@@ -118,8 +115,7 @@ def stability(result: Stability, by: str = "component", top: float = 20) -> Figu
     right.set_xlim(left=0)
     _in_percent(right, f"share of the variance: median and middle {percent_text(result.level)}")
     note = "Blue ones are in the model, and grey ones only in refits." + _left_out(table, shown)
-    style.headline_over(axes, f"Stability over {result.source}", note)
-    return style.finished(axes)
+    return style.titled(axes, f"Stability over {result.source}", note)
 
 
 def ranked_panels(ax: Axes | None, names: Sequence[str], count: int = 1) -> list[Axes]:
@@ -137,11 +133,11 @@ def listed_panels(ax: Axes | None, labels: Sequence[str], count: int = 1) -> lis
     width = (5.4 if count == 1 else 3.7) + left / min(count, 3)
     height = row * max(len(labels), 3) + (1.3 if count == 1 else 0.8)
     axes = style.panels(ax, count, width, height, left + 0.5)
-    for place, own in enumerate(axes):
-        own.set_yticks(range(len(labels)), labels if place % 3 == 0 else [""] * len(labels))
-        own.tick_params(axis="y", length=0, labelcolor=own.yaxis.label.get_color(), pad=5)
-        own.spines["left"].set_visible(False)
-        own.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    for place, panel in enumerate(axes):
+        panel.set_yticks(range(len(labels)), labels if place % 3 == 0 else [""] * len(labels))
+        panel.tick_params(axis="y", length=0, labelcolor=panel.yaxis.label.get_color(), pad=5)
+        panel.spines["left"].set_visible(False)
+        panel.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     return axes
 
 

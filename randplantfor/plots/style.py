@@ -75,7 +75,7 @@ def panels(
     made = figure.subplots(down, across, squeeze=False, gridspec_kw=margins).ravel().tolist()
     for spare in made[count:]:
         spare.remove()
-    return [tidy(own) for own in made[:count]]
+    return [tidy(panel) for panel in made[:count]]
 
 
 def only_panel(ax: Any, count: int) -> Axes:
@@ -160,24 +160,24 @@ def term_text(name: str, most: int) -> str:
     return ":".join(shortened(part, longest) for part in parts)
 
 
-def headline(ax: Axes, title: str, note: str = "") -> None:
-    """Put a title over one panel, and under it a note in small type."""
-    note = wrapped(note, length(ax.xaxis), SMALL, 4)
-    pad = 7 + 1.25 * SMALL * len(note.splitlines())
-    title = wrapped(title, length(ax.xaxis), 1.12 * LARGE)
-    ax.set_title(title, loc="left", fontsize=LARGE, fontweight="bold", pad=pad)
-    style: dict[str, Any] = {"fontsize": SMALL, "color": MUTED, "va": "bottom"}
-    ax.annotate(note, (0, 1), (0, 4), "axes fraction", "offset points", **style)
-
-
-def headline_over(axes: Sequence[Axes], title: str, note: str) -> None:
-    """Put a title over a figure's panels, and under it a note in small type."""
-    figure: Any = axes[0].figure
-    width, height = figure.get_size_inches()
-    strip = heading_height(note, width)
-    figure.set_size_inches(width, height + strip)
-    figure.get_layout_engine().set(rect=(0, 0, 1, height / (height + strip)))
-    heading(figure, title, note, LARGE)
+def titled(axes: Sequence[Axes], title: str, note: str) -> Figure:
+    """Finish a plot with a title over its panel or panels, and under that a note in small type."""
+    ax = axes[0]
+    figure: Any = ax.figure
+    if len(axes) == 1:
+        note = wrapped(note, length(ax.xaxis), SMALL, 4)
+        pad = 7 + 1.25 * SMALL * len(note.splitlines())
+        title = wrapped(title, length(ax.xaxis), 1.12 * LARGE)
+        ax.set_title(title, loc="left", fontsize=LARGE, fontweight="bold", pad=pad)
+        look: dict[str, Any] = {"fontsize": SMALL, "color": MUTED, "va": "bottom"}
+        ax.annotate(note, (0, 1), (0, 4), "axes fraction", "offset points", **look)
+    else:
+        width, height = figure.get_size_inches()
+        strip = heading_height(note, width)
+        figure.set_size_inches(width, height + strip)
+        figure.get_layout_engine().set(rect=(0, 0, 1, height / (height + strip)))
+        heading(figure, title, note, LARGE)
+    return finished(axes)
 
 
 def heading_height(note: str, width: float) -> float:

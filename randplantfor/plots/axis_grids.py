@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..inference.stability import MOST_LINES
-from ..interpretation.grids import level_codes, with_missing
+from ..interpretation.grids import MOST_LINES, level_codes, with_missing
 from ..records.marginals import Marginal
 from ..records.model import Model
-from .rulers import Levels, Line
+from .level_axis import LevelAxis
+from .number_axis import NumberAxis
 
 # So many values can be read one by one.
 _MOST_LISTED = 12
@@ -20,12 +20,12 @@ _SHADE_BINS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class AxisGrid:
     """Values of a predictor, in the order in which they are drawn.
 
     Attributes
     ----------
-    ruler : Levels or Line
+    axis : LevelAxis or NumberAxis
     source : ndarray
         For each value, where it came from: its code in the model, or its row in a table.
     places : ndarray
@@ -39,7 +39,7 @@ class Track:
         The start, the end and the density, at most 1, of the data.
     """
 
-    ruler: Levels | Line
+    axis: LevelAxis | NumberAxis
     source: Any
     places: Floats
     spans: Floats
@@ -53,7 +53,7 @@ class Track:
     @property
     def n_levels(self) -> int:
         """The number of levels, which is 0 on a line."""
-        return len(self) if isinstance(self.ruler, Levels) else 0
+        return len(self) if isinstance(self.axis, LevelAxis) else 0
 
     @property
     def blocks(self) -> list[tuple[slice, Floats]]:
@@ -63,18 +63,18 @@ class Track:
 
     def order_by(self, sizes: Floats) -> Any:
         """Sort many levels that have no order of their own by size, the missing level last."""
-        ruler = self.ruler
-        if isinstance(ruler, Line) or len(self) <= _MOST_LISTED or ruler.has_order:
+        axis = self.axis
+        if isinstance(axis, NumberAxis) or len(self) <= _MOST_LISTED or axis.has_order:
             return np.arange(len(self))
-        return np.lexsort(np.array([sizes, ruler.values.isna()]))
+        return np.lexsort(np.array([sizes, axis.values.isna()]))
 
-    def reordered(self, order: Any) -> "Track":
+    def reordered(self, order: Any) -> "AxisGrid":
         """Put levels into another order."""
-        if isinstance(self.ruler, Line) or (np.diff(order) > 0).all():
+        if isinstance(self.axis, NumberAxis) or (np.diff(order) > 0).all():
             return self
         shade = np.c_[self.shade[:, :2], self.shade[order, 2]]
-        ruler = Levels(self.ruler.values[order], is_rearranged=True)
-        return replace(self, ruler=ruler, source=self.source[order], shade=shade)
+        axis = LevelAxis(self.axis.values[order], is_rearranged=True)
+        return replace(self, axis=axis, source=self.source[order], shade=shade)
 
 
 def is_discrete(values: "pd.Index[Any]") -> bool:
@@ -87,21 +87,21 @@ def is_discrete(values: "pd.Index[Any]") -> bool:
     return bool(np.isfinite(present).all() and (np.diff(np.sort(present)) == 1).all())
 
 
-def track_of_values(
+def grid_of_values(
     values: "pd.Index[Any]", counts: Any = None, are_steps: bool = False, bulk: Any = None
-) -> Track:
+) -> AxisGrid:
     """Lay out a table's distinct values, with the rows nearest each if they are known."""
     counts = np.zeros(len(values)) if counts is None else np.asarray(counts, float)
     if is_discrete(values):
         order = values.argsort()
         return _on_levels(values[order], order, counts[order])
-    track = track_on(Line.over(values, bulk), values, np.arange(len(values)), are_steps)
-    return shaded(track, track.spans, counts[track.source])
+    grid = grid_on(NumberAxis.over(values, bulk), values, np.arange(len(values)), are_steps)
+    return shaded(grid, grid.spans, counts[grid.source])
 
 
-def track_of_predictor(
+def grid_of_predictor(
     model: Model, column: int, cuts: Floats, most: int | None = None, seen: Floats | None = None
-) -> Track:
+) -> AxisGrid:
     """Lay out the steps of a function with these cuts, or about `most` of them.
 
     The shading comes from the coded values `seen`, or else from the model's own histogram.
@@ -118,8 +118,8 @@ def track_of_predictor(
         values = np.r_[marginal.edges[: len(marginal.counts)], np.nan]
         counts: Any = pd.Series(np.r_[marginal.counts, marginal.n_missing], values)
         counts = counts if seen is None else pd.Series(seen).value_counts(dropna=False)
-        own = counts.reindex(codes, fill_value=0).to_numpy(float)
-        return _on_levels(predictor.decode(codes), codes, own)
+        by_code = counts.reindex(codes, fill_value=0).to_numpy(float)
+        return _on_levels(predictor.decode(codes), codes, by_code)
     return _stepped(model, column, cuts[np.isfinite(cuts)], apart, most, seen)
 
 
@@ -130,7 +130,7 @@ def lists_values(marginal: Marginal) -> bool:
 
 def _stepped(
     model: Model, column: int, cuts: Floats, apart: Floats, most: int | None, seen: Floats | None
-) -> Track:
+) -> AxisGrid:
     marginal, decode = model.marginals[column], model.design.predictors[column].decode
     ends = np.r_[marginal.edges, marginal.low, marginal.high, cuts]
     ends = np.unique(ends[np.isfinite(ends)]) if np.isfinite(ends).any() else np.zeros(1)
@@ -141,7 +141,7 @@ def _stepped(
     )
     knots, below = _distribution(model, column, seen, last)
     bulk = decode(np.interp([0.1, 0.5, 0.9], below / below[-1], knots)) if below[-1] else None
-    line = Line.over(decode(np.r_[ends[0], ends[-1] + last, cuts, apart]), bulk)
+    line = NumberAxis.over(decode(np.r_[ends[0], ends[-1] + last, cuts, apart]), bulk)
 
     starts = np.r_[ends[0], cuts[cuts > ends[0]]]
     if most is not None and len(starts) > most:
@@ -161,15 +161,15 @@ def _stepped(
     rows = np.full(marginal.n_missing, np.nan) if seen is None else seen
     in_cells = [np.sum(np.isnan(rows) if np.isnan(value) else rows == value) for value in apart]
     spans = np.vstack([np.c_[edges[:-1], edges[1:]], *(line.cell(value)[::2] for value in apart)])
-    return shaded(track_on(line, decode(codes), codes, True), spans, np.r_[counts, in_cells])
+    return shaded(grid_on(line, decode(codes), codes, True), spans, np.r_[counts, in_cells])
 
 
-def shaded(track: Track, spans: Floats, counts: Floats) -> Track:
+def shaded(grid: AxisGrid, spans: Floats, counts: Floats) -> AxisGrid:
     """Shade a line by the counts of rows within these spans."""
-    assert isinstance(track.ruler, Line)
-    widths = np.diff(track.ruler.share(spans), axis=1)[:, 0]
+    assert isinstance(grid.axis, NumberAxis)
+    widths = np.diff(grid.axis.share(spans), axis=1)[:, 0]
     density = np.divide(counts, widths, out=np.zeros(len(counts)), where=widths > 0)
-    return replace(track, shade=np.c_[spans, density / (density.max(initial=0) or 1)])
+    return replace(grid, shade=np.c_[spans, density / (density.max(initial=0) or 1)])
 
 
 def _distribution(
@@ -194,14 +194,14 @@ def _distribution(
     return knots, np.interp(np.arange(len(knots)), knots.searchsorted(edges), below)
 
 
-def _on_levels(values: "pd.Index[Any]", source: Any, counts: Floats) -> Track:
+def _on_levels(values: "pd.Index[Any]", source: Any, counts: Floats) -> AxisGrid:
     places = np.arange(len(values), dtype=float)
     shade = np.c_[places - 0.36, places + 0.36, counts / (counts.max() or 1)]
     spans = np.c_[places - 0.5, places + 0.5]
-    return Track(Levels(values), source, places, spans, len(values), True, shade)
+    return AxisGrid(LevelAxis(values), source, places, spans, len(values), True, shade)
 
 
-def track_on(line: Line, values: "pd.Index[Any]", source: Any, are_steps: bool) -> Track:
+def grid_on(line: NumberAxis, values: "pd.Index[Any]", source: Any, are_steps: bool) -> AxisGrid:
     """Lay out distinct values on a line that spans them."""
     numbers = line.numbers(values)
     order = np.lexsort([numbers, ~np.isfinite(numbers)])
@@ -212,4 +212,4 @@ def track_on(line: Line, values: "pd.Index[Any]", source: Any, are_steps: bool) 
     cells = np.reshape([line.cell(value) for value in numbers[n_joined:]], (-1, 3))
     spans = np.vstack([np.c_[edges[:-1], edges[1:]], cells[:, ::2]])
     places = np.r_[joined, cells[:, 1]]
-    return Track(line, source[order], places, spans, n_joined, are_steps, np.zeros((0, 3)))
+    return AxisGrid(line, source[order], places, spans, n_joined, are_steps, np.zeros((0, 3)))

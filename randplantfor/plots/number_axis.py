@@ -1,7 +1,6 @@
-"""A predictor as an axis: where its values lie, and how they are labelled."""
+"""An axis of numbers or times: where values lie on it, and its ticks."""
 
 import math
-import textwrap
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -14,9 +13,8 @@ from matplotlib.colors import FuncNorm
 from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
 from ..arrays import Floats
-from ..design import collation_key
-from ..interpretation.words import MISSING, number_text, number_texts, value_texts
-from .style import SMALL, length, name_axis, shortened_apart, text_width
+from ..interpretation.words import MISSING, number_text, number_texts
+from .style import length, name_axis, text_width
 
 # This module of matplotlib has no types.
 _DATES: Any = dates
@@ -28,80 +26,7 @@ _GAP, _CELL = 0.06, 0.09
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
-    """An axis with a cell of width 1 for each of these values, which may have been rearranged."""
-
-    values: "pd.Index[Any]"
-    is_rearranged: bool = False
-
-    @property
-    def name(self) -> str:
-        """The predictor."""
-        return str(self.values.name)
-
-    @property
-    def labels(self) -> list[str]:
-        """The values as text, as short as still tells them apart."""
-        return shortened_apart(value_texts(self.values), 26)
-
-    @property
-    def is_text(self) -> bool:
-        """Whether each value needs its label, as words do."""
-        return self.is_rearranged or any(isinstance(value, str) for value in self.values)
-
-    @property
-    def has_order(self) -> bool:
-        """Whether the order means anything, which that of the alphabet does not."""
-        words = [value for value in self.values if isinstance(value, str)]
-        is_alphabetical = words in (sorted(words), sorted(words, key=collation_key))
-        return not (self.is_rearranged or (words and is_alphabetical))
-
-    def place(self, values: "pd.Index[Any]") -> Floats:
-        """Return the positions of values; NaN for those that the axis lacks."""
-        known = np.flatnonzero(self.values.notna())
-        found = self.values[known].astype(object).get_indexer(values.astype(object))
-        places = np.append(known, np.nan)[found]
-        if self.values.hasnans:
-            places[values.isna()] = self.values.isna().argmax()
-        return places
-
-    def limits(self, margin: float = 0) -> tuple[float, float]:
-        """Return the ends of the axis, with a share of it left free at the start."""
-        return -0.5 - margin * len(self.values), len(self.values) - 0.5
-
-    def apply(self, axis: Axis, margin: float = 0) -> None:
-        """Set the limits, ticks and label, turning or thinning the labels until they fit."""
-        labels, is_across = self.labels, axis is axis.axes.xaxis
-        room = length(axis) / len(labels)
-        if is_across:
-            letters = max(1, int((room - 0.05) / text_width("n")))
-            broken = [
-                textwrap.wrap(t, letters, break_long_words=False) for t in value_texts(self.values)
-            ]
-            if all(
-                len(lines) <= 3 and max(map(len, lines), default=0) <= letters for lines in broken
-            ):
-                labels = ["\n".join(lines) for lines in broken]
-        widest = max(map(text_width, labels))
-        style: dict[str, Any] = {"fontsize": SMALL}
-        needed = widest + 0.05 if is_across else 0.125
-        if is_across and needed > room and (self.is_text or widest > 0.5):
-            angle, needed = (40, 0.18) if room >= 0.18 else (90, 0.125)
-            style |= {"rotation": angle, "ha": "right", "rotation_mode": "anchor"}
-            style["va"] = "top" if angle < 90 else "center"
-        if self.is_text and needed == 0.125 > room:
-            style["fontsize"], needed = 6.5, 0.09
-        places = list(range(0, len(labels), math.ceil(needed / room)))
-        if self.values.hasnans and places[-1] != len(labels) - 1:
-            places[-1] = len(labels) - 1
-        axis.set_ticks(places, [labels[i] for i in places], **style)
-        _set_limits(axis, self.limits(margin))
-        is_thinned = self.is_text and len(places) < len(labels)
-        name_axis(axis, self.name, f"{len(places)} of {len(labels)} labelled" * is_thinned)
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
+class NumberAxis:
     """An axis of numbers or times, with a cell beyond its ends for each value that is not finite.
 
     Attributes
@@ -135,7 +60,7 @@ class Line:
     is_whole: bool = False
 
     @classmethod
-    def over(cls, values: "pd.Index[Any]", bulk: "pd.Index[Any] | None" = None) -> "Line":
+    def over(cls, values: "pd.Index[Any]", bulk: "pd.Index[Any] | None" = None) -> "NumberAxis":
         """Span these values. `bulk`, the data's 10%, 50% and 90% quantiles, tells their skew."""
         line, kind, present = cls(str(values.name)), values.dtype.kind, values.dropna()
         if kind in "Mm":
@@ -218,7 +143,7 @@ class Line:
         axis.set_major_locator(_Ticks(self))
         axis.set_major_formatter(_Labels(self))
         axis.set_minor_locator(NullLocator())
-        _set_limits(axis, self.limits(margin))
+        (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(self.limits(margin))
         notes = [self.unit or "", f"from {self.origin}" * (self.origin is not None)]
         note = " ".join(filter(None, [*notes, self._period, "tail compressed" * bool(self.width)]))
         name_axis(axis, self.name, note)
@@ -241,12 +166,8 @@ class Line:
         return self.centre + self.width * np.sinh(scaled.clip(-700, 700)) if self.width else scaled
 
 
-def _set_limits(axis: Axis, limits: tuple[float, float]) -> None:
-    (axis.axes.set_xlim if axis is axis.axes.xaxis else axis.axes.set_ylim)(limits)
-
-
 class _Labels(Formatter):
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: NumberAxis) -> None:
         self._line = line
 
     def __call__(self, x: float, pos: int | None = None) -> str:
@@ -267,7 +188,7 @@ class _Labels(Formatter):
 class _Ticks(Locator):
     """As many round ticks as have room when the axis is drawn, and one for each cell apart."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: NumberAxis) -> None:
         self._line = line
         self._found: dict[tuple[float, ...], list[float]] = {}
 
@@ -315,7 +236,7 @@ class _Ticks(Locator):
         shares, reach = np.linspace(first, last, count + 1, retstep=True)
         stretches = line.at(shares[:, None] + reach * np.array([-0.42, 0, 0.42]))
         stretches[0, 0], stretches[-1, 2] = low, high
-        ticks = [_roundest(*own) for own in stretches.tolist()]
+        ticks = [_roundest(*stretch) for stretch in stretches.tolist()]
         return sorted(set(map(round, ticks) if line.is_whole else ticks))
 
 

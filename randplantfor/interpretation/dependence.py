@@ -9,6 +9,7 @@ import pandas as pd
 from .. import checks
 from ..arrays import Floats, Ints, Mask
 from ..design import Rows
+from ..records.binning import quantile_edges
 from ..records.model import Model, Unknown
 from ..running import Run, running
 from .background import FEW_POINTS, Background
@@ -41,7 +42,8 @@ def partial_dependence(
     grid : list, or dict of lists by predictor, optional
         By default a factor's levels; a number's distinct values if there are fewer than
         `resolution`, or else that many even steps from its 5% to its 95% quantile; and the
-        missing value, if training saw it.
+        missing value, if training saw it. A value that 5% of the rows share is always a point, and
+        the quantiles are those of the others.
     resolution : int, default 100
     type : {"link", "prob"}, default "link"
         Whether a classifier's scores or its probabilities are averaged.
@@ -165,7 +167,7 @@ def ale(
     data : data frame or 2-D array, optional
         By default the training rows, if the model holds them.
     bins : int, default 20
-        The number of bins of equally many rows. Ties can leave fewer.
+        The number of bins of equally many rows. A value that would fill one gets a bin to itself.
     type, unknown, nthreads
         As in `partial_dependence`.
 
@@ -184,22 +186,28 @@ def ale(
         )
     x = rows.x[:, column]
     has_value = ~np.isnan(x) if rows.unknown is None else ~np.isnan(x) & ~rows.unknown[:, column]
-    ordered = np.sort(x[has_value])
-    if not len(ordered):
+    if not has_value.any():
         raise ValueError(f"The data hold no value of {predictor!r}.")
-    edges = np.unique(ordered[np.maximum(-(-np.arange(bins + 1) * len(ordered) // bins) - 1, 0)])
-    upper = edges.searchsorted(x).clip(1, None).clip(None, len(edges) - 1)
-
+    edges, ties = quantile_edges(x[has_value], bins)
     background = Background(model, rows, model.threads(nthreads))
     cells, rest = background.cells_of([column], edges[:, None]), background.rest([column])
-    low, high = (
-        scale(rest + background.part_with([column], cells[:, edge])) for edge in (upper - 1, upper)
-    )
+    # A row lies between two edges, and one of a heavy tie lies on its edge.
+    is_tied, last = np.isin(x, ties), len(edges) - 1
+    upper = edges.searchsorted(x).clip(1 - is_tied, last)
+    lower = np.maximum(upper - 1 + is_tied, 0)
+    steps, sizes = np.zeros((len(edges), scale.width)), np.zeros(len(edges))
+    # A tie's rows tell the steps on both of its sides, where there may be hardly any others.
+    for end, moved in ((upper, has_value & (upper > 0)), (upper + 1, has_value & is_tied)):
+        if (moved := moved & (end <= last)).any():
+            low, high = (
+                scale(rest + background.part_with([column], cells.take(edge, 1, mode="clip")))
+                for edge in (end - 1, end)
+            )
+            np.add.at(steps, end[moved], (high - low)[moved])
+            np.add.at(sizes, end[moved], 1)
+    values = (steps / np.where(sizes > 0, sizes, 1)[:, None]).cumsum(axis=0)
     counts = np.bincount(upper[has_value], minlength=len(edges))
-    steps = np.zeros((len(edges), scale.width))
-    np.add.at(steps, upper[has_value], (high - low)[has_value])
-    values = (steps / np.maximum(counts, 1)[:, None]).cumsum(axis=0)
-    weights = (counts + np.roll(counts, -1)) / (2 * len(ordered))
+    weights = counts + np.bincount(lower[has_value], minlength=len(edges))
     values -= np.average(values, axis=0, weights=weights)
 
     if (lacking := np.isnan(x)).any():

@@ -10,6 +10,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..design import Predictor
 from ..messages import listing
+from ..records.binning import quantile_edges
 from ..records.model import Model
 
 #: A pair is drawn as lines if one predictor has at most this many values.
@@ -54,14 +55,15 @@ def even_grid(predictor: Predictor, values: Floats, resolution: int) -> Floats:
     grid = np.unique(values[~np.isnan(values)])
     finite = np.sort(values[np.isfinite(values)])
     if len(grid) >= resolution and len(finite):
+        ties = quantile_edges(finite, 20)[1]
+        finite = finite[~np.isin(finite, ties)] if len(ties) < len(np.unique(finite)) else finite
         # These are Cunnane's plotting positions.
         places = np.array([0.05, 0.95]) * (len(finite) + 0.2) - 0.6
         low, high = np.interp(places, np.arange(len(finite)), finite)
-        low, high = (low, high) if low < high else finite[[0, -1]]
         grid = np.linspace(low, high, resolution)
         in_seconds = predictor.kind in ("datetime", "duration") and high - low > 100 * resolution
         is_whole = predictor.kind == "date" or (predictor.kind == "number" and predictor.origin)
-        grid = np.unique(grid.round() if in_seconds or is_whole else grid)
+        grid = np.union1d(grid.round() if in_seconds or is_whole else grid, ties)
     grid = with_missing(predictor, grid)
     if not len(grid):
         raise ValueError(f"The data hold no known value of {predictor.name!r}. Pass a grid.")

@@ -29,7 +29,7 @@ class Loss:
     @classmethod
     def of(cls, scores: Scores, name: str | None, ties: float) -> "Loss":
         """Check the arguments ``loss`` and ``ties``."""
-        allowed = ["error", "logloss"] if scores.n_classes else ["mse"]
+        allowed = ["logloss", "error"] if scores.n_classes else ["mse"]
         allowed += ["auc"] * (scores.n_classes == 2)
         name = (
             allowed[0] if name is None else checks.choice("For this outcome, loss", name, allowed)

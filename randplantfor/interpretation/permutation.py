@@ -54,8 +54,8 @@ def permutation_importance(
     y : vector, optional
         Their outcome, unless `data` holds that of the formula.
     loss : {"mse", "error", "logloss", "auc"}, optional
-        By default the mean squared error, or the misclassification rate. "auc", for two classes,
-        is 1 - AUC (Janitza et al., 2013).
+        By default the mean squared error, or the log-loss. "error" is the misclassification rate,
+        which is blind to a rare class. "auc", for two classes, is 1 - AUC (Janitza et al., 2013).
     n_perm : int, optional
         The permutations of each predictor: 1 in each family, or 5 of held-out rows.
     conditional : bool, default False

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -76,7 +77,18 @@ def plot(
     known = list(inspect.signature(draw).parameters)[len(arguments) :]
     for option in (option for option in options if option not in known):
         raise TypeError(f"This plot does not take {option}. {suggestion(option, known)}")
-    return draw(*arguments, **options)
+    figure = draw(*arguments, **options)
+    vars(figure)["_repr_mimebundle_"] = partial(_leave_pyplot, figure)
+    return figure
+
+
+def _leave_pyplot(figure: "Figure", **_: Any) -> None:
+    """Keep a notebook that shows a figure as a cell's result from showing it again at the end."""
+    from matplotlib import pyplot
+
+    # Any other backend has a window or a widget, which must stay open.
+    if pyplot.get_backend().endswith("inline"):
+        pyplot.close(figure)
 
 
 def _drawer(x: Any, name: Any, kind: str | None) -> "Callable[..., Figure]":

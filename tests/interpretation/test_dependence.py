@@ -178,3 +178,19 @@ def test_dates_and_infinite_values_come_back_as_they_went_in(predicted):
 def test_errors_name_the_cause(pruned, call, message):
     with pytest.raises(ValueError, match=message):
         call(*pruned)
+
+
+@pytest.mark.parametrize("others", [(0, 1), (-1, 1), (-1, 0)], ids=["above", "around", "below"])
+def test_a_heavy_tie_hides_nothing_and_is_on_every_grid(others):
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame({"x": np.where(rng.random(4000) < 0.96, 0, rng.uniform(*others, 4000))})
+
+    def truth(x):
+        return 3.0 * ((abs(x) > 0.3) & (abs(x) < 0.7)) + (x == 0)
+
+    model = rpf(x, truth(x.x), n_families=5, n_splits=100, prune=False, seed=1)
+    for curve in (ale(model, "x")["value"], partial_dependence(model, "x")["value"]):
+        assert np.median(abs(curve - curve[0.0] - truth(curve.index) + 1)) < 0.05
+        assert np.ptp(curve) == pytest.approx(3, abs=0.1)
+    assert abs(np.interp(x.x, *ale(model, "x")["value"].reset_index().to_numpy().T).mean()) < 0.01
+    assert ale(model, "x")["rows"][0.0] == (x.x == 0).sum()

@@ -82,7 +82,7 @@ def test_losses_are_those_of_scikit_learn():
     assert loss("auc") == pytest.approx(1 - metrics.roc_auc_score(y, values[:, 0]))
     assert loss("auc", 0) == pytest.approx(1 - (values[y == 1] > values[y == 0].T).mean())
     assert loss("logloss") == pytest.approx(metrics.log_loss(y, shares))
-    assert loss(None) == pytest.approx(metrics.zero_one_loss(y, values[:, 0] > 0))
+    assert loss("error") == pytest.approx(metrics.zero_one_loss(y, values[:, 0] > 0))
 
 
 def test_auc_skips_families_that_left_out_one_class():
@@ -103,3 +103,14 @@ def test_errors_name_the_cause(pruned):
         permutation_importance(model, data, conditional=True)
     with pytest.raises(ValueError, match="deterministic"):
         permutation_importance(rpf("y ~ .", data, deterministic=True, n_families=1))
+
+
+@pytest.mark.parametrize("loss", ["logit", "L2"])
+def test_the_default_loss_sees_a_class_that_is_never_predicted(loss):
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame(rng.uniform(-1, 1, (6000, 2)), columns=["real", "idle"])
+    y = rng.random(6000) < 1 / (1 + np.exp(3.4 - 1.5 * x.real))
+    model = rpf(x[:3000], y[:3000], loss=loss, n_families=20, n_splits=4, prune=False, seed=1)
+    for rows in ((), (x[3000:], y[3000:])):
+        rise = permutation_importance(model, *rows, seed=1).set_index("predictor").importance
+        assert rise["real"] > 5 * abs(rise["idle"])

@@ -1,6 +1,7 @@
 """Every kind of plot, for every kind of model and predictor."""
 
 import io
+import re
 import subprocess
 import sys
 from itertools import pairwise
@@ -196,3 +197,25 @@ def test_only_drawing_loads_matplotlib():
         "print('matplotlib' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_notebook_cell_shows_each_picture_once():
+    code = """
+from IPython.core.interactiveshell import InteractiveShell
+from matplotlib import pyplot
+import randplantfor as rp
+
+shell, shown = InteractiveShell.instance(), []
+shell.enable_gui = lambda gui: None
+shell.enable_matplotlib("inline")
+shell.display_pub.publish = lambda data, *_, **__: shown.append("image/png" in data)
+shell.displayhook.write_format_data = shell.display_pub.publish
+model = rp.rpf({"x": [1, 2, 3]}, [1, 2, 4], n_families=2, n_splits=2, prune=False, seed=1)
+shell.push({"m": model, "pyplot": pyplot})
+for cell in ("m.plot()", "f = m.plot()", "m.plot('x', ax=pyplot.gca())", "m.plot(); m.plot()"):
+    shown.clear()
+    shell.run_cell(cell).raise_error()
+    print("pictures:", sum(shown))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert re.findall(r"pictures: (\d)", printed) == ["1", "1", "1", "2"]

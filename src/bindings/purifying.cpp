@@ -8,14 +8,28 @@ namespace {
 // Purifying a leaf takes 4^order steps.
 constexpr std::size_t kMaxPurifiedOrder = 12;
 
-Array<double> variances(const Array<double>& scores, std::size_t n_classes, std::size_t nthreads) {
+using Weights = std::optional<Array<double>>;
+
+std::span<const double> checked_weights(const Weights& array, std::size_t n_rows) {
+  if (!array) return {};
+  const auto weights = vector_of(*array);
+  check_finite(weights);
+  require(weights.size() == n_rows && n_rows > 0 && std::ranges::min(weights) >= 0 &&
+              std::ranges::max(weights) > 1e-200,
+          "the weights are not a mass for each row");
+  return weights;
+}
+
+Array<double> variances(const Array<double>& scores, std::size_t n_classes, std::size_t nthreads,
+                        const Weights& row_weights) {
   const auto shape = shape_of_three(scores);
   const std::size_t n_sums = shape[0], n_rows = shape[1], n_scores = shape[2];
   require(n_classes == 0 || n_classes >= n_scores, "there are more scores than classes");
+  const auto weights = checked_weights(row_weights, n_rows);
   Array<double> result(static_cast<py::ssize_t>(n_sums));
   released(nthreads, [&, all = scores.data(), target = result.mutable_data()](Workers& workers) {
     workers.run(n_sums, [&](std::size_t i, std::size_t) {
-      target[i] = variance({all + i * n_rows * n_scores, n_rows, n_scores}, n_classes);
+      target[i] = variance({all + i * n_rows * n_scores, n_rows, n_scores}, n_classes, weights);
     });
   });
   return result;
@@ -53,7 +67,8 @@ class HeldOutOfBag {
 class HeldPurifier {
  public:
   HeldPurifier(const py::object& trees, Array<std::int32_t> families, std::size_t n_families,
-               Array<Cell> training, Array<Cell> n_cells, std::size_t nthreads)
+               Array<Cell> training, Array<Cell> n_cells, std::size_t nthreads,
+               const Weights& row_weights)
       : trees_(trees, std::move(n_cells)),
         families_(std::move(families)),
         training_(std::move(training)) {
@@ -64,13 +79,14 @@ class HeldPurifier {
             "the leaves do not fit their families and rows");
     require(view.sets.cols <= kMaxPurifiedOrder, "the order is too high to purify");
     for (std::size_t tree = 0; tree < view.size(); ++tree) {
-      const auto own = owners.subspan(view.first(tree), view.last(tree) - view.first(tree));
-      require(own.empty() || (std::ranges::is_sorted(own) && own.front() >= 0 &&
-                              std::cmp_less(own.back(), n_families)),
+      const auto of_tree = owners.subspan(view.first(tree), view.last(tree) - view.first(tree));
+      require(of_tree.empty() || (std::ranges::is_sorted(of_tree) && of_tree.front() >= 0 &&
+                                  std::cmp_less(of_tree.back(), n_families)),
               "the leaves of a tree are not in the order of their families");
     }
+    const auto weights = checked_weights(row_weights, cells.cols);
     released(nthreads, [&](Workers& workers) {
-      purifier_.emplace(view, owners, n_families, cells, trees_.n_cells, workers);
+      purifier_.emplace(view, owners, n_families, cells, trees_.n_cells, weights, workers);
     });
   }
 
@@ -163,13 +179,16 @@ class HeldPurifier {
 
 void bind_purifying(py::module_& module) {
   module.attr("MAX_PURIFIED_ORDER") = kMaxPurifiedOrder;
-  module.def("variances", &variances);
+  module.def("variances", &variances, py::arg(), py::arg(), py::arg(),
+             py::arg("weights") = py::none());
   py::class_<HeldOutOfBag>(module, "OutOfBag")
       .def(py::init<Array<std::uint8_t>, Array<Row>, Array<double>>())
       .def("mean_and_gap", &HeldOutOfBag::mean_and_gap);
   py::class_<HeldPurifier>(module, "Purifier")
       .def(py::init<const py::object&, Array<std::int32_t>, std::size_t, Array<Cell>, Array<Cell>,
-                    std::size_t>())
+                    std::size_t, const Weights&>(),
+           py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg("weights") = py::none())
       .def("sets", &HeldPurifier::sets)
       .def("own_cuts", &HeldPurifier::own_cuts)
       .def("corners", &HeldPurifier::corners)

@@ -12,13 +12,13 @@ namespace rpf {
 using Form = std::map<int, std::vector<Cell>>;
 
 // Within the coarse cell that a corner falls into, its indicator becomes the share of that cell's
-// training rows at or above it. That is a part of its weight at the cell's start, and the rest at
+// training mass at or above it. That is a part of its weight at the cell's start, and the rest at
 // the cell's end.
 inline void coarsen(Corners& corners, const PredictorSet& set, const Form& form,
                     const Axes& training) {
   for (const auto& [k, cuts] : form) {
     const auto axis = static_cast<std::size_t>(std::ranges::find(set, k) - set.begin());
-    const std::vector<std::uint32_t>& below = training[k].below;
+    const std::span<const Fixed> below = training.mass_below(k);
     for (std::size_t i = 0, n = corners.size(); i < n; ++i) {
       const Cell cell = corners.cells(i)[axis];
       std::size_t j = 0;
@@ -26,7 +26,7 @@ inline void coarsen(Corners& corners, const PredictorSet& set, const Form& form,
       const Cell start = j == 0 ? 0 : cuts[j - 1];
       if (cell == start) continue;
       const bool is_last = j == cuts.size();
-      const std::uint32_t to_end = is_last ? below.back() : below[cuts[j]];
+      const Fixed to_end = is_last ? below.back() : below[cuts[j]];
       const double share = (to_end - below[cell]) / std::max<double>(to_end - below[start], 1);
       const std::size_t rest = corners.copy(corners, i);
       corners.cells(i)[axis] = start;

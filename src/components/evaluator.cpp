@@ -6,15 +6,14 @@
 namespace rpf {
 
 Evaluator::Evaluator(BoxSums sums, std::span<const Cell> n_cells)
-    : sums_(sums), n_cells_(n_cells), indices_(sums.size()), built_(sums.size()) {
+    : sums_(sums), n_cells_(n_cells), indices_(sums.size()) {
   double total = 0;
   for (std::size_t sum = 0; sum < sums.size(); ++sum) total += total_weight(sums, sum);
   scale_ = Scale(total);
 }
 
 const Index& Evaluator::index(std::size_t sum) const {
-  std::call_once(built_[sum], [&] { indices_[sum] = make_index(sums_, sum, scale_, n_cells_); });
-  return *indices_[sum];
+  return *indices_.get(sum, [&] { return make_index(sums_, sum, scale_, n_cells_); });
 }
 
 // Small sums go together, as many as have tables that fit the cache.
@@ -38,12 +37,12 @@ void Evaluator::each(Cells cells, std::span<const std::int32_t> which, std::size
   const std::size_t n_values = cells.cols * std::max(n_classes, n_scores());
   std::vector<std::vector<Fixed>> scores(workers.size(which.size()));
   workers.run(which.size(), [&](std::size_t i, std::size_t worker) {
-    std::vector<Fixed>& own = scores[worker];
-    own.assign(cells.cols * n_scores(), 0);
-    index(which[i]).evaluate(rows, own.data(), workers);
+    std::vector<Fixed>& fixed = scores[worker];
+    fixed.assign(cells.cols * n_scores(), 0);
+    index(which[i]).evaluate(rows, fixed.data(), workers);
     vectorised([&, scale = scale_] {
       report<Fixed>(
-          {own.data(), cells.cols, n_scores()}, n_classes,
+          {fixed.data(), cells.cols, n_scores()}, n_classes,
           [=](Fixed score) { return scale.real(score); }, values + i * n_values);
     });
   });
@@ -61,13 +60,13 @@ void Evaluator::total(Cells cells, std::span<const std::int32_t> which, Matrix<c
     std::vector<const Table*> tables;
     tables.reserve(work[i].size());
     for (const std::int32_t sum : work[i]) {
-      const Index& own = index(sum);
-      if (own.as_table() && !unknown.data) {
-        tables.push_back(own.as_table());
+      const Index& prepared = index(sum);
+      if (prepared.as_table() && !unknown.data) {
+        tables.push_back(prepared.as_table());
         continue;
       }
       const std::vector<Fixed> before = unknown.data ? total : std::vector<Fixed>{};
-      own.evaluate(rows, total.data(), workers);
+      prepared.evaluate(rows, total.data(), workers);
       for (const int k : unknown.data ? sums_.set(sum) : PredictorSet{}) {
         for (std::size_t row = 0, j = 0; row < cells.cols; ++row, j += n_scores()) {
           if (unknown[k][row]) std::copy_n(&before[j], n_scores(), &total[j]);

@@ -30,8 +30,7 @@ class Evaluator {
   const BoxSums sums_;
   const std::span<const Cell> n_cells_;
   Scale scale_;
-  mutable std::vector<std::unique_ptr<Index>> indices_;
-  mutable std::vector<std::once_flag> built_;
+  OnDemand<std::unique_ptr<Index>> indices_;
 };
 
 }  // namespace rpf

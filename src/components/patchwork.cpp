@@ -13,7 +13,11 @@ constexpr std::size_t kUnlimited = ~std::size_t{0};
 }  // namespace
 
 Patchwork::Patchwork(const Axes& axes, const PredictorSet& set, Workers& workers)
-    : n_rows_(axes.n_rows()), workers_(workers), cuts_(set.size()), n_admitted_(set.size()) {
+    : n_rows_(axes.n_rows()),
+      masses_(axes.masses),
+      workers_(workers),
+      cuts_(set.size()),
+      n_admitted_(set.size()) {
   for (const int k : set) {
     axes_.push_back(&axes[k]);
     ranks_.push_back(axes[k].ranks.data());
@@ -82,13 +86,12 @@ std::size_t Patchwork::tabulate(const Corners& corners, std::size_t first) {
   return last;
 }
 
-void Patchwork::count(const BoxSums& trees, std::size_t first, std::size_t last,
-                      std::uint32_t* counts) {
+void Patchwork::weigh(const BoxSums& trees, std::size_t first, std::size_t last, double* shares) {
   const std::size_t order = cuts_.size();
   std::size_t n_points = 1;
   for (std::size_t a = 0; a < order; ++a) n_points *= 3;
   std::vector<std::size_t> places(n_points);
-  std::vector<std::uint32_t> at_or_above, inside(n_points);
+  std::vector<Fixed> inside(n_points);
   while (first < last) {
     begin_patch();
     admit(trees.lower[first], trees.upper[first], kUnlimited);
@@ -96,15 +99,22 @@ void Patchwork::count(const BoxSums& trees, std::size_t first, std::size_t last,
     while (end < last && admit(trees.lower[end], trees.upper[end], room_for(n_rows_))) ++end;
     end_patch();
 
-    // The table is mirrored, so that its running sums count the rows at or above a place. Its
+    // The table is mirrored, so that its running sums are the mass at or above a place. Its
     // first entry stays 0, for the places beyond the grid.
     const std::size_t size = grid_.size();
-    at_or_above.assign(size + 1, 0);
-    std::uint32_t* const origin = &at_or_above[size];
-    grid_.for_rows(ranks_, n_rows_, [=](std::size_t, std::size_t place) { ++*(origin - place); });
-    grid_.accumulate(&at_or_above[1], 1);
+    table_.assign(size + 1, 0);
+    Fixed* const origin = &table_[size];
+    const auto enter_rows = [&](auto mass_of) {
+      grid_.for_rows(ranks_, n_rows_, [=](std::size_t row, std::size_t place) {
+        *(origin - place) += mass_of(row);
+      });
+    };
+    masses_.empty() ? enter_rows([](std::size_t) { return 1; })
+                    : enter_rows([masses = masses_](std::size_t row) { return masses[row]; });
+    grid_.accumulate(&table_[1], 1);
+    const double per_mass = 1 / static_cast<double>(*origin);
 
-    for (; first < end; ++first, counts += std::size_t{1} << order) {
+    for (; first < end; ++first) {
       // On each axis a point is at 0, at the lower or at the upper edge; the first runs fastest.
       places[0] = 0;
       for (std::size_t a = 0, n = 1; a < order; ++a, n *= 3) {
@@ -119,13 +129,15 @@ void Patchwork::count(const BoxSums& trees, std::size_t first, std::size_t last,
       // Axis by axis, "lower" less "upper" leaves the two cases: any value, and inside the box.
       for (std::size_t done = 1, rest = n_points / 3; rest > 0; done *= 2, rest /= 3) {
         for (std::size_t block = 0; block < rest; ++block) {
-          const std::uint32_t* const from = &inside[3 * done * block];
-          std::uint32_t* const to = &inside[2 * done * block];
+          const Fixed* const from = &inside[3 * done * block];
+          Fixed* const to = &inside[2 * done * block];
           for (std::size_t i = 0; i < done; ++i) to[i] = from[i];
           for (std::size_t i = 0; i < done; ++i) to[done + i] = from[done + i] - from[2 * done + i];
         }
       }
-      std::copy_n(inside.begin(), std::size_t{1} << order, counts);
+      for (std::size_t subset = 0; subset < std::size_t{1} << order; ++subset) {
+        *shares++ = static_cast<double>(static_cast<std::int64_t>(inside[subset])) * per_mass;
+      }
     }
   }
 }

@@ -24,9 +24,9 @@ class Patchwork {
     }
   }
 
-  // For each box of a tree and each subset of the axes (as a bit mask), the number of rows that
-  // lie inside the box on that subset.
-  void count(const BoxSums& trees, std::size_t first, std::size_t last, std::uint32_t* counts);
+  // For each box of a tree and each subset of the axes (as a bit mask), the share of the rows' mass
+  // that lies inside the box on that subset.
+  void weigh(const BoxSums& trees, std::size_t first, std::size_t last, double* shares);
 
  private:
   Cell rank(std::size_t axis, Cell cell) const {
@@ -39,6 +39,7 @@ class Patchwork {
   std::size_t tabulate(const Corners& corners, std::size_t first);
 
   const std::size_t n_rows_;
+  const std::span<const Fixed> masses_;
   Workers& workers_;
   std::vector<const Axis*> axes_;
   std::vector<const Cell*> ranks_;

@@ -52,6 +52,14 @@ Axes::Used used_cuts(const BoxSums& trees, std::span<const Cell> n_cells) {
   return used;
 }
 
+// In fixed point, so that the mass of a box is the same however its rows are added up.
+std::vector<Fixed> masses_of(std::span<const double> weights) {
+  const Scale scale(std::accumulate(weights.begin(), weights.end(), 0.0));
+  std::vector<Fixed> masses;
+  for (const double weight : weights) masses.push_back(scale.fixed(weight));
+  return masses;
+}
+
 }  // namespace
 
 // Yields the corners of one component, family after family.
@@ -65,13 +73,15 @@ class Purifier::Source {
         factors_(std::size_t{1} << set.size()) {
     const BoxSums& trees = purifier.trees_;
     for (const std::size_t tree : purifier.trees_with(set)) {
-      const PredictorSet own = trees.set(tree);
+      const PredictorSet tree_set = trees.set(tree);
       const auto families = purifier.families_.begin();
       const auto next = std::lower_bound(families + trees.first(tree), families + trees.last(tree),
                                          static_cast<std::int32_t>(first_family));
-      Cursor cursor{tree, static_cast<std::size_t>(next - families), {}, {(1u << own.size()) - 1}};
+      Cursor cursor{
+          tree, static_cast<std::size_t>(next - families), {}, {(1u << tree_set.size()) - 1}};
       for (const int k : set) {
-        cursor.axes.push_back(static_cast<std::size_t>(std::ranges::find(own, k) - own.begin()));
+        cursor.axes.push_back(
+            static_cast<std::size_t>(std::ranges::find(tree_set, k) - tree_set.begin()));
         for (std::size_t i = 0, n = cursor.outside.size(); i < n; ++i) {
           cursor.outside.push_back(cursor.outside[i] ^ (1u << cursor.axes.back()));
         }
@@ -80,7 +90,7 @@ class Purifier::Source {
     }
     for (std::size_t subset = 0; subset < factors_.size(); ++subset) {
       const bool odd = (set.size() + std::popcount(subset)) % 2;
-      per_row_.push_back((odd ? -1 : 1) / static_cast<double>(purifier.n_rows()));
+      signs_.push_back(odd ? -1 : 1);
     }
   }
 
@@ -88,10 +98,10 @@ class Purifier::Source {
     const BoxSums& trees = purifier_.trees_;
     for (auto& [tree, leaf, axes, outside] : cursors_) {
       for (; leaf < trees.last(tree) && std::cmp_equal(purifier_.families_[leaf], family); ++leaf) {
-        const std::uint32_t* const counts =
-            &purifier_.counts_[tree][(leaf - trees.first(tree)) * (outside[0] + 1)];
+        const double* const shares =
+            &purifier_.shares_[tree][(leaf - trees.first(tree)) * (outside[0] + 1)];
         for (std::size_t i = 0; i < factors_.size(); ++i)
-          factors_[i] = counts[outside[i]] * per_row_[i];
+          factors_[i] = shares[outside[i]] * signs_[i];
         for (std::size_t a = 0; a < axes.size(); ++a) {
           lower_[a] = trees.lower[leaf][axes[a]];
           upper_[a] = trees.upper[leaf][axes[a]];
@@ -113,22 +123,24 @@ class Purifier::Source {
   const Scale scale_;
   std::vector<Cursor> cursors_;
   std::vector<Cell> lower_, upper_;
-  std::vector<double> factors_, per_row_;
+  std::vector<double> factors_, signs_;
 };
 
 Purifier::Purifier(BoxSums trees, std::span<const std::int32_t> families, std::size_t n_families,
-                   Cells training, std::span<const Cell> n_cells, Workers& workers)
+                   Cells training, std::span<const Cell> n_cells, std::span<const double> weights,
+                   Workers& workers)
     : trees_(trees),
       families_(families),
       n_families_(n_families),
-      training_(training, n_cells),
-      between_cuts_(training, n_cells, used_cuts(trees, n_cells)) {
+      masses_(masses_of(weights)),
+      training_(training, n_cells, masses_),
+      between_cuts_(training, n_cells, masses_, used_cuts(trees, n_cells)) {
   std::vector<std::size_t> n_leaves;
   for (std::size_t tree = 0; tree < trees.size(); ++tree) {
     const PredictorSet set = trees.set(tree);
     n_leaves.push_back(trees.last(tree) - trees.first(tree));
     total_weights_.push_back(total_weight(trees, tree));
-    counts_.emplace_back(n_leaves.back() << set.size());
+    shares_.emplace_back(n_leaves.back() << set.size());
     for (unsigned mask = 0; mask < 1u << set.size(); ++mask) {
       PredictorSet subset;
       for (std::size_t a = 0; a < set.size(); ++a) {
@@ -143,8 +155,8 @@ Purifier::Purifier(BoxSums trees, std::span<const std::int32_t> families, std::s
     const auto [tree, first, last] = work[index];
     const PredictorSet set = trees_.set(tree);
     Patchwork(between_cuts_, set, workers)
-        .count(trees_, trees_.first(tree) + first, trees_.first(tree) + last,
-               &counts_[tree][first << set.size()]);
+        .weigh(trees_, trees_.first(tree) + first, trees_.first(tree) + last,
+               &shares_[tree][first << set.size()]);
   });
 }
 
@@ -181,8 +193,8 @@ std::vector<std::vector<Cell>> Purifier::own_cuts(const PredictorSet& set) const
     const Cell n_cells = training_.n_cells[k];
     std::vector<std::uint8_t> is_edge(n_cells + 1);
     for (const std::size_t tree : trees_with(set)) {
-      const auto own = trees_.sets.row(tree);
-      const auto axis = static_cast<std::size_t>(std::ranges::find(own, k) - own.begin());
+      const auto tree_set = trees_.sets.row(tree);
+      const auto axis = static_cast<std::size_t>(std::ranges::find(tree_set, k) - tree_set.begin());
       mark_edges(trees_, tree, axis, is_edge);
     }
     auto& cuts = result.emplace_back();

@@ -14,13 +14,15 @@ struct Component {
 };
 
 // A leaf of value v in the tree on T adds to the component of each S within T the terms
-//   (-1)^|S - U| * v * (share of training rows inside its box on T - U) * [inside on U]
-// for all U within S. The shares are counted once; everything else follows from them.
+//   (-1)^|S - U| * v * (share of the training mass inside its box on T - U) * [inside on U]
+// for all U within S. The shares are found once; everything else follows from them.
 class Purifier {
  public:
-  // All arrays must outlive the purifier. Each tree's leaves are sorted by family.
+  // All arrays must outlive the purifier. Each tree's leaves are sorted by family. Without
+  // `weights`, all rows weigh the same.
   Purifier(BoxSums trees, std::span<const std::int32_t> families, std::size_t n_families,
-           Cells training, std::span<const Cell> n_cells, Workers& workers);
+           Cells training, std::span<const Cell> n_cells, std::span<const double> weights,
+           Workers& workers);
 
   std::size_t n_rows() const { return training_.n_rows(); }
   std::size_t n_scores() const { return trees_.weights.cols; }
@@ -57,11 +59,12 @@ class Purifier {
   const BoxSums trees_;
   const std::span<const std::int32_t> families_;
   const std::size_t n_families_;
+  const std::vector<Fixed> masses_;
   const Axes training_;
   const Axes between_cuts_;  // the same rows, as far as the forest tells them apart
   std::map<PredictorSet, std::vector<std::size_t>> trees_with_;
-  std::vector<double> total_weights_;               // by tree
-  std::vector<std::vector<std::uint32_t>> counts_;  // by tree, leaf and subset of its predictors
+  std::vector<double> total_weights_;        // by tree
+  std::vector<std::vector<double>> shares_;  // by tree, leaf and subset of its predictors
 };
 
 }  // namespace rpf

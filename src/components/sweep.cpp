@@ -142,7 +142,7 @@ void Sweep::sweep(const Axes& rows, const std::vector<Spot>& spots, std::size_t 
   Fixed* const trees = memory.data() + (0 - std::bit_cast<std::uintptr_t>(memory.data()) / 8) % 8;
   const Fixed* const weights = weights_.data() + score * spots_.size();
   const Cell* const along = rows.cells[along_];
-  const std::span<const Row> sorted = rows[along_].sorted;
+  const std::span<const Row> sorted = rows.sorted(along_);
 
   vectorised([=, corner_spots = spots_.data(), row_spots = spots.data(), passed = passed_.data(),
               panels_below = panels_below_.data(), n_scores = n_scores_] {

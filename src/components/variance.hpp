@@ -24,18 +24,22 @@ double sum_by_halves(std::size_t first, std::size_t last, const Term& term) {
 }
 
 // The variance over the rows, summed over the columns that `report` makes with `n_classes`.
-inline double variance(Matrix<const double> scores, std::size_t n_classes) {
+// Without `weights`, all rows weigh the same.
+inline double variance(Matrix<const double> scores, std::size_t n_classes,
+                       std::span<const double> weights) {
   const std::size_t n_rows = scores.rows, n_columns = std::max(scores.cols, n_classes);
   const Buffer<double> columns(n_columns * n_rows);
   report(scores, n_classes, std::identity{}, columns.data());
+  const double mass = sum_by_halves(0, weights.size(), [=](std::size_t i) { return weights[i]; });
   const auto mean_of = [=](const auto& term) {
-    return sum_by_halves(0, n_rows, term) / static_cast<double>(n_rows);
+    if (weights.empty()) return sum_by_halves(0, n_rows, term) / static_cast<double>(n_rows);
+    return sum_by_halves(0, n_rows, [&](std::size_t i) { return weights[i] * term(i); }) / mass;
   };
   double total = 0;
   for (std::size_t c = 0; c < n_columns; ++c) {
-    const double* const own = columns.data() + c * n_rows;
-    const double mean = mean_of([=](std::size_t i) { return own[i]; });
-    total += mean_of([=](std::size_t i) { return (own[i] - mean) * (own[i] - mean); });
+    const double* const column = columns.data() + c * n_rows;
+    const double mean = mean_of([=](std::size_t i) { return column[i]; });
+    total += mean_of([=](std::size_t i) { return (column[i] - mean) * (column[i] - mean); });
   }
   return total;
 }

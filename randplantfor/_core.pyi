@@ -14,6 +14,7 @@ _Request: TypeAlias = Sequence[tuple[Sequence[int], _Form]]
 _BoxSums: TypeAlias = tuple[_Ints, _Offsets, _Ints, _Ints | None, _Floats]
 
 OPEN: int
+USES_AVX2: bool
 MAX_PURIFIED_ORDER: int
 
 class Grower:
@@ -37,6 +38,9 @@ class Grower:
     def sums(self, checkpoint: int, /) -> _Floats: ...
     def history(self, n_rounds: int, /) -> tuple[_Offsets, _Ints, _Floats, _Floats]: ...
 
+def lineage(
+    offsets: _Offsets, splits: _Ints, steps: _Floats, roots: _Floats, delete_leaves: bool, /
+) -> tuple[_Ints, NDArray[np.bool_], _Ints]: ...
 def leaves(
     offsets: _Offsets,
     splits: _Ints,
@@ -46,9 +50,12 @@ def leaves(
     n_cells: _Ints,
     /,
 ) -> tuple[_BoxSums, _Ints]: ...
+def corners(sums: Any, n_cells: _Ints, /) -> _BoxSums: ...
 def locate(cuts: Sequence[_Floats], columns: _Floats, nthreads: int, /) -> _Ints: ...
 def reported(scores: _Floats, n_classes: int, /) -> _Floats: ...
-def variances(scores: _Floats, n_classes: int, nthreads: int, /) -> _Floats: ...
+def variances(
+    scores: _Floats, n_classes: int, nthreads: int, /, weights: _Floats | None = None
+) -> _Floats: ...
 
 class OutOfBag:
     def __init__(
@@ -73,6 +80,7 @@ class Purifier:
         n_cells: _Ints,
         nthreads: int,
         /,
+        weights: _Floats | None = None,
     ) -> None: ...
     def sets(self) -> list[list[int]]: ...
     def own_cuts(self, predictors: Sequence[int], /) -> list[_Ints]: ...

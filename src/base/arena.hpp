@@ -28,9 +28,6 @@ class Arena {
     return blocks_[current_].data() + (used_ - n);
   }
 
-  // Returns the last `n` items of the latest piece.
-  void give_back(std::size_t n) { used_ -= n; }
-
   void clear() { current_ = used_ = 0; }
 
  private:

@@ -32,19 +32,22 @@ struct PlainPicker {
 #if defined(RPF_AVX2)
 
 struct Avx2Picker {
-  RPF_AVX2 static std::uint32_t bits(std::uint32_t source, std::uint32_t mask) {
-    return _pext_u32(source, mask);
+  // Before Zen 3, AMD's processors run `pext` as microcode, which is slower than the plain loop.
+  const bool has_slow_pext = __builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h");
+
+  RPF_AVX2 std::uint32_t bits(std::uint32_t source, std::uint32_t mask) const {
+    return has_slow_pext ? PlainPicker::bits(source, mask) : _pext_u32(source, mask);
   }
 
   RPF_AVX2 static std::uint32_t* items(const std::uint32_t* source, std::uint32_t mask,
                                        std::uint32_t* target) {
     for (std::size_t first = 0; first < 32; first += 8) {
-      const std::uint32_t own = mask >> first & 255;
-      const __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadu_si64(kLanes[own].data()));
+      const std::uint32_t byte = mask >> first & 255;
+      const __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadu_si64(kLanes[byte].data()));
       const __m256i eight = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(source + first));
       _mm256_storeu_si256(reinterpret_cast<__m256i*>(target),
                           _mm256_permutevar8x32_epi32(eight, lanes));
-      target += std::popcount(own);
+      target += std::popcount(byte);
     }
     return target;
   }

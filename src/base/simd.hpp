@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <type_traits>
 
@@ -22,7 +23,12 @@ namespace rpf {
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(_WIN32)
 #define RPF_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
-inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
+// Setting the variable forces the path that other processors take, so that it can be tested.
+inline const bool kHasAvx2 =
+    (__builtin_cpu_init(), __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+                               !std::getenv("RANDPLANTFOR_NO_AVX2"));
+
+inline bool has_avx2() { return kHasAvx2; }
 
 template <class Loop>
 RPF_AVX2 __attribute__((flatten)) auto with_avx2(const Loop& loop) {
@@ -36,6 +42,8 @@ auto vectorised(const Loop& loop) {
 }
 
 #else
+
+inline bool has_avx2() { return false; }
 
 template <class Loop>
 auto vectorised(const Loop& loop) {

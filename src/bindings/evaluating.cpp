@@ -14,7 +14,7 @@ Array<Cell> cells_of(const std::vector<Array<double>>& cuts, const Array<double>
   const Matrix<const double> values = matrix_of(columns);
   require(values.rows == cuts.size(), "the rows have another number of predictors");
   std::vector<std::span<const double>> views;
-  for (const auto& own : cuts) views.push_back(vector_of(own));
+  for (const auto& column_cuts : cuts) views.push_back(vector_of(column_cuts));
   Array<Cell> cells({values.rows, values.cols});
   released(values.cols < kRowsForThreads * 64 ? 1 : nthreads,
            [&, target = cells.mutable_data()](Workers& workers) {
@@ -39,6 +39,20 @@ Array<double> reported(const Array<double>& scores, std::size_t n_classes) {
                    std::identity{}, columns.mutable_data() + i * width * n_rows);
   }
   return columns;
+}
+
+py::tuple corners(const py::object& boxes, Array<Cell> n_cells) {
+  const HeldBoxSums held(boxes, std::move(n_cells));
+  const BoxSums& sums = held.view;
+  require(sums.sets.cols <= Corners::kMostAxes, "the order is too high for corners");
+  std::vector<std::optional<ScaledCorners>> parts(sums.size());
+  released(1, [&](Workers& workers) {
+    workers.run(sums.size(), [&](std::size_t sum, std::size_t) {
+      const Scale scale(total_weight(sums, sum));
+      parts[sum].emplace(ScaledCorners{sums.set(sum), Corners(sums, sum, scale), scale});
+    });
+  });
+  return arrays_from(exported(std::move(parts), sums.weights.cols), false);
 }
 
 class HeldEvaluator {
@@ -90,6 +104,7 @@ class HeldEvaluator {
 
 void bind_evaluating(py::module_& module) {
   module.def("locate", &cells_of);
+  module.def("corners", &corners);
   module.def("reported", &reported);
   py::class_<HeldEvaluator>(module, "Evaluator")
       .def(py::init<const py::object&, Array<Cell>>())

@@ -100,9 +100,8 @@ py::tuple history_of(const HeldGrower& held, std::int32_t n_rounds) {
                         array_from(std::move(roots), {n_families, n_scores}));
 }
 
-py::tuple leaves(const Array<std::int64_t>& offsets, const Array<std::int32_t>& splits,
-                 const Array<double>& steps, const Array<double>& roots, bool delete_leaves,
-                 const Array<Cell>& n_cells) {
+History checked_history(const Array<std::int64_t>& offsets, const Array<std::int32_t>& splits,
+                        const Array<double>& steps, const Array<double>& roots) {
   const History history{vector_of(offsets), matrix_of(splits), matrix_of(steps), matrix_of(roots)};
   check_offsets(history.offsets, history.roots.rows, history.splits.rows);
   require(history.splits.cols == 4 && history.steps.rows == history.splits.rows &&
@@ -110,6 +109,24 @@ py::tuple leaves(const Array<std::int64_t>& offsets, const Array<std::int32_t>& 
           "the arrays of the history do not fit each other");
   check_finite(history.steps.flat());
   check_finite(history.roots.flat());
+  return history;
+}
+
+py::tuple lineage(const Array<std::int64_t>& offsets, const Array<std::int32_t>& splits,
+                  const Array<double>& steps, const Array<double>& roots, bool delete_leaves) {
+  const History history = checked_history(offsets, splits, steps, roots);
+  Lineage found =
+      released(1, [&](Workers& workers) { return lineage_of(history, delete_leaves, workers); });
+  const std::size_t n_splits = history.splits.rows;
+  return py::make_tuple(array_from(std::move(found.parents), {n_splits}),
+                        array_from(std::move(found.replaces), {n_splits}).view("bool"),
+                        array_from(std::move(found.orders), {n_splits}));
+}
+
+py::tuple leaves(const Array<std::int64_t>& offsets, const Array<std::int32_t>& splits,
+                 const Array<double>& steps, const Array<double>& roots, bool delete_leaves,
+                 const Array<Cell>& n_cells) {
+  const History history = checked_history(offsets, splits, steps, roots);
   GrownLeaves grown = released(1, [&, ends = vector_of(n_cells)](Workers& workers) {
     return leaves_of(history, delete_leaves, ends, workers);
   });
@@ -145,6 +162,7 @@ void bind_growth(py::module_& module) {
                  sums.data());
            })
       .def("history", &history_of);
+  module.def("lineage", &lineage);
   module.def("leaves", &leaves);
 }
 

@@ -17,8 +17,8 @@ void report(Matrix<const T> scores, std::size_t n_classes, Real real, double* co
     const std::size_t n = std::min(kBlock, n_rows - first);
     const auto column = [&](std::size_t c) { return columns + c * n_rows + first; };
     for (std::size_t v = 0; v < scores.cols; ++v) {
-      double* const own = column(n_zeros + v);
-      for (std::size_t i = 0; i < n; ++i) own[i] = real(scores[first + i][v]);
+      double* const target = column(n_zeros + v);
+      for (std::size_t i = 0; i < n; ++i) target[i] = real(scores[first + i][v]);
     }
     if (n_classes == 0) continue;
     double means[kBlock] = {};
@@ -27,8 +27,9 @@ void report(Matrix<const T> scores, std::size_t n_classes, Real real, double* co
     }
     for (std::size_t i = 0; i < n; ++i) means[i] /= static_cast<double>(n_classes);
     for (std::size_t c = 0; c < n_classes; ++c) {
-      double* const own = column(c);
-      for (std::size_t i = 0; i < n; ++i) own[i] = c < n_zeros ? -means[i] : own[i] - means[i];
+      double* const target = column(c);
+      for (std::size_t i = 0; i < n; ++i)
+        target[i] = c < n_zeros ? -means[i] : target[i] - means[i];
     }
   }
 }

@@ -11,27 +11,41 @@ double total_weight(const BoxSums& sums, std::size_t sum) {
   return total;
 }
 
-Corners::Corners(const BoxSums& sums, std::size_t sum, const Scale& scale)
-    : Corners(sums.set(sum).size(), sums.weights.cols) {
-  if (!sums.upper.data) {
-    resize(sums.last(sum) - sums.first(sum));
-    for (std::size_t i = 0, box = sums.first(sum); i < size_; ++i, ++box) {
-      for (std::size_t a = 0; a < order; ++a) cells(i)[a] = sums.lower[box][a];
-      for (std::size_t v = 0; v < n_scores; ++v) weights(i)[v] = scale.fixed(sums.weights[box][v]);
+// On one axis a box's indicator is [cell >= lower] - [cell >= upper]. Multiplying out gives the
+// corners.
+inline std::size_t Corners::write_box(std::size_t corner, const Cell* lower, const Cell* upper,
+                                      Edges edges, double factor, const double* value,
+                                      const Scale& scale) {
+  for (unsigned chosen = edges.two_sided;; chosen = (chosen - 1) & edges.two_sided, ++corner) {
+    const unsigned at_upper = chosen | edges.only_upper;
+    Fixed negate = 0;
+    for (std::size_t a = 0; a < order; ++a) {
+      const Cell is_inside = -static_cast<Cell>(edges.inside >> a & 1);
+      const Cell is_upper = -static_cast<Cell>(at_upper >> a & 1);
+      cells(corner)[a] = (upper[a] & is_upper) | (lower[a] & is_inside & ~is_upper);
+      negate ^= static_cast<Fixed>(is_upper);
     }
-    return;
+    for (std::size_t v = 0; v < n_scores; ++v) {
+      weights(corner)[v] = (scale.fixed(factor * value[v]) ^ negate) - negate;
+    }
+    if (chosen == 0) return corner + 1;
   }
-  std::vector<double> factors(std::size_t{1} << order);
-  for (std::size_t box = sums.first(sum); box < sums.last(sum); ++box) {
-    std::ranges::fill(factors, 0);
-    factors.back() = 1;
-    add_projections(sums.lower[box], sums.upper[box], factors.data(), sums.weights[box], scale);
-  }
-  merge();
 }
 
-// On one axis the indicator is [cell >= lower] - [cell >= upper], and outside the subset it is
-// [cell >= 0]. Multiplying out gives the corners.
+Corners::Corners(const BoxSums& sums, std::size_t sum, const Scale& scale)
+    : Corners(sums.set(sum).size(), sums.weights.cols) {
+  for (std::size_t box = sums.first(sum); box < sums.last(sum); ++box) {
+    unsigned closed_above = 0;
+    for (std::size_t a = 0; a < order; ++a)
+      closed_above |= unsigned{sums.upper_edge(box, a) != kOpen} << a;
+    const std::size_t first = size_;
+    resize(first + (std::size_t{1} << std::popcount(closed_above)));
+    write_box(first, sums.lower[box], (sums.upper.data ? sums.upper : sums.lower)[box],
+              {~0u, 0, closed_above}, 1, sums.weights[box], scale);
+  }
+  if (sums.upper.data) merge();
+}
+
 void Corners::add_projections(const Cell* lower, const Cell* upper, double* factors,
                               const double* value, const Scale& scale) {
   const unsigned n_subsets = 1u << order;
@@ -53,22 +67,8 @@ void Corners::add_projections(const Cell* lower, const Cell* upper, double* fact
   resize(size_ + most);
   for (unsigned subset = 0; subset < n_subsets; ++subset) {
     if (factors[subset] == 0 || (subset & open_below & ~closed_above)) continue;
-    const unsigned two_sided = subset & closed_above & ~open_below;
-    for (unsigned chosen = two_sided;; chosen = (chosen - 1) & two_sided) {
-      const unsigned at_upper = chosen | (subset & open_below);
-      Fixed negate = 0;
-      for (std::size_t a = 0; a < order; ++a) {
-        const Cell in_subset = -static_cast<Cell>(subset >> a & 1);
-        const Cell is_upper = -static_cast<Cell>(at_upper >> a & 1);
-        cells(corner)[a] = (upper[a] & is_upper) | (lower[a] & in_subset & ~is_upper);
-        negate ^= static_cast<Fixed>(is_upper);
-      }
-      for (std::size_t v = 0; v < n_scores; ++v) {
-        weights(corner)[v] = (scale.fixed(factors[subset] * value[v]) ^ negate) - negate;
-      }
-      ++corner;
-      if (chosen == 0) break;
-    }
+    const Edges edges{subset, subset & open_below, subset & closed_above & ~open_below};
+    corner = write_box(corner, lower, upper, edges, factors[subset], value, scale);
   }
   size_ = corner;
 }

@@ -40,9 +40,11 @@ double total_weight(const BoxSums& sums, std::size_t sum);
 // above its own.
 class Corners {
  public:
+  static constexpr std::size_t kMostAxes = 31;
+
   Corners(std::size_t order, std::size_t n_scores) : order(order), n_scores(n_scores) {}
 
-  // One of `sums`, whose order is small enough for its boxes to be expanded.
+  // One of `sums`, whose order is at most `kMostAxes`.
   Corners(const BoxSums& sums, std::size_t sum, const Scale& scale);
 
   const std::size_t order, n_scores;
@@ -84,6 +86,16 @@ class Corners {
   void merge(std::size_t first = 0);
 
  private:
+  // Sets of axes, as bit masks. On those of `inside` a box's corner is at its lower edge, or at its
+  // upper for `only_upper`, or at either for `two_sided`. On the others it is at 0.
+  struct Edges {
+    unsigned inside, only_upper, two_sided;
+  };
+
+  // Writes a box's corners from `corner` on, and returns their end.
+  std::size_t write_box(std::size_t corner, const Cell* lower, const Cell* upper, Edges edges,
+                        double factor, const double* value, const Scale& scale);
+
   std::size_t size_ = 0;
   std::vector<Cell> cells_;
   std::vector<Fixed> weights_;

@@ -85,7 +85,7 @@ std::unique_ptr<Index> make_index(Corners corners, const PredictorSet& set,
   for (const int k : set) ends.push_back(n_cells[k]);
   const Cuts cuts = cuts_of(corners, ends);
   double n_entries = 1;
-  for (const auto& own : cuts) n_entries *= static_cast<double>(own.size());
+  for (const auto& axis_cuts : cuts) n_entries *= static_cast<double>(axis_cuts.size());
   // A table may take a few times the memory of its corners.
   const double room = 4 * static_cast<double>(corners.size()) + 4096;
   const bool fits = n_entries + std::accumulate(ends.begin(), ends.end(), 0.0) / 8 <= room;

@@ -47,8 +47,8 @@ void Table::find_entries(Cells cells, std::size_t first, std::size_t n_rows,
     for (; !steps_.empty() && done + kRun <= n_rows; done += kRun) {
       std::array sums{V(kZeros + kPart)...};
       for (const auto [k, below, stride] : steps_) {
-        const Cell* const own = cells[k] + first + done;
-        ((sums[kPart].lanes += V(own + kPart * V::kLanes).lanes > below ? stride : 0), ...);
+        const Cell* const column = cells[k] + first + done;
+        ((sums[kPart].lanes += V(column + kPart * V::kLanes).lanes > below ? stride : 0), ...);
       }
       (sums[kPart].store(places + done + kPart * V::kLanes), ...);
     }

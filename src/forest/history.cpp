@@ -7,6 +7,8 @@
 namespace rpf {
 namespace {
 
+constexpr char kNoSuch[] = "a split names a leaf, predictor or cut that does not exist";
+
 struct TreeLeaves {
   std::vector<Cell> edges;  // lower and upper, for each predictor of each leaf
   std::vector<double> values;
@@ -55,16 +57,54 @@ GrownLeaves flattened(Trees& trees, std::size_t n_scores) {
 
 }  // namespace
 
+Lineage lineage_of(const History& history, bool delete_leaves, Workers& workers) {
+  // A tree is the one that it was planted from, and one more predictor.
+  struct Tree {
+    std::size_t source;
+    std::int32_t predictor, order;
+  };
+  struct Leaf {
+    std::int32_t node;
+    std::size_t tree;
+  };
+  Lineage lineage;
+  for (std::size_t family = 0, i = 0; family < history.roots.rows; ++family) {
+    std::vector<Tree> trees(1);
+    std::vector<Leaf> slots(1);
+    for (std::int32_t node = 1; std::cmp_less(i, history.offsets[family + 1]); ++i, node += 2) {
+      if (i % 1024 == 0) workers.check();
+      const std::int32_t slot = history.splits[i][1], k = history.splits[i][2];
+      if (slot < 0 || std::cmp_greater_equal(slot, slots.size()))
+        throw std::invalid_argument(kNoSuch);
+      auto [parent, tree] = slots[slot];
+      std::size_t with_k = tree;
+      while (with_k > 0 && trees[with_k].predictor != k) with_k = trees[with_k].source;
+      if (with_k == 0) {
+        trees.push_back({tree, k, trees[tree].order + 1});
+        tree = trees.size() - 1;
+      }
+      const bool replaces = with_k > 0 && delete_leaves;
+      slots.push_back({node, tree});
+      (replaces ? slots[slot] : slots.emplace_back()) = {node + 1, tree};
+      lineage.parents.push_back(parent);
+      lineage.replaces.push_back(replaces);
+      lineage.orders.push_back(trees[tree].order);
+    }
+  }
+  return lineage;
+}
+
 GrownLeaves leaves_of(const History& history, bool delete_leaves, std::span<const Cell> n_cells,
                       Workers& workers) {
   const std::size_t n_scores = history.roots.cols;
+  const Lineage lineage = lineage_of(history, delete_leaves, workers);
   Trees trees;
-  std::vector<Place> slots;
+  std::vector<Place> nodes;
   std::vector<Cell> edges;
   for (std::size_t family = 0; family < history.roots.rows; ++family) {
     const auto add_leaf = [&](Trees::iterator tree, const double* value) {
       TreeLeaves& leaves = tree->second;
-      slots.push_back({tree, leaves.families.size()});
+      nodes.push_back({tree, leaves.families.size()});
       leaves.edges.insert(leaves.edges.end(), edges.begin(), edges.end());
       leaves.values.insert(leaves.values.end(), value, value + n_scores);
       leaves.families.push_back(static_cast<std::int32_t>(family));
@@ -72,19 +112,18 @@ GrownLeaves leaves_of(const History& history, bool delete_leaves, std::span<cons
     const auto first = static_cast<std::size_t>(history.offsets[family]);
     const auto last = static_cast<std::size_t>(history.offsets[family + 1]);
     workers.check();
-    slots.clear();
+    nodes.clear();
     edges.clear();
     const std::vector<double> zeros(n_scores);
     add_leaf(trees.try_emplace({}).first, first == last ? history.roots[family] : zeros.data());
 
     for (std::size_t i = first; i < last; ++i) {
-      const std::int32_t slot = history.splits[i][1], k = history.splits[i][2];
+      const std::int32_t k = history.splits[i][2];
       const Cell cut = history.splits[i][3];
-      if (slot < 0 || std::cmp_greater_equal(slot, slots.size()) || k < 0 ||
-          std::cmp_greater_equal(k, n_cells.size()) || cut >= n_cells[k]) {
-        throw std::invalid_argument("a split names a leaf, predictor or cut that does not exist");
+      if (k < 0 || std::cmp_greater_equal(k, n_cells.size()) || cut >= n_cells[k]) {
+        throw std::invalid_argument(kNoSuch);
       }
-      const auto [source, leaf] = slots[slot];
+      const auto [source, leaf] = nodes[lineage.parents[i]];
       const PredictorSet& set = source->first;
       const auto axis = static_cast<std::size_t>(std::ranges::lower_bound(set, k) - set.begin());
       const bool within = axis < set.size() && set[axis] == k;
@@ -101,13 +140,14 @@ GrownLeaves leaves_of(const History& history, bool delete_leaves, std::span<cons
       const double* const steps = history.steps[i];
       edges[2 * axis + 1] = cut;
       add_leaf(target, steps);
-      if (within && delete_leaves) {
+      if (lineage.replaces[i]) {
         TreeLeaves& leaves = target->second;
         leaves.edges[2 * (set.size() * leaf + axis)] = cut;
         for (std::size_t v = 0; v < n_scores; ++v) {
-          leaves.values[slots.back().leaf * n_scores + v] += leaves.values[leaf * n_scores + v];
+          leaves.values[nodes.back().leaf * n_scores + v] += leaves.values[leaf * n_scores + v];
           leaves.values[leaf * n_scores + v] += steps[n_scores + v];
         }
+        nodes.push_back({source, leaf});
       } else {
         edges[2 * axis] = cut;
         edges[2 * axis + 1] = upper;

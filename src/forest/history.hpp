@@ -13,6 +13,17 @@ struct History {
   Matrix<const double> roots;             // each family's value if it has no split
 };
 
+// Which leaf each split divided. In a family, node 0 is the root, and its split s makes the nodes
+// 2s + 1 (the lower half) and 2s + 2.
+struct Lineage {
+  std::vector<std::int32_t> parents;
+  std::vector<std::uint8_t> replaces;  // whether the halves take their parent's place
+  std::vector<std::int32_t> orders;    // of the halves' tree
+};
+
+// The one reading of a history's slots. It takes little memory, however wide the trees are.
+Lineage lineage_of(const History& history, bool delete_leaves, Workers& workers);
+
 struct GrownLeaves {
   OwnedBoxSums trees;  // by size, then by predictors; the leaves by family, then by slot
   std::vector<std::int32_t> families;

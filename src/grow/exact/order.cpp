@@ -28,11 +28,13 @@ class Marks {
     n_pending_ %= kBlock;
   }
 
-  // Takes the rows of a block that `own` selects. Such a row starts a value if it is marked, or if
-  // one that was left out has been since the last: the sum carries their marks on to it.
-  void append_some(std::uint32_t bits, std::uint32_t own, auto picker) {
-    carried_ = (carried_ >> kBlock) + ~own + (bits & ~own);
-    append(picker.bits(static_cast<std::uint32_t>(carried_) | bits, own), std::popcount(own));
+  // Appends the rows of a block that `taken` selects. If a value's first row is left out, its mark
+  // must pass to the next row that is taken. An addition does that: the rows left out are a run of
+  // ones in `~taken`, so adding a mark within the run sends a carry to the bit just beyond it. A
+  // carry out of the block goes into the next.
+  void append_some(std::uint32_t bits, std::uint32_t taken, auto picker) {
+    carried_ = (carried_ >> kBlock) + ~taken + (bits & ~taken);
+    append(picker.bits(static_cast<std::uint32_t>(carried_) | bits, taken), std::popcount(taken));
   }
 
   void finish() {

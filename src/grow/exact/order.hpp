@@ -26,13 +26,14 @@ struct alignas(64) Order {
 
   Row* rows;  // once sorted; null if they all have the same value
 
-  // Once indexed: the rows below each distinct value. With many values, the rows before each
-  // block if they are listed once, and else nothing.
+  // Set once indexed. With up to `kManyValues` distinct values, `starts[v]` is the number of rows
+  // below value v. With more, rows that are listed once get that number only for every `kBlock`th
+  // value, and rows that repeat get none, as it can be found from their marks.
   const std::uint32_t* starts;
 
-  // Once sorted, unless listed once: for each block of rows, the distinct values before it and a
-  // bit for each row that starts one; then their number. The halves of a leaf inherit them, which
-  // spares fetching keys from all over the memory.
+  // Set once sorted, for rows that repeat. Each block of `kBlock` rows has two words: the number of
+  // distinct values before it, and a bit for each row that starts one. The number of all values
+  // comes last. A leaf's halves inherit the marks, which spares reading their rows' keys.
   const std::uint32_t* marks;
 
   std::uint32_t size;  // with repeats

@@ -37,8 +37,8 @@ void Pool::draw_exact(std::size_t count, Stream& stream) {
   keys_.resize(ages_.size());
   std::size_t n_keys = 0;
   for (Entry entry = 0; entry < ages_.size(); ++entry) {
-    const double own = weight(entry);
-    if (own > 0) keys_[n_keys++] = {-std::log(stream.uniform()) / own, entry};
+    const double rate = weight(entry);
+    if (rate > 0) keys_[n_keys++] = {-std::log(stream.uniform()) / rate, entry};
   }
   if (n_keys > count) select_smallest(std::span(keys_).first(n_keys), count);
   candidates_.resize(std::min(n_keys, count));

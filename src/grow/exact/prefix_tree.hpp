@@ -66,8 +66,9 @@ class PrefixTree {
     return node.sums[(child - 1) % kFan] & (0 - std::uint64_t{child > 0});
   }
 
-  // Of seven sums. Sign bits add up side by side, and as signed numbers the compiler leaves them
-  // so.
+  // How many of seven sums lie below `target`, without a branch: a difference shifted by 63 is -1
+  // if it is negative, else 0. The brackets let the additions run in parallel; with unsigned
+  // numbers the compiler would rearrange them into one chain.
   static std::size_t count_below(const std::uint64_t* sums, std::uint64_t target) {
     const auto sign = [&](int i) { return static_cast<std::int64_t>(sums[i] - target) >> 63; };
     return static_cast<std::size_t>(((-sign(0) - sign(1)) - sign(2)) -

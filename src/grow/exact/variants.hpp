@@ -1,4 +1,5 @@
-// The one place where the loss and the split structure are chosen.
+// Makes the loss and the split structure that the settings name. `Problem` also reads these two
+// settings, to prepare bins and screening, and so does `Pool`, since R draws by structure.
 #pragma once
 
 #include <memory>

@@ -17,7 +17,7 @@ class AbsoluteLoss : public SquaredLoss {
     double score = 0;
     for (std::size_t v = 0; v < n_scores_; ++v) {
       const auto add_side = [&](const Region& side, Rows rows) {
-        const double step = side.sums[v] / side.size;
+        const double step = side.sums[v] / side.n_rows;
         for (const Row row : rows) {
           const double residual = terms_of(row)[v];
           score += std::abs(residual - step) - std::abs(residual);

@@ -36,7 +36,7 @@ class ExponentialLoss : public PenalisedLoss {
   double mean_log_weight(const Region& region, double& total_weight) {
     double sum = total_weight = 0;
     for (std::size_t k = 0; k < n_classes_; ++k) {
-      const double pseudo = class_share_ * std::exp(-margin(region.sums, k) / region.size);
+      const double pseudo = class_share_ * std::exp(-margin(region.sums, k) / region.n_rows);
       const double weight = region.sums[n_scores_ + k] + pseudo;
       total_weight += weight;
       sum += by_class_[k] = std::log(weight);

@@ -86,7 +86,7 @@ void LogitLoss::add_curvature_bound(double* hessian) const {
 PenalisedLoss::Assessment LogitLoss::assess(const Region& region) {
   double sum_of_means = 0;
   for (std::size_t v = 0; v < n_scores_; ++v)
-    sum_of_means += mean_[v] = region.sums[v] / region.size;
+    sum_of_means += mean_[v] = region.sums[v] / region.n_rows;
   const Normaliser normaliser = softmax(n_scores_, mean_.data(), probabilities_.data());
   for (std::size_t v = 0; v < n_scores_; ++v) {
     gradient_[v] = region.sums[n_scores_ + v] + (class_share_ - probabilities_[v]);
@@ -94,7 +94,7 @@ PenalisedLoss::Assessment LogitLoss::assess(const Region& region) {
   std::copy_n(region.sums + 2 * n_scores_, n_pairs_, hessian_.data());
   add_curvature_bound(hessian_.data());
   const double squares = factor_and_reduce(n_scores_, hessian_.data(), gradient_.data());
-  return {-(squares / 2) + (-class_share_ * sum_of_means + normaliser.log()), region.size};
+  return {-(squares / 2) + (-class_share_ * sum_of_means + normaliser.log()), region.n_rows};
 }
 
 void LogitLoss::best_step(const Region& region, Rows by_position, double* step) {
@@ -150,11 +150,12 @@ double LogitLoss::objective(const double* step, std::vector<double>& sums) {
   double* const p = probabilities_.data();
   for (std::size_t group = 0; group < group_leaders_.size(); ++group) {
     const Row row = group_leaders_[group];
-    const std::size_t own = class_of(row);
+    const std::size_t observed = class_of(row);
     for (std::size_t v = 0; v < n_scores_; ++v) shifted_[v] = terms_of(row)[v] + step[v];
     double* terms = &group_terms_[group * group_stride_];
-    *terms++ = softmax(n_scores_, shifted_.data(), p).log() - (own > 0 ? shifted_[own - 1] : 0);
-    for (std::size_t v = 0; v < n_scores_; ++v) *terms++ = p[v] - (own == v + 1);
+    *terms++ =
+        softmax(n_scores_, shifted_.data(), p).log() - (observed > 0 ? shifted_[observed - 1] : 0);
+    for (std::size_t v = 0; v < n_scores_; ++v) *terms++ = p[v] - (observed == v + 1);
     for (std::size_t v = 0; v < n_scores_; ++v) {
       for (std::size_t t = 0; t <= v; ++t) *terms++ = curvature(p, v, t);
     }

@@ -11,7 +11,7 @@ namespace rpf {
 // A leaf, or one side of a threshold.
 struct Region {
   const double* sums;
-  double size;
+  double n_rows;  // a count, with the repeats of the sample
 };
 
 // A threshold to be scored.

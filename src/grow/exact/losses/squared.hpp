@@ -31,14 +31,14 @@ class SquaredLoss : public Loss {
     double score = 0;
     for (std::size_t v = 0; v < n_scores_; ++v) {
       for (const Region& side : {division.lower, division.upper}) {
-        score -= side.sums[v] * side.sums[v] / side.size;
+        score -= side.sums[v] * side.sums[v] / side.n_rows;
       }
     }
     return score;
   }
 
   void fit(const Region& searched, Rows, double* step) override {
-    for (std::size_t v = 0; v < n_scores_; ++v) step[v] = searched.sums[v] / searched.size;
+    for (std::size_t v = 0; v < n_scores_; ++v) step[v] = searched.sums[v] / searched.n_rows;
   }
 
   void update(Rows rows, const double* step) override {

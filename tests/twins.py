@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from randplantfor.records.box_sums import OPEN, locate
+from twin_losses import Squared
 
 
 def inside(sums, index, cells):
@@ -45,11 +46,13 @@ def coarse_component(forest, columns, cuts, x):
     """The component, averaged over the training values in each row's coarse cell."""
     if not cuts:
         return component(forest, columns, x)
-    (k, own), *others = cuts.items()
+    (k, coarse), *others = cuts.items()
     values = forest.training.x[:, k]
     result = []
     for row in x:
-        alike = values[locate((own,), values[:, None])[0] == locate((own,), row[None, [k]])[0]]
+        alike = values[
+            locate((coarse,), values[:, None])[0] == locate((coarse,), row[None, [k]])[0]
+        ]
         varied = np.tile(row, (len(alike), 1))
         varied[:, k] = alike
         result.append(coarse_component(forest, columns, dict(others), varied).mean(axis=0))
@@ -141,14 +144,15 @@ class Fenwick:
         return max((i for i, weight in enumerate(self.weights) if weight > 0), default=None)
 
 
-def grow_family(x, y, params, seed):
-    """Grow a regression family of the structure "leaf", sorting and scoring every candidate.
+def grow_family(x, y, params, seed, make_loss=Squared):
+    """Grow a family of the structure "leaf", sorting and scoring every candidate.
 
     Returns each split's round, slot, predictor, threshold and two steps.
     """
     stream, (n, p), least = Twister(seed), x.shape, params.min_leaf_rows
     sample = [stream.below(n) for _ in range(n)]
-    x, residuals = x[sample], y[sample]
+    # Missing values rank lowest, and -inf is the threshold that parts them from all others.
+    x, loss = np.where(np.isnan(x), -np.inf, x)[sample], make_loss(y[sample])
     leaves, pool, ages, sums, splits = [], [], [], Fenwick(), []
 
     def ordered(entry):
@@ -192,27 +196,31 @@ def grow_family(x, y, params, seed):
         candidates, best = draw(), (math.inf, None)
         for entry in candidates:
             rows, admissible = ordered(entry)
-            running = np.cumsum(residuals[rows])
-            for a in thresholds(admissible):
-                s, b, m = running[a - 1], running[-1] - running[a - 1], len(rows)
-                if (score := (0 - s * s / a) - b * b / (m - a)) < best[0]:
-                    best = score, entry, rows[:a], rows[a:], s / a, b / (m - a)
+            values, running = x[rows, pool[entry][1]], np.cumsum(loss.terms[rows], axis=0)
+            tried = [(a, values[a]) for a in thresholds(admissible)]
+            if (n_missing := np.isneginf(values).sum()) in admissible:
+                tried.insert(0, (n_missing, -np.inf))
+            for a, threshold in tried:
+                sides = (running[a - 1], a), (running[-1] - running[a - 1], len(rows) - a)
+                if (score := loss.score(*sides, (running[-1], len(rows)))) < best[0]:
+                    best = score, entry, threshold, np.sort(rows[:a]), np.sort(rows[a:]), sides
         for entry in candidates:
             ages[entry] = 0 if entry == best[1] else ages[entry] + 1
             sums.set(entry, weight(entry))
         if best[1] is None:
             continue
-        _, entry, lower, upper, lower_step, upper_step = best
+        _, entry, threshold, lower, upper, sides = best
         slot, k = pool[entry]
-        splits.append((number, slot, k, x[upper[0], k], lower_step, upper_step))
-        residuals[lower] -= lower_step
-        residuals[upper] -= upper_step
+        lower_step, upper_step = loss.step(sides[0], lower), loss.step(sides[1], upper)
+        splits.append((number, slot, k, threshold, *lower_step, *upper_step))
+        loss.update(lower, lower_step)
+        loss.update(upper, upper_step)
         tree = leaves[slot][0]
         if replaced := k in tree and params.delete_leaves:
-            leaves[slot] = tree, np.sort(upper)
-            for entry in (i for i, own in enumerate(pool) if own[0] == slot and least > 1):
+            leaves[slot] = tree, upper
+            for entry in (i for i, (leaf, _) in enumerate(pool) if leaf == slot and least > 1):
                 sums.set(entry, weight(entry))
-        add_leaf(tree | {k}, np.sort(lower))
+        add_leaf(tree | {k}, lower)
         if not replaced:
-            add_leaf(tree | {k}, np.sort(upper))
+            add_leaf(tree | {k}, upper)
     return splits

@@ -3,7 +3,6 @@
 The examples are the same in every run. RANDPLANTFOR_EXAMPLES=20 tries twenty times as many.
 """
 
-import json
 import math
 import os
 import pickle
@@ -20,8 +19,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
+from documents import design_from, document_of
 from randplantfor import prune_components, rpf
-from randplantfor.design import Design, prepare
+from randplantfor.design import prepare
 from randplantfor.options import LOSSES, STRUCTURES
 
 
@@ -272,7 +272,7 @@ def test_a_term_has_r_s_precedences_and_survives_its_name_and_json(term):
         design = training.design
         assert_allclose(training.x[:, 0], term[2])
         assert prepare(f"y ~ {design.names[0]}", NUMBERS).design.predictors == design.predictors
-        assert Design.from_json(json.loads(json.dumps(design.to_json()))) == design
+        assert design_from(document_of(design)) == design
 
 
 PIECES = [

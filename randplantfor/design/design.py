@@ -18,7 +18,6 @@ from .frames import Table, read_table, read_vector
 from .limits import MAX_PREDICTORS
 from .outcome import Outcome
 from .predictors import Predictor
-from .records import design_fields, to_record
 from .roles import Source, again, read_offset, read_weights
 from .terms import raw_columns, read_term
 
@@ -261,24 +260,6 @@ class Design:
         if len(set(columns)) < len(columns):
             raise ValueError(f"The component {name!r} names a predictor twice.")
         return tuple(sorted(columns))
-
-    def to_json(self) -> dict[str, Any]:
-        """Return the design as plain JSON data, which `from_json` restores exactly."""
-        return dict(to_record(self))
-
-    @classmethod
-    def from_json(cls, record: Any) -> "Design":
-        """Restore a design from JSON data, which need not be trusted.
-
-        Raises
-        ------
-        ValueError
-            If the data do not describe a valid design.
-        """
-        try:
-            return cls(**design_fields(record))
-        except ValueError as error:
-            raise ValueError(f"The saved description of the data is invalid. {error}") from None
 
     def _check_colons(self) -> None:
         """Refuse a name that starts as the name of an interaction would."""

@@ -15,8 +15,8 @@ from ..records.leaves import History
 from ..records.marginals import Marginal
 from ..records.model import Model
 from ..records.pruned import Display, PrunedModel, Pruning
-from .codecs import type_of
 from .errors import Allowance, require
+from .frames import type_of
 
 _COMPONENTS = {
     "component": "text",

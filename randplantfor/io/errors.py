@@ -1,9 +1,5 @@
 """The one error of a file that cannot be opened as a model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-
 
 class ModelFileError(ValueError):
     """A file is damaged, too large or too new, or holds something other than a usable model."""
@@ -13,21 +9,6 @@ def require(condition: object, fault: str) -> None:
     """Refuse a file, saying what is wrong with it, unless the condition holds."""
     if not condition:
         raise ValueError(fault)
-
-
-@contextmanager
-def reading(path: Path, expected: str) -> Iterator[None]:
-    """Turn whatever a file's content provokes into a `ModelFileError` that names the file."""
-    try:
-        yield
-    except ModelFileError as error:
-        raise ModelFileError(f"Cannot open {str(path)!r}. {error}") from None
-    # The readers of zip, JSON and R's format raise a dozen unrelated types between them.
-    except Exception as error:
-        cause = (str(error) or type(error).__name__)[:400].rstrip(".")
-        raise ModelFileError(
-            f"Cannot open {str(path)!r}. It is damaged, or is not {expected}: {cause}."
-        ) from error
 
 
 class Allowance:

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Offsets
 from ..records.box_sums import OPEN, BoxSums, Cuts
 from .archive import Reader, Writer
-from .codecs import INTEGERS, Codec, array, converted, optional, record, sequence
+from .codecs import INTEGER, Codec, array, converted, optional, record, sequence
 from .errors import require
 
 
@@ -23,20 +23,22 @@ def _check_offsets(offsets: Offsets, total: int) -> None:
 
 
 CUTS = converted(
-    record(dict, offsets=array(np.int64, 1), values=array(np.float64, 1)),
+    record(dict, {"offsets": array(np.int64), "values": array(np.float64)}),
     lambda cuts: {"offsets": np.cumsum([0, *map(len, cuts)]), "values": np.concatenate(cuts)},
     lambda fields: _split_cuts(**fields),
 )
 
-_EDGES = array(np.int32, 1, differences=True)
+_EDGES = array(np.int32, differences=True)
 _PACKED = record(
     dict,
-    cuts=CUTS,
-    sets=sequence(INTEGERS),
-    offsets=array(np.int64, 1),
-    lower=_EDGES,
-    upper=optional(_EDGES),
-    weights=array(np.float64, 2),
+    {
+        "cuts": CUTS,
+        "sets": sequence(sequence(INTEGER)),
+        "offsets": array(np.int64),
+        "lower": _EDGES,
+        "upper": optional(_EDGES),
+        "weights": array(np.float64),
+    },
 )
 
 
@@ -45,8 +47,8 @@ def _write(sums: BoxSums, writer: Writer) -> Any:
 
     def unpadded(edges: Ints) -> Ints:
         ordered = edges[rows]
-        own = [ordered[sums.boxes(i), : len(k)].ravel("F") for i, k in enumerate(sums.columns)]
-        return np.concatenate([np.empty(0, np.int32), *own])
+        runs = [ordered[sums.boxes(i), : len(k)].ravel("F") for i, k in enumerate(sums.columns)]
+        return np.concatenate([np.empty(0, np.int32), *runs])
 
     fields = {
         "cuts": sums.cuts,
@@ -82,8 +84,8 @@ def _read(value: Any, reader: Reader) -> BoxSums:
     columns, offsets, weights = fields["sets"], fields["offsets"], fields["weights"]
     _check_offsets(offsets, len(weights))
     require(len(offsets) == len(columns) + 1, "the offsets do not fit the sets of predictors")
-    require(all(k >= 0 for own in columns for k in own), "a set of predictors is invalid")
-    orders = np.array([len(own) for own in columns], np.int64)
+    require(all(k >= 0 for one in columns for k in one), "a set of predictors is invalid")
+    orders = np.array([len(one) for one in columns], np.int64)
     width, ends = int(orders.max(initial=0)), np.cumsum([0, *(orders * np.diff(offsets))])
 
     def padded(flat: Ints) -> Ints:
@@ -91,8 +93,8 @@ def _read(value: Any, reader: Reader) -> BoxSums:
         reader.allowance.claim(4 * (len(weights) * width - len(flat)))
         edges = np.zeros((len(weights), width), np.int32)
         for i, order in enumerate(orders):
-            own = edges[offsets[i] : offsets[i + 1], :order]
-            own[:] = flat[ends[i] : ends[i + 1]].reshape(own.shape, order="F")
+            block = edges[offsets[i] : offsets[i + 1], :order]
+            block[:] = flat[ends[i] : ends[i + 1]].reshape(block.shape, order="F")
         return edges
 
     reader.allowance.claim(4 * len(columns) * width)
@@ -107,9 +109,9 @@ def _read(value: Any, reader: Reader) -> BoxSums:
 def padded_sets(columns: Any) -> Ints:
     """Return sets of predictors as the rows of `BoxSums.sets`."""
     sets = np.full((len(columns), max(map(len, columns), default=0)), -1, np.int32)
-    for row, own in zip(sets, columns, strict=True):
-        row[: len(own)] = own
+    for row, predictors in zip(sets, columns, strict=True):
+        row[: len(predictors)] = predictors
     return sets
 
 
-BOX_SUMS = Codec(_write, _read, _PACKED.fields)
+BOX_SUMS = Codec(_write, _read)

@@ -1,9 +1,7 @@
 """Saves and loads models in the package's own, durable format."""
 
-import os
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -15,9 +13,9 @@ from ..records.leaves import History, Leaves
 from ..records.model import Model
 from ..records.pruned import PrunedModel
 from .archive import Reader, Writer, default_allowance
-from .atomic import replacing
 from .consistency import check_forest, check_pruned
-from .errors import Allowance, ModelFileError, reading, require
+from .errors import Allowance, ModelFileError, require
+from .opening import Place, reading, write
 from .schema import MODEL
 
 # How gzip and pickle begin.
@@ -27,7 +25,7 @@ _OTHER_FORMATS = {
 }
 
 
-def save(model: Model, path: str | os.PathLike[str], *, include_data: bool = False) -> None:
+def save(model: Model, path: Place, *, include_data: bool = False) -> None:
     """Write a model to a file that `load` opens. See `Model.save`."""
     forest = forest_of(model)
     if not wants_rows(forest, include_data):
@@ -38,20 +36,18 @@ def save(model: Model, path: str | os.PathLike[str], *, include_data: bool = Fal
         saved = check_pruned(replace(model, fit=forest))
     elif forest.grown is None:
         raise ValueError("This forest's leaves were not kept. Save the pruned model instead.")
-    writer = Writer()
-    document = MODEL.write(saved, writer)
-    with replacing(path) as file:
-        writer.write(file, document)
+    writer = Writer(include_data)
+    write(path, writer.archive(MODEL.write(saved, writer)))
 
 
-def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Forest | PrunedModel:
+def load(path: Place, *, max_bytes: int | None = None) -> Forest | PrunedModel:
     """Open a model that ``model.save()`` wrote, in this or any earlier release.
 
     No code from the file is run, and all of it is checked before it is used.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file
     max_bytes : int, optional
         Refuse a file that unpacks to more. By default 256 MiB plus 100 times the file's size.
 
@@ -66,10 +62,9 @@ def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Fores
     OSError
         If there is no such file, or it may not be read.
     """
-    source = Path(path).expanduser()
-    limit = default_allowance(source.stat().st_size) if max_bytes is None else max_bytes
-    allowance = Allowance(checks.integer("max_bytes", limit, 1, 2**63))
-    with source.open("rb") as file, reading(source, "a model saved by randplantfor"):
+    limit = None if max_bytes is None else checks.integer("max_bytes", max_bytes, 1, 2**63)
+    with reading(path, "a model saved by randplantfor") as (file, size):
+        allowance = Allowance(limit or default_allowance(size))
         start = file.read(2)
         for magic, advice in _OTHER_FORMATS.items():
             if start.startswith(magic):

@@ -1,201 +1,142 @@
-"""Format version 1, field by field. docs/files.md describes it.
+"""How each record is saved, which follows from the type hints of its fields.
 
-Files of this version must open in every later release, so nothing here may change its name or
-meaning. A new field needs a new version, and a value for the files that lack it.
+Files must open in every later release. Whoever changes a record's fields therefore raises
+`archive.VERSION`, and adds a step to `migrations` unless a new field's default suits older files.
+A field with ``metadata={"per_row": True}`` is saved only with the training rows.
 """
 
-from typing import Any
+import math
+from collections.abc import Mapping
+from dataclasses import MISSING, Field, fields, is_dataclass
+from functools import cache
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Any, Generic, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
 
-from ..design import Design, Training
+from ..arrays import Floats
+from ..design.syntax import Expression, deparse, parse
 from ..interpretation.boxes import exported_families
-from ..options import Params, tune_control
-from ..records.forest import Forest, SplitsOob
-from ..records.leaves import History, Leaves
-from ..records.marginals import Marginal
-from ..records.pruned import (
-    CoarsePanels,
-    Display,
-    Panels,
-    PrunedModel,
-    Pruning,
-    Tuning,
-    beta_of,
-    intercept_of,
-)
+from ..records.box_sums import BoxSums
+from ..records.forest import Forest
+from ..records.leaves import History
+from ..records.pruned import PrunedModel
+from . import codecs
 from .archive import Reader, Writer
-from .codecs import (
-    FLAG,
-    INTEGER,
-    INTEGERS,
-    NAMES,
-    NUMBER,
-    NUMBERS,
-    TABLE,
-    TEXT,
-    Codec,
-    array,
-    converted,
-    mapping,
-    one_of,
-    optional,
-    record,
-    sequence,
-)
+from .codecs import FLAG, INTEGER, NUMBER, PLAIN, TEXT, Codec
 from .consistency import check_components, check_forest, check_pruned, claim_leaves
+from .frames import SERIES, TABLE, TIMING
 from .packing import BOX_SUMS, CUTS
 
-DESIGN = Codec(lambda design, _: design.to_json(), lambda value, _: Design.from_json(value))
+_Item = TypeVar("_Item")
 
-PARAMS = record(
-    Params,
-    loss=TEXT,
-    n_families=INTEGER,
-    max_interaction=INTEGER,
-    n_splits=INTEGER,
-    split_structure=TEXT,
-    n_try_split_points=INTEGER,
-    share_candidates=NUMBER,
-    max_candidates=INTEGER,
-    split_decay_rate=NUMBER,
-    delete_leaves=FLAG,
-    min_leaf_rows=INTEGER,
-    interaction_constraints=optional(sequence(NAMES)),
-    exact_step=FLAG,
-    deterministic=FLAG,
-    exact_draw=FLAG,
-    adaptive_tolerance=NUMBER,
-    keep_level_order=NAMES,
-    purify=FLAG,
-    nthreads=optional(INTEGER),
-    seed=optional(INTEGER),
-)
 
-MARGINAL = record(
-    Marginal,
-    low=NUMBER,
-    high=NUMBER,
-    edges=NUMBERS,
-    counts=sequence(INTEGER, lambda counts: np.array(counts, np.int64)),
-    n_missing=INTEGER,
-)
+class _Series(Generic[_Item]):
+    """Stands in for ``pd.Series`` in a hint, as only its stubs take the items' type."""
 
-HISTORY = record(
-    History,
-    cuts=CUTS,
-    offsets=array(np.int64, 1),
-    splits=array(np.int32, 2),
-    steps=array(np.float64, 2),
-    roots=array(np.float64, 2),
-    delete_leaves=FLAG,
-)
-LEAVES = record(Leaves, trees=BOX_SUMS, families=array(np.int32, 1))
-TRAINING = record(dict, x=array(np.float64, 2, order="F"), y=array(np.float64, 1))
-SPLITS_OOB = record(SplitsOob, n_splits=INTEGER, stopped_at=INTEGER, capped=FLAG)
 
-_FOREST_FIELDS = record(
-    dict,
-    design=DESIGN,
-    params=PARAMS,
-    marginals=sequence(MARGINAL),
-    grown=optional(one_of(history=(History, HISTORY), leaves=(Leaves, LEAVES))),
-    training=optional(TRAINING),
-    in_bag=optional(array(np.uint8, 2)),
-    oob_path=optional(TABLE),
-    splits_oob=optional(SPLITS_OOB),
-    purified_order=INTEGER,
-    forest=FLAG,
-    components=optional(record(dict, intercept=NUMBERS, sums=BOX_SUMS)),
-)
+_PANDAS = SimpleNamespace(Series=_Series, DataFrame=pd.DataFrame)
+_SCALARS = {str: TEXT, int: INTEGER, float: NUMBER, bool: FLAG}
+_BY_TYPE: dict[Any, Codec] = {
+    **_SCALARS,
+    Any: PLAIN,
+    pd.DataFrame: TABLE,
+    _Series: SERIES,
+    BoxSums: BOX_SUMS,
+    Expression: codecs.converted(TEXT, lambda node: deparse(node, exact=True), parse),
+}
+_BY_FIELD: dict[tuple[type, str], Codec] = {(History, "cuts"): CUTS}
+
+
+@cache
+def codec_for(hint: Any) -> Codec:
+    """Return the codec of the values that a type hint describes."""
+    kind, parts = get_origin(hint) or hint, get_args(hint)
+    if kind in _BY_TYPE:
+        return _BY_TYPE[kind]
+    if is_dataclass(kind):
+        return _record(hint)
+    if kind in (Union, UnionType):
+        codec = _union([part for part in parts if part is not NoneType])
+        return codecs.optional(codec) if NoneType in parts else codec
+    if kind is Literal:
+        return codecs.checked(PLAIN, parts.__contains__, " or ".join(map(repr, parts)))
+    if kind is np.ndarray:
+        return codecs.array(get_args(parts[1])[0])
+    if kind is tuple and parts[-1] is not ...:
+        return codecs.row(*map(codec_for, parts))
+    if kind in (tuple, list):
+        return codecs.sequence(codec_for(parts[0]), kind)
+    if kind in (dict, Mapping) and parts[0] is str:
+        return codecs.mapping(codec_for(parts[1]))
+    raise TypeError(f"A field of the type {hint} cannot be saved.")
+
+
+def hints_of(record: Any) -> dict[str, Any]:
+    """Return the type of each saved field of a dataclass."""
+    hints = get_type_hints(record, localns={"pd": _PANDAS})
+    return {field.name: hints[field.name] for field in fields(record) if field.init}
+
+
+def _record(record: Any, build: Any = None, **others: Any) -> Codec:
+    hints = hints_of(record) | others
+    saved = [field for field in fields(record) if field.name in hints]
+    newer = [f.name for f in saved if (f.default, f.default_factory) != (MISSING, MISSING)]
+    items = {f.name: _field(record, f, hints[f.name]) for f in saved}
+    items |= {name: codec_for(hint) for name, hint in others.items()}
+    return codecs.record(build or record, items, newer)
+
+
+def _field(record: type, field: Field[Any], hint: Any) -> Codec:
+    codec = _BY_FIELD.get((record, field.name)) or codec_for(hint)
+    if field.name == TIMING:
+        return Codec(lambda _, writer: codec.write(math.nan, writer), codec.read)
+    if field.metadata.get("per_row"):
+        return Codec(lambda v, writer: codec.write(v, writer) if writer.rows else None, codec.read)
+    return codec
+
+
+def _union(hints: list[Any]) -> Codec:
+    if len(hints) == 1:
+        return codec_for(hints[0])
+    if _SCALARS.keys() >= set(hints):
+        wanted = " or ".join(hint.__name__ for hint in hints)
+        return codecs.checked(PLAIN, lambda value: type(value) in hints, wanted)
+    kinds = [get_origin(hint) or hint for hint in hints]
+
+    def name_of(value: Any) -> str:
+        return next(kind.__name__ for kind in type(value).__mro__ if kind in kinds)
+
+    variants = {kind.__name__: codec_for(hint) for kind, hint in zip(kinds, hints, strict=True)}
+    return codecs.one_of(variants, name_of)
+
+
+_FOREST = _record(Forest, dict, forest=bool, components=tuple[Floats, BoxSums] | None)
 
 
 def _write_forest(forest: Forest, writer: Writer) -> Any:
-    components = None
-    if forest.training is None and forest.decomposed:
-        intercept, sums = forest.decomposition()
-        components = {"intercept": intercept, "sums": sums}
-    derived = {"forest": forest.forest is not None, "components": components}
-    return _FOREST_FIELDS.write(vars(forest) | derived, writer)
+    parts = forest.decomposition() if forest.training is None and forest.decomposed else None
+    derived = {"forest": forest.forest is not None, "components": parts}
+    return _FOREST.write(vars(forest) | derived, writer)
 
 
 def _read_forest(value: Any, reader: Reader) -> Forest:
-    fields = _FOREST_FIELDS.read(value, reader)
-    exported, components = fields.pop("forest"), fields.pop("components")
-    if fields["training"] is not None:
-        fields["training"] = Training(fields["design"], **fields["training"])
-    forest = Forest(**fields)
+    values = _FOREST.read(value, reader)
+    exported, components = values.pop("forest", False), values.pop("components")
+    forest = Forest(**values)
     if isinstance(forest.grown, History):
         claim_leaves(forest.grown, reader.allowance)
     check_forest(forest)
     if components is not None:
-        check_components(forest, components["intercept"], components["sums"])
-        forest.decomposed.append((components["intercept"], components["sums"]))
+        check_components(forest, *components)
+        forest.decomposed.append(components)
     if exported:
         reader.allowance.claim(16 * len(forest.leaves.families) * len(forest.design.names))
         object.__setattr__(forest, "forest", exported_families(forest))
     return forest
 
 
-FOREST = Codec(_write_forest, _read_forest, _FOREST_FIELDS.fields)
-
-
-PRUNING = record(
-    Pruning,
-    rule=TEXT,
-    tau=NUMBER,
-    intercept=converted(NUMBERS, np.atleast_1d, intercept_of),
-    beta=converted(mapping(NUMBER), pd.Series.to_dict, beta_of),
-    sets=sequence(NAMES),
-    components=TABLE,
-    oob=optional(TABLE),
-    cv=optional(TABLE),
-    select=TEXT,
-    select_by=TEXT,
-    fold_id=optional(array(np.int32, 1)),
-    seed=optional(INTEGER),
-    criterion=optional(TEXT),
-)
-
-PANELS = record(Panels, S=NAMES, C=NAMES, cuts=mapping(NUMBERS), forest_panels=INTEGER, kept=FLAG)
-COARSE_PANELS = record(CoarsePanels, **PANELS.fields, q=INTEGERS, var_kept=NUMBER, candidates=TABLE)
-DISPLAY = record(
-    Display,
-    max_panels=INTEGER,
-    first=PRUNING,
-    coarse=mapping(COARSE_PANELS),
-    asis=mapping(PANELS),
-    forms=TABLE,
-    second=FLAG,
-    seconds=NUMBER,
-)
-
-TUNE_CONTROL = record(
-    tune_control, ladder=TABLE, search=INTEGERS, min_leaf_rows=INTEGERS, neighbours=FLAG
-)
-TUNING = record(
-    Tuning,
-    search=TABLE,
-    steps=mapping(record(dict, candidates=sequence(TEXT, list), chosen=TEXT)),
-    settings=record(
-        dict,
-        n_try_split_points=INTEGER,
-        share_candidates=NUMBER,
-        min_leaf_rows=INTEGER,
-        n_splits=INTEGER,
-    ),
-    control=TUNE_CONTROL,
-    seconds=NUMBER,
-)
-
-PRUNED = record(
-    lambda **fields: check_pruned(PrunedModel(**fields)),
-    **PRUNING.fields,
-    fit=FOREST,
-    store=BOX_SUMS,
-    display=optional(DISPLAY),
-    tune=optional(TUNING),
-)
-
-MODEL = one_of(forest=(Forest, FOREST), pruned=(PrunedModel, PRUNED))
+_BY_TYPE[Forest] = Codec(_write_forest, _read_forest)
+_BY_TYPE[PrunedModel] = codecs.converted(_record(PrunedModel), lambda model: model, check_pruned)
+MODEL = codec_for(Forest | PrunedModel)

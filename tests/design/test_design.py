@@ -1,7 +1,6 @@
 """New rows, component names and the saved form of a design."""
 
 import copy
-import json
 import pickle
 
 import numpy as np
@@ -10,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from documents import design_from, document_of
 from randplantfor.design import Design, Outcome, Predictor, prepare
 
 DATA = pd.DataFrame(
@@ -108,11 +108,10 @@ def test_a_design_can_be_built_without_data():
 
 
 def test_json_and_pickle_restore_everything():
-    record = json.loads(json.dumps(TRAINING.design.to_json(), allow_nan=False))
-    assert record == TRAINING.design.to_json()
+    record = document_of(TRAINING.design)
     unpickled = pickle.loads(pickle.dumps(TRAINING))
     assert not unpickled.x.flags.writeable
-    for design in (Design.from_json(record), unpickled.design):
+    for design in (design_from(record), unpickled.design):
         assert repr(design) == repr(TRAINING.design)
         np.testing.assert_array_equal(design.encode(DATA).x, TRAINING.x)
 
@@ -133,12 +132,12 @@ def replaced(record, path, value):
 
 
 def test_a_damaged_record_works_or_is_a_value_error():
-    record = TRAINING.design.to_json()
+    record = document_of(TRAINING.design)
     refused = 0
     for path in places(record):
         for junk in (None, True, 7, np.nan, "", "factor", "date", "9" * 40, [], [[]], {}):
             try:
-                design = Design.from_json(replaced(record, path, junk))
+                design = design_from(replaced(record, path, junk))
                 design.decode(design.encode(DATA[:1], unknown="average").x)
             except ValueError:
                 refused += 1
@@ -159,8 +158,8 @@ def test_a_damaged_record_works_or_is_a_value_error():
     ],
 )
 def test_an_inconsistent_record_is_refused(path, value):
-    with pytest.raises(ValueError, match="is invalid"):
-        Design.from_json(replaced(TRAINING.design.to_json(), ("predictors", *path), value))
+    with pytest.raises(ValueError, match="^predictors: |is repeated"):
+        design_from(replaced(document_of(TRAINING.design), ("predictors", *path), value))
 
 
 CELLS = st.sampled_from(
@@ -182,7 +181,7 @@ COLUMNS = CELLS.flatmap(lambda cell: st.lists(cell | st.none(), min_size=4, max_
 )
 def test_any_columns_survive_saving_decoding_and_encoding(columns):
     training = prepare(dict(enumerate(columns)), [0.5, 3, 1, 2])
-    design = Design.from_json(json.loads(json.dumps(training.design.to_json())))
+    design = design_from(document_of(training.design))
     np.testing.assert_array_equal(design.encode(design.decode(training.x)).x, training.x)
 
 
@@ -197,7 +196,7 @@ def test_any_formula_works_or_is_a_value_error(start, tokens):
         training = prepare(f"y ~ {start} {' '.join(tokens[:5])} {')' * bool(start)}", DATA)
     except ValueError:
         return
-    design = Design.from_json(training.design.to_json())
+    design = design_from(document_of(training.design))
     np.testing.assert_array_equal(design.encode(DATA).x, training.x)
 
 

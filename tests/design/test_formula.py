@@ -1,6 +1,5 @@
 """Formulas mean what they mean in R, and run no code."""
 
-import json
 import math
 import re
 import subprocess
@@ -10,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from randplantfor import RRandom
-from randplantfor.design import Design, prepare
+from documents import design_from, document_of
+from randplantfor import RRandom, rpf
+from randplantfor.design import prepare
 
 DATA = pd.DataFrame(
     {
@@ -150,7 +150,7 @@ def test_names_that_python_or_formulaic_would_misread(name):
     for written in {quoted, name if name.isidentifier() else quoted}:
         training = prepare(f"y ~ {written} + sqrt({written})", data)
         assert training.x.tolist() == [[1, 1], [4, 2]]
-        assert Design.from_json(training.design.to_json()) == training.design
+        assert design_from(document_of(training.design)) == training.design
         assert prepare(f"y ~ . - {written}", data).design.names == ("fi",)
 
 
@@ -211,17 +211,18 @@ def test_a_formula_runs_nothing(term, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_only_fitting_a_formula_imports_formulaic():
+def test_only_fitting_a_formula_imports_formulaic(tmp_path):
     script = """
-import json, sys
+import sys
 sys.modules.update(formulaic=None, narwhals=None)
 import pandas as pd
-from randplantfor import RRandom
-from randplantfor.design import Design, prepare
+from randplantfor import load
+from randplantfor.design import prepare
 data = pd.DataFrame({"a": [3], "g": ["b"]})
 prepare(data, [1.5])
-print(Design.from_json(json.loads(sys.argv[1])).encode(data).x.tolist())
+print(load(sys.argv[1]).design.encode(data).x.tolist())
 """
-    record = json.dumps(prepare("y ~ I(a^2) + g", DATA).design.to_json())
-    result = subprocess.run([sys.executable, "-c", script, record], capture_output=True, text=True)
+    path = tmp_path / "model.rpf"
+    rpf("y ~ I(a^2) + g", DATA, n_families=1, n_splits=1, prune=False).save(path)
+    result = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
     assert result.stdout.strip() == "[[9.0, 1.0]]", result.stderr

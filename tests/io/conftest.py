@@ -121,9 +121,10 @@ def _assert_same(a, b, whole_cuts=True):
             (a.leaves, a.splits[:, :3], a.steps), (b.leaves, b.splits[:, :3], b.steps), False
         )
     elif dataclasses.is_dataclass(a):
-        for field in dataclasses.fields(a):
-            _assert_same(getattr(a, field.name), getattr(b, field.name), whole_cuts)
+        for name in {field.name for field in dataclasses.fields(a)} - {"seconds"}:
+            _assert_same(getattr(a, name), getattr(b, name), whole_cuts)
     elif isinstance(a, pd.DataFrame):
+        a, b = (table.drop(columns="seconds", errors="ignore") for table in (a, b))
         pd.testing.assert_frame_equal(a, b, check_exact=True, check_index_type=True)
         assert a.attrs == b.attrs
     elif isinstance(a, pd.Series):

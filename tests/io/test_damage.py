@@ -5,6 +5,9 @@ import io
 import json
 import pickle
 import random
+import struct
+import subprocess
+import sys
 import tracemalloc
 import warnings
 import zipfile
@@ -149,17 +152,17 @@ def test_damaged_rds_files(fitted, packed, assert_same, path, record_property):
 
 
 def forest_in(document):
-    return document["model"]["forest"]
+    return document["model"]["Forest"]
 
 
 def history_in(document):
-    return forest_in(document)["grown"]["history"]
+    return forest_in(document)["grown"]["History"]
 
 
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda d: d.update(version=2), "version 2.*Upgrade"),
+        (lambda d: d.update(version=3), "version 3.*Upgrade"),
         (lambda d: d.update(format="other"), "no header"),
         (lambda d: forest_in(d).update(more=1), "'more' is missing or unknown"),
         (lambda d: forest_in(d).update(grown=None, training=None, in_bag=None), "no leaves"),
@@ -169,7 +172,7 @@ def history_in(document):
         (lambda d: forest_in(d)["marginals"].pop(), "histograms do not fit"),
         (lambda d: forest_in(d)["in_bag"]["shape"].reverse(), "in-bag counts"),
         (lambda d: forest_in(d)["training"]["x"]["shape"].reverse(), "rows do not fit"),
-        (lambda d: history_in(d)["cuts"]["offsets"].update(differences=True), "offsets"),
+        (lambda d: history_in(d)["cuts"]["offsets"].reverse(), "offsets"),
         (lambda d: history_in(d)["steps"].update(type="|O"), "wrong type"),
         (lambda d: history_in(d)["steps"].update(shape=[10**6, 10**6]), "max_bytes"),
         (lambda d: history_in(d)["steps"].update(shape=[1, 1]), "another size"),
@@ -217,6 +220,33 @@ def test_a_bomb_is_not_unpacked(open_file, pack, message, path):
         assert tracemalloc.get_traced_memory()[1] < 2**23
     finally:
         tracemalloc.stop()
+
+
+RDS_HEADER = b"X\n" + struct.pack(">3i", 2, 0x40202, 0x20300)
+NULL = struct.pack(">i", 254)
+
+
+def r_list(length):
+    return struct.pack(">2i", 19, length)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs ulimit")
+@pytest.mark.parametrize(
+    ("depth", "message"), [(20_000, "no marshalled model"), (40_000, "more than 21,000 deep")]
+)
+def test_deep_nesting_does_not_overflow_a_small_stack(depth, message, path):
+    path.write_bytes(gzip.compress(RDS_HEADER + r_list(1) * depth + NULL))
+    code = "import sys, randplantfor; randplantfor.read_rds(sys.argv[1])"
+    limited = ["sh", "-c", 'ulimit -s 1024; exec "$@"', "sh", sys.executable, "-c", code, path]
+    run = subprocess.run(limited, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert message in run.stderr
+
+
+def test_millions_of_objects_in_a_small_file_are_refused(path):
+    path.write_bytes(gzip.compress(RDS_HEADER + r_list(5_000_000) + NULL * 5_000_000))
+    with pytest.raises(ModelFileError, match="more than 1\\d\\d,\\d+ objects"):
+        read_rds(path)
 
 
 def test_splits_that_expand_to_huge_leaves_are_refused(path):

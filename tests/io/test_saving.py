@@ -1,4 +1,5 @@
 import errno
+import io
 import os
 import pickle
 import stat
@@ -49,6 +50,30 @@ def test_a_loaded_model_saves_to_the_same_bytes(fitted, kind, path):
     assert path.read_bytes() == first
 
 
+def test_equal_fits_give_the_same_bytes():
+    files = [io.BytesIO(), io.BytesIO()]
+    for file in files:
+        rpf("y ~ x1 + group", mixed(40), n_families=10, tune="quick", seed=1).save(file)
+    assert files[0].getvalue() == files[1].getvalue()
+
+
+def test_open_files_need_not_seek_and_stay_open(fitted, assert_same, path):
+    model = fitted("pruned_classes")[0]
+    reading, writing = os.pipe()
+    with open(writing, "wb") as pipe:
+        model.save(pipe)
+        assert not pipe.closed
+    with open(reading, "rb") as pipe:
+        assert_same(load(pipe), model)
+        assert not pipe.closed
+    with path.open("w") as text, pytest.raises(TypeError, match="binary mode"):
+        model.save(text)
+    with pytest.raises(TypeError, match="a path or a file"):
+        load(None)
+    with pytest.raises(ValueError, match="Cannot open the file. It is damaged"):
+        load(io.BytesIO(b"no model"))
+
+
 def test_a_new_process_predicts_the_same_bits(fitted, kinds, tmp_path):
     jobs, expected = [], []
     for kind in kinds:
@@ -90,7 +115,7 @@ def test_a_forest_with_its_rows_prunes_as_before(assert_same, path):
     forest = rpf("y ~ .", mixed(80), n_families=10, n_splits=30, prune=False, seed=1, nthreads=1)
     forest.save(path, include_data=True)
     a, b = (prune_components(own, seed=1, max_panels=2) for own in (forest, load(path)))
-    assert_same(a, replace(b, display=replace(b.display, seconds=a.display.seconds)))
+    assert_same(a, b)
 
 
 def test_without_rows_only_a_purified_forest_has_components(fitted, path):
@@ -115,7 +140,7 @@ def numbers_in(path):
 
         def walk(node):
             if isinstance(node, dict) and node.get("type") == "<f8":
-                yield from reader.array(node, float, len(node["shape"])).ravel().tolist()
+                yield from reader.array(node, float).ravel().tolist()
             elif isinstance(node, dict | list):
                 for child in node.values() if isinstance(node, dict) else node:
                     yield from walk(child)

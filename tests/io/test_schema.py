@@ -1,73 +1,65 @@
-"""Format version 1 covers every field of a model, and its files open for ever."""
+"""Files of every format version open for ever."""
 
-import dataclasses
-import importlib
 import json
-import pkgutil
 import zipfile
+from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.typing import NDArray
 
-import randplantfor.records
-from randplantfor import Components, Forest, PrunedModel, load
-from randplantfor.design import Design, Outcome, Predictor, Training
-from randplantfor.design.terms import Input, Term
+from randplantfor import load
+from randplantfor.arrays import Floats, Ints, Mask
 from randplantfor.interpretation.boxes import forest_of
-from randplantfor.io import schema
-from randplantfor.options import Params, TuneControl
-from randplantfor.records import pruned
-from randplantfor.records.box_sums import BoxSums
-from randplantfor.records.forest import SplitsOob
-from randplantfor.records.leaves import History, Leaves
-from randplantfor.records.marginals import Marginal
-from randplantfor.records.scores import Scores
+from randplantfor.io.archive import Reader, Writer
+from randplantfor.io.errors import Allowance
+from randplantfor.io.schema import codec_for
 
 # These files were written once, by the first release. Never write them again.
 VERSION_1 = Path(__file__).with_name("version1")
 EXPECTED = json.loads((VERSION_1 / "expected.json").read_text())
 
-SAVED = {
-    Params: {*schema.PARAMS.fields},
-    Marginal: {*schema.MARGINAL.fields},
-    History: {*schema.HISTORY.fields},
-    Leaves: {*schema.LEAVES.fields},
-    BoxSums: {*schema.BOX_SUMS.fields},
-    Training: {*schema.TRAINING.fields, "design"},
-    SplitsOob: {*schema.SPLITS_OOB.fields},
-    Forest: {*schema.FOREST.fields} - {"components"},
-    pruned.Pruning: {*schema.PRUNING.fields},
-    pruned.Panels: {*schema.PANELS.fields},
-    pruned.CoarsePanels: {*schema.COARSE_PANELS.fields},
-    pruned.Display: {*schema.DISPLAY.fields},
-    pruned.Tuning: {*schema.TUNING.fields},
-    TuneControl: {*schema.TUNE_CONTROL.fields},
-    PrunedModel: {*schema.PRUNED.fields},
-    Design: {"predictors", "outcome", "formula", "kept_order", "columns"},
-    Predictor: {"name", "kind", "levels", "given_levels", "has_missing", "unused_levels"}
-    | {"term", "zone", "origin"},
-    Outcome: {"name", "classes", "term"},
-    Term: {"expression", "inputs"},
-    Input: {"name", "kind", "zone"},
-}
+
+@dataclass(frozen=True)
+class Everything:
+    choice: Literal["a", "b"]
+    pair: tuple[int, float]
+    labels: tuple[str | int | float | bool | None, ...]
+    either: tuple[float | Floats, ...]
+    free: dict[str, Any]
+    signed: Ints
+    marks: Mask
+    narrow: NDArray[np.float32]
+    series: "pd.Series[float]"
+    rows: Floats | None = field(default=None, metadata={"per_row": True})
 
 
-@pytest.mark.parametrize("part", SAVED, ids=lambda part: part.__name__)
-def test_the_format_covers_every_field(part):
-    names = {field.name for field in dataclasses.fields(part)}
-    assert names == SAVED[part], "A new field needs a new format version that still reads the old."
-
-
-def test_the_format_covers_every_part_of_a_model():
-    parts = {
-        value
-        for module in pkgutil.iter_modules(randplantfor.records.__path__, "randplantfor.records.")
-        for value in vars(importlib.import_module(module.name)).values()
-        if dataclasses.is_dataclass(value) and value.__module__ == module.name
-    }
-    assert parts - SAVED.keys() == {Components, Scores}
+@pytest.mark.parametrize("rows", [True, False])
+def test_a_record_is_saved_by_its_type_hints(rows, assert_same):
+    value = Everything(
+        "b",
+        (-(2**70), -np.inf),
+        ("1", 1, 1.0, True, None, "nan"),
+        (0.5, np.ones(2)),
+        {"a": [1, np.nan, {"b": "inf"}]},
+        np.arange(-300, 300, dtype=np.int32).reshape(2, -1, order="F"),
+        np.arange(99) % 2 == 0,
+        np.linspace(0, 1, 99, dtype=np.float32),
+        pd.Series([0.1, np.nan], ["x", "y"], name="name"),
+        np.ones(3),
+    )
+    writer = Writer(rows)
+    with zipfile.ZipFile(
+        BytesIO(writer.archive(codec_for(Everything).write(value, writer)))
+    ) as file:
+        reader = Reader(file, Allowance(2**20))
+        found = codec_for(Everything).read(reader.model(), reader)
+    assert_same(found, Everything(**vars(value) | ({} if rows else {"rows": None})))
+    assert found.signed.flags.f_contiguous
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -84,12 +76,29 @@ def test_a_version_1_file_predicts_as_it_did(name):
         )
 
 
+def values_in(path):
+    """Every number and text of a file, whatever its layout, but for the timings."""
+    with zipfile.ZipFile(path) as file:
+        reader = Reader(file, Allowance(2**30))
+
+        def walk(node):
+            if isinstance(node, dict) and "member" in node:
+                dtype = float if node["type"] == "<f8" else np.int64
+                yield from walk(reader.array(node, dtype).ravel().tolist())
+            elif isinstance(node, dict):
+                yield from walk([child for key, child in node.items() if key != "seconds"])
+            elif isinstance(node, list):
+                for child in node:
+                    yield from walk(child)
+            else:
+                yield str(node)
+
+        return set(walk(json.loads(file.read("model.json"))["model"]))
+
+
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_version_1_file_opens_whole(name, tmp_path):
-    def members(path):
-        with zipfile.ZipFile(path) as file:
-            return {member: file.read(member) for member in file.namelist()}
-
     model = load(VERSION_1 / name)
     model.save(tmp_path / name, include_data=forest_of(model).training is not None)
-    assert members(tmp_path / name) == members(VERSION_1 / name)
+    assert values_in(VERSION_1 / name) <= values_in(tmp_path / name)
+    assert repr(load(tmp_path / name)) == repr(model)

@@ -1,31 +1,29 @@
 """The two calls that exchange models with R. Each imports rdata only when it runs."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from ... import checks
-from ...design.limits import MAX_PREDICTORS
 from ...interpretation.boxes import forest_of
-from ...io.atomic import replacing
-from ...io.errors import Allowance, ModelFileError, reading
+from ...io.errors import Allowance, ModelFileError
+from ...io.opening import Place, reading, write
 from ...io.saving import wants_rows
 from ...messages import listing
 from ...records.forest import Forest
 from ...records.pruned import PrunedModel
+from .values import MAX_RDS_DEPTH
 from .write_forest import marshaled
 
 
-def read_rds(path: str | os.PathLike[str], *, max_bytes: int = 2**31) -> Forest | PrunedModel:
+def read_rds(path: Place, *, max_bytes: int = 2**31) -> Forest | PrunedModel:
     """Open a model that R saved with ``saveRDS(rpf_marshal(fit), path)``.
 
     This needs the extra ``rds``, but not R. No code from the file is run.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file
     max_bytes : int, default 2 GiB
         Refuse a file that unpacks to more.
 
@@ -47,11 +45,10 @@ def read_rds(path: str | os.PathLike[str], *, max_bytes: int = 2**31) -> Forest 
         from .read_forest import forest_from
         from .read_pruned import pruned_from
 
-        source = Path(path).expanduser()
         allowance = Allowance(checks.integer("max_bytes", max_bytes, 1, 2**63))
         expected = "a model from R's saveRDS(rpf_marshal(fit))"
-        with source.open("rb") as file, reading(source, expected):
-            value = parse(file, allowance)
+        with reading(path, expected) as (file, size):
+            value = parse(file, size, allowance)
             if {"rpf_pruned", "rpf_pruned_marshaled"}.intersection(value.classes):
                 return pruned_from(value, allowance)
             if "rpf_marshaled" in value.classes:
@@ -64,7 +61,7 @@ def read_rds(path: str | os.PathLike[str], *, max_bytes: int = 2**31) -> Forest 
 
 def write_rds(
     model: Forest,
-    path: str | os.PathLike[str],
+    path: Place,
     *,
     include_data: bool = False,
     ordered: str | Iterable[str] = (),
@@ -77,7 +74,7 @@ def write_rds(
     ----------
     model : Forest
         From ``rpf(..., prune=False)``, or the ``fit`` of a pruned model that kept its forest.
-    path : str or path
+    path : str, path or binary file
     include_data : bool, default False
         Whether the training rows go into the file. R needs them for components.
     ordered : list of str, optional
@@ -105,15 +102,14 @@ def write_rds(
         from .unparsing import unparse
 
         content = unparse(value)
-    with replacing(path) as file:
-        file.write(content)
+    write(path, content)
 
 
 @contextmanager
 def _using_rdata() -> Iterator[None]:
     """Name the extra if it is absent, and let rdata recurse for every term of a wide formula."""
     limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, 5 * MAX_PREDICTORS))
+    sys.setrecursionlimit(max(limit, 5 * MAX_RDS_DEPTH))
     try:
         yield
     except ModuleNotFoundError as error:

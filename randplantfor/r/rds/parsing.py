@@ -5,7 +5,7 @@ import gzip
 import lzma
 import struct
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,18 @@ from rdata.parser._parser import parse_r_object_info
 from rdata.parser._xdr import ParserXDR
 
 from ...arrays import Floats, Offsets
-from ...io.codecs import column_of
 from ...io.errors import Allowance, ModelFileError, require
+from ...io.frames import column_of
+from .values import MAX_RDS_DEPTH
 
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _INTEGER = struct.Struct(">i")
 _NUMERIC = ("LGL", "INT", "REAL", "RAW")
+_LISTS = {RObjectType[name].value for name in ("VEC", "STR", "EXPR")}
+_BYTES_AN_OBJECT = 300
 
 
-def parse(file: BinaryIO, allowance: Allowance) -> "Value":
+def parse(file: IO[bytes], size: int, allowance: Allowance) -> "Value":
     """Return the value that ``saveRDS`` wrote."""
     unpack = _UNPACKERS.get(file.read(2), lambda plain: plain)
     file.seek(0)
@@ -36,29 +39,50 @@ def parse(file: BinaryIO, allowance: Allowance) -> "Value":
     while block := stream.read(2**20):
         allowance.claim(len(block))
     stream.seek(2)
-    parser = _Parser(stream.read(), allowance)
+    parser = _Parser(stream.read(), allowance, 100_000 + 4 * size)
     root = parser.parse_all()
     parser.check_complete()
     return Value(root.object, root.extra.encoding or "utf-8")
 
 
 class _Parser(ParserXDR):  # type: ignore[misc]
-    """Adds raw vectors, which hold in-bag counts, and a limit on compact sequences."""
+    """Adds raw vectors, which hold in-bag counts, and limits on depth, count and memory."""
 
-    def __init__(self, data: bytes, allowance: Allowance) -> None:
+    def __init__(self, data: bytes, allowance: Allowance, max_objects: int) -> None:
         super().__init__(data, expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
-        self._data, self._allowance = data, allowance
+        self._data, self._allowance, self._max_objects = data, allowance, max_objects
+        self._depth = self._n_objects = 0
 
     def parse_int(self) -> int:
         return int(_INTEGER.unpack(self.file.read(4))[0])
 
-    def parse_R_object(self, references: Any = None, *others: Any, **options: Any) -> Any:
-        if self._data[self.file.tell() + 3] != RObjectType.RAW.value or options.get("info_int"):
-            return super().parse_R_object(references, *others, **options)
-        info = parse_r_object_info(self.parse_int())
-        value = np.frombuffer(self.file.read(self.parse_int()), np.uint8)
-        attributes = self.parse_R_object(references) if info.attributes else None
-        return RObject(info, value, attributes, None, None)
+    def parse_R_object(self, references: Any = None, code: Any = None, info_int: Any = None) -> Any:
+        start = self.file.tell()
+        kind = None if info_int else self._data[start + 3]
+        self._count(_INTEGER.unpack_from(self._data, start + 4)[0] if kind in _LISTS else 0)
+        self._depth += 1
+        if kind == RObjectType.RAW.value:
+            info = parse_r_object_info(self.parse_int())
+            value = np.frombuffer(self.file.read(self.parse_int()), np.uint8)
+            attributes = self.parse_R_object(references) if info.attributes else None
+            item = RObject(info, value, attributes, None, None)
+        else:
+            # Passing on *args would recurse on the C stack, which this depth can overflow.
+            item = super().parse_R_object(references, code, info_int)
+        self._depth -= 1
+        return item
+
+    def _count(self, n_items: int) -> None:
+        """Count an object, and see ahead whether its items can stay within the limit."""
+        self._n_objects += 1
+        self._allowance.claim(_BYTES_AN_OBJECT)
+        if self._depth >= MAX_RDS_DEPTH:
+            raise ModelFileError(f"Its values are nested more than {MAX_RDS_DEPTH:,} deep.")
+        if self._n_objects + n_items > self._max_objects:
+            raise ModelFileError(
+                f"It has more than {self._max_objects:,} objects, the limit for its size. "
+                "If it is a model, save it with compress = FALSE."
+            )
 
     def expand_altrep_to_object(self, info: Any, state: Any) -> Any:
         if state.info.type is RObjectType.REAL:

@@ -10,7 +10,6 @@ from ...arrays import Columns, Floats
 from ...design import Design, Predictor
 from ...io.consistency import check_forest, check_pruned
 from ...io.errors import Allowance, require
-from ...io.schema import TUNING
 from ...options import tune_control
 from ...records.marginals import Marginal
 from ...records.pruned import (
@@ -151,7 +150,7 @@ def _tuning(tune: Value) -> Tuning:
             name: settings[name].scalar()
             if name == "share_candidates"
             else settings[name].integer()
-            for name in TUNING.fields["settings"].fields
+            for name in ("n_try_split_points", "share_candidates", "min_leaf_rows", "n_splits")
         },
         control=tune_control(
             ladder=table_of(control["ladder"]),

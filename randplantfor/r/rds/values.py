@@ -5,6 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ...design.limits import MAX_PREDICTORS
+
+#: How deep R's values may be nested. A formula goes two levels deeper with each of its terms.
+MAX_RDS_DEPTH = 2 * MAX_PREDICTORS + 1000
+
 
 @dataclass(frozen=True)
 class Symbol:

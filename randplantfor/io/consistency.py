@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ..arrays import Columns, Floats
+from .. import _core
+from ..arrays import Floats
 from ..design import Training
 from ..options import RULES
 from ..records.box_sums import BoxSums, Cuts
@@ -73,22 +74,9 @@ def check_pruned(model: PrunedModel) -> PrunedModel:
 
 def claim_leaves(history: History, allowance: Allowance) -> None:
     """Claim the memory of a history's leaves, each of which is as wide as the widest tree."""
-    per_predictor = 8 * (2 * len(history.splits) + len(history.roots))
-    if per_predictor * len(history.cuts) <= allowance.left // 2:
-        return
-    # With many predictors, only replaying the splits tells how wide that is.
-    width = 0
-    for start, stop in pairwise(history.offsets.tolist()):
-        trees: list[Columns] = [()]
-        for slot, k in history.splits[start:stop, 1:3].tolist():
-            own = trees[slot]
-            if k in own:
-                trees += [own] * (1 if history.delete_leaves else 2)
-                continue
-            trees += [(*own, k)] * 2
-            if len(own) == width:
-                width += 1
-                allowance.claim(per_predictor)
+    arrays = history.offsets, history.splits, history.steps, history.roots
+    width = _core.lineage(*arrays, history.delete_leaves)[2].max(initial=0)
+    allowance.claim(8 * int(width) * (2 * len(history.splits) + len(history.roots)))
 
 
 def _ascends(values: Floats) -> bool:

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeAlias, TypeVar
@@ -90,7 +90,9 @@ class Run:
         self.phase(name)
         inner = Run(max(1, self.nthreads // n_workers))
         calls = (joblib.delayed(fit)(job, inner) for job in jobs)
-        for done, result in enumerate(joblib.Parallel(return_as="generator")(calls), 1):
+        streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+        results = joblib.Parallel(return_as="generator" if streams else "list")(calls)
+        for done, result in enumerate(results, 1):
             self.tick(done / len(jobs))
             yield result
 
@@ -102,8 +104,8 @@ def running(nthreads: int | None, progress: bool | None = None) -> Iterator[Run]
     By default there is one on a terminal and in a notebook, once two seconds have passed.
     """
     count = thread_count(nthreads)
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    if not (watched if progress is None else checks.flag("progress", progress)):
+    wanted = _is_watched() if progress is None else checks.flag("progress", progress)
+    if not wanted or sys.stderr is None:
         yield Run(count)
         return
     from tqdm import tqdm
@@ -118,6 +120,13 @@ def running(nthreads: int | None, progress: bool | None = None) -> Iterator[Run]
         bar_format=layout,
     ) as bar:
         yield Run(count, bar)
+
+
+def _is_watched() -> bool:
+    # A program may have closed the stream, or put a logger in its place.
+    with suppress(AttributeError, ValueError):
+        return "ipykernel" in sys.modules or sys.stderr.isatty()
+    return False
 
 
 class _SerialBlas:

@@ -1,7 +1,10 @@
 import _thread
 import signal
+import sys
 import threading
+from types import SimpleNamespace
 
+import joblib
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -38,3 +41,20 @@ def test_a_fit_leaves_the_blas_threads_as_they_were():
         before = threadpool_info()
         rpf("y ~ .", mixed(), n_families=10, n_splits=5)
         assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("progress", [None, True])
+@pytest.mark.parametrize("stream", [None, SimpleNamespace(write=len, flush=int)])
+def test_any_object_may_stand_in_for_stderr(monkeypatch, stream, progress):
+    settings = {"n_families": 10, "n_splits": 5, "seed": 1}
+    expected = rpf("y ~ .", mixed(), **settings).predict(mixed())
+    monkeypatch.setattr(sys, "stderr", stream)
+    assert rpf("y ~ .", mixed(), progress=progress, **settings).predict(mixed()).equals(expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_tuning_runs_on_a_backend_that_returns_all_results_at_once():
+    settings = {"n_families": 10, "n_splits": 5, "seed": 1, "tune": True}
+    expected = rpf("y ~ .", mixed(), **settings).predict(mixed())
+    with joblib.parallel_config("multiprocessing", n_jobs=2):
+        assert rpf("y ~ .", mixed(), **settings).predict(mixed()).equals(expected)

@@ -58,16 +58,21 @@ class Column:
         return self.values < 0 if self.is_factor else np.asarray(pd.isna(self.values))
 
 
-def read_column(name: str, values: Any) -> Column:
-    """Read a list, an array or any library's series."""
+def read_column(name: str, values: Any, as_levels: bool = False) -> Column:
+    """Read a list, an array or any library's series.
+
+    `as_levels` takes Python objects of any type as the categories of a factor would be taken.
+    """
+    if isinstance(values, list | tuple | range):
+        values = np.array(values, dtype=object)
     if isinstance(values, pd.Series | pd.Index):
         values = values.values if isinstance(values.dtype, np.dtype) else values.array
+    if as_levels and type(values) is np.ndarray and values.dtype == object and values.ndim == 1:
+        return _from_levels(name, values)
     if isinstance(values, np.ndarray):
         return _from_numpy(name, values)
     if isinstance(values, pd.api.extensions.ExtensionArray):
         return _from_pandas(name, values)
-    if isinstance(values, list | tuple | range):
-        return _from_numpy(name, np.array(values, dtype=object))
 
     import narwhals as nw
 
@@ -168,7 +173,10 @@ def _from_narwhals(name: str, series: Any) -> Column:
     import narwhals as nw
 
     dtype = series.dtype
-    if dtype == nw.Categorical and series.implementation.is_pyarrow():
+    if series.implementation.is_pandas():
+        return read_column(name, series.to_native())
+    # Arrow holds pandas' periods and intervals as types of its own.
+    if dtype in (nw.Categorical, nw.Unknown) and series.implementation.is_pyarrow():
         return read_column(name, series.to_native().to_pandas())
     if dtype == nw.Enum:
         codes = series.to_native().to_physical().cast(int).fill_null(-1).to_numpy()
@@ -179,7 +187,7 @@ def _from_narwhals(name: str, series: Any) -> Column:
         return replace(text, kind="category") if text.labels else text
     if dtype.is_nested():
         raise _unsupported(name, str(dtype))
-    if dtype == nw.Int128 or dtype == nw.UInt128:
+    if dtype in (nw.Int128, nw.UInt128, nw.Time):
         return read_column(name, series.to_list())
     if (dtype.is_integer() or dtype == nw.Boolean) and series.null_count():
         filled = series.fill_null(False if dtype == nw.Boolean else 0)
@@ -203,6 +211,14 @@ def _from_text(name: str, values: Any) -> Column:
     return Column(name, "text", codes, labels=tuple(map(str.__str__, distinct.tolist())))
 
 
+def _from_levels(name: str, values: NDArray[Any], sort: bool = False) -> Column:
+    try:
+        codes, distinct = pd.factorize(values, sort=sort)
+    except TypeError:
+        raise _unsupported(name, "list, set or dictionary") from None
+    return Column(name, "category", codes, labels=plain_labels(name, distinct), declared=sort)
+
+
 def _from_objects(name: str, values: NDArray[Any]) -> Column:
     if pd.api.types.infer_dtype(values, skipna=True) == "string":
         return _from_text(name, values)
@@ -224,6 +240,16 @@ def _from_objects(name: str, values: NDArray[Any]) -> Column:
         return _from_datetimes(name, values, present)
     if kinds == {"duration"}:
         return _from_numpy(name, pd.TimedeltaIndex(values).to_numpy())
+    if kinds == {"time"}:
+        clock = [
+            None if gap else v.replace(tzinfo=None).isoformat()
+            for v, gap in zip(values, missing, strict=True)
+        ]
+        return _from_numpy(name, pd.TimedeltaIndex(clock).to_numpy())
+    if kinds == {"period"}:
+        return _from_pandas(name, pd.PeriodIndex(np.where(missing, None, values)).array)
+    if kinds == {"interval"}:
+        return _from_levels(name, values, sort=True)
     if kinds == {"boolean"}:
         return Column(name, "boolean", np.where(missing, False, values).astype(bool), missing)
     if kinds <= {"number", "boolean"}:
@@ -247,6 +273,9 @@ def _object_kind(cls: type) -> str | None:
         ("duration", datetime.timedelta | np.timedelta64),
         ("number", numbers.Real | decimal.Decimal),
         ("datetime", datetime.date | np.datetime64),
+        ("time", datetime.time),
+        ("period", pd.Period),
+        ("interval", pd.Interval),
     ):
         if issubclass(cls, bases):
             return kind
@@ -266,5 +295,5 @@ def _from_datetimes(name: str, values: NDArray[Any], present: NDArray[Any]) -> C
 def _unsupported(name: str, what: str) -> TypeError:
     return TypeError(
         f"Column {name!r} holds values of type {what}. Each value of this argument must be a "
-        "string, a number, a boolean, a date, a date with a time, or a duration."
+        "string, a number, a boolean, a date, a time, a duration or a category."
     )

@@ -143,7 +143,7 @@ class Design:
             if absent and not absent.isdisjoint(predictor.columns):
                 x[:, j], nan_is_unknown[j] = np.nan, True
             else:
-                x[:, j] = predictor.code(read_term(predictor.name, predictor.term, table))
+                x[:, j] = predictor.code(predictor.read(table))
         index = pd.RangeIndex(len(x)) if table.index is None else table.index
         index = index if table.kept is None or table.index is None else index[table.kept]
         shift = None if offset is False else self._offset_of(table, offset)
@@ -167,7 +167,7 @@ class Design:
         faults = []
         for j in np.flatnonzero(refused)[:10]:
             predictor = self.predictors[j]
-            column = read_term(predictor.name, predictor.term, table)
+            column = predictor.read(table)
             faults.append(predictor.describe_unknown(column, x[:, j]))
         if faults:
             raise ValueError(

@@ -1,6 +1,7 @@
 """A column seen as a factor: its levels in their given order, and each row's level."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,10 @@ from numpy.typing import NDArray
 
 from .collation import collation_key
 from .columns import Column, Label, plain_labels
+
+_INTERVAL = re.compile(r"([(\[])([-+.\w]+), ([-+.\w]+)([)\]])")
+# A time, or a period by its start, as pandas or NumPy prints it.
+_TIME = re.compile(r"(\d{4}(?:Q\d|-\d\d(?:-\d\d(?:[T ][-+:.\dZ]+)?)?))(?:/[-\d]+)?")
 
 
 def as_factor(column: Column) -> Column:
@@ -56,6 +61,18 @@ def some_rows(column: Column, rows: NDArray[np.bool_]) -> Column:
         return column
     column = without_unused(column)
     return column if column.labels else Column(column.name, "number", column.values * np.nan)
+
+
+def meaning(label: Label | None) -> Hashable:
+    """Return what an interval or a time stands for, whose text depends on its container."""
+    try:
+        if isinstance(label, str) and (found := _INTERVAL.fullmatch(label)):
+            return found[1], float(found[2]), float(found[3]), found[4]
+        if isinstance(label, str) and (found := _TIME.fullmatch(label)):
+            return pd.Timestamp(found[1])
+    except ValueError:
+        pass
+    return label
 
 
 def look_up(factor: Column, codes: Mapping[Label | None, int]) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """A frame, array or dictionary of any library, seen as named columns."""
 
 import copy
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -12,9 +13,10 @@ from ..arrays import Mask
 from ..messages import counted, listing, suggestion
 from .columns import Column, read_column
 from .factors import some_rows
-from .limits import MAX_ROWS, check_limit
+from .limits import MAX_ROWS, MAX_SPARSE_CELLS, check_limit
 
 _FEW_ROWS, _FEW_COLUMNS = 20, 4
+_STORED_INDEX = re.compile(r"__index_level_\d+__")
 
 
 class Table:
@@ -65,9 +67,9 @@ class Table:
                     f"The column name {listing(repeated)} is repeated. Give each column its own."
                 )
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str, as_levels: bool = False) -> Column:
         """Read a column whose name has passed `require`."""
-        return self.shown(read_column(name, self._fetch(self._labels[name])))
+        return self.shown(read_column(name, self._fetch(self._labels[name]), as_levels))
 
     def shown(self, column: Column) -> Column:
         """Reduce a column of all the caller's rows to those of the table."""
@@ -88,28 +90,49 @@ def read_table(data: Any, array_names: Sequence[str] | None = None, numeric: boo
     if isinstance(data, Table):
         return data
     if isinstance(data, pd.DataFrame):
-        if data.columns.nlevels > 1:
-            raise ValueError("The columns have several levels of labels. Give each a single name.")
         return _from_pandas(data, numeric)
-    # Before dictionaries, which one sparse format is too.
-    if hasattr(data, "toarray"):
-        raise TypeError("Sparse data are not supported. Call the matrix's toarray() first.")
-    if isinstance(data, Mapping):
-        return _from_mapping(data)
-    if isinstance(data, list | tuple):
-        if data and all(isinstance(row, Mapping) for row in data):
-            return read_table(pd.DataFrame(list(data), dtype=object))
-        return _from_array(np.array(data, dtype=object), array_names)
     if isinstance(data, np.ndarray):
         return _from_array(data, array_names)
+    if isinstance(data, pd.Series):
+        return _from_series(data, array_names)
+    # Before dictionaries, which one sparse format is too.
+    if hasattr(data, "toarray"):
+        cells = int(np.prod(data.shape, dtype=np.int64))
+        check_limit(cells, MAX_SPARSE_CELLS, "The sparse matrix", "cells", "Leave factors as text.")
+        return _from_array(data.toarray(order="F"), array_names)
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if isinstance(data, Sequence) and _is_record(data):
+        return _from_records([data])
+    if isinstance(data, list | tuple):
+        if data and all(map(_is_record, data)):
+            return _from_records(data)
+        return _from_array(np.array(data, dtype=object), array_names)
+    return _from_other_library(data, array_names)
 
+
+def _from_other_library(data: Any, array_names: Sequence[str] | None) -> Table:
     import narwhals as nw
 
+    if isinstance(data, nw.DataFrame):
+        return read_table(data.to_native(), array_names)
     frame = nw.from_native(data, pass_through=True)
-    if isinstance(frame, nw.DataFrame):
-        return Table(frame.columns, frame.get_column, len(frame))
+    pyarrow = nw.dependencies.get_pyarrow()
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("The data are a lazy frame. Call its collect() first.")
+    if pyarrow and isinstance(data, pyarrow.RecordBatch):
+        return read_table(pyarrow.table(data))
+    if isinstance(frame, nw.DataFrame):
+        # What was the index of a pandas frame is stored among the columns.
+        notes = getattr(data.schema, "pandas_metadata", None) if hasattr(data, "schema") else None
+        stored = [name for name in frame.columns if name in (notes or {}).get("index_columns", ())]
+        index = data.select(stored).to_pandas().index if stored else None
+        labels = [
+            k for k in frame.columns if k not in stored and not _STORED_INDEX.fullmatch(str(k))
+        ]
+        return Table(labels, frame.get_column, len(frame), index)
+    if (labels := getattr(data, "column_names", getattr(data, "columns", None))) is not None:
+        return _from_mapping({label: data[label] for label in labels})
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data), array_names)
     raise TypeError(
@@ -144,6 +167,8 @@ def read_vector(values: Any, table: Table, role: str = "y") -> Column:
 
 
 def _name(label: Any) -> str:
+    if isinstance(label, tuple):
+        return "_".join(filter(None, map(_name, label)))
     return "" if pd.api.types.is_scalar(label) and pd.isna(label) else str(label)
 
 
@@ -157,7 +182,7 @@ def _from_pandas(frame: pd.DataFrame, numeric: bool) -> Table:
         and frame.columns.is_unique
     ):
         types = frame.dtypes.tolist()
-        if all(isinstance(own, np.dtype) and own.kind in "fiub" for own in types):
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in types):
             columns = map(np.ndarray.astype, frame.to_numpy(object).T, types)
             fetch = dict(zip(labels, columns, strict=True)).__getitem__
             return Table(labels, fetch, len(frame), frame.index)
@@ -183,6 +208,32 @@ def _from_array(array: Any, names: Sequence[str] | None) -> Table:
         )
     positions = {name: j for j, name in enumerate(names)}
     return Table(names, lambda name: array[:, positions[name]], n_rows)
+
+
+def _from_series(series: "pd.Series[Any]", names: Sequence[str] | None) -> Table:
+    """Take a series as one row if its labels name the model's columns, or else as a column."""
+    if names is None:
+        return _from_pandas(series.to_frame(_name(series.name) or "x1"), False)
+    if len(names) == 1 and series.name is not None and _name(series.name) == names[0]:
+        return _from_pandas(series.to_frame(), False)
+    if len(names) == 1 and series.name is None and names[0] not in series.index:
+        return _from_pandas(series.to_frame(names[0]), False)
+    return _from_records([series], pd.Index([0 if series.name is None else series.name]))
+
+
+def _is_record(row: Any) -> bool:
+    """Tell a row that names its values: a dictionary, a named tuple, a database's row."""
+    return hasattr(row, "_asdict") or (hasattr(row, "keys") and not hasattr(row, "columns"))
+
+
+def _from_records(rows: Sequence[Any], index: "pd.Index[Any] | None" = None) -> Table:
+    records = [row._asdict() if hasattr(row, "_asdict") else dict(row) for row in rows]
+
+    def fetch(label: Any) -> Any:
+        return np.fromiter((record.get(label) for record in records), object, len(records))
+
+    labels = dict.fromkeys(label for record in records for label in record)
+    return Table(labels, fetch, len(records), index)
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Table:

@@ -2,6 +2,8 @@
 
 MAX_ROWS = 2**31 - 1
 MAX_PREDICTORS = 10_000
+# Sparse data are made dense, at 8 bytes a cell.
+MAX_SPARSE_CELLS = 250_000_000
 MAX_LEVELS = 100_000
 MAX_CLASSES = 100
 MAX_FORMULA_LENGTH = 250_000

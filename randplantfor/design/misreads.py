@@ -1,4 +1,4 @@
-"""Text columns that a file reader should have made numbers, dates or cleaner labels of."""
+"""Columns that a file reader should have made an index, numbers, dates or cleaner labels of."""
 
 import re
 
@@ -23,6 +23,16 @@ _DATE = re.compile(
 _MISSING_MARKS = {"", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "nan", "null"}
 # Up to this many distinct numbers or dates may well be meant as labels.
 _MOST_LABELS = 30
+
+
+def check_name(name: str) -> None:
+    """Refuse a predictor that pandas named because the file did not."""
+    if re.match(r"Unnamed: \d+", name):
+        raise ValueError(
+            f"Column {name!r} had no name in its file. If it only numbers the rows, drop it or "
+            "read the file with index_col=0. If lines stand above the header, use skiprows=. "
+            "Otherwise rename it."
+        )
 
 
 def check_text(column: Column) -> None:

@@ -1,5 +1,6 @@
 """One column of the fit: how its values become numbers, and back."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_args
@@ -11,9 +12,10 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from ..messages import counted, listing
 from .columns import Column, Label, is_zone, read_column
-from .factors import as_factor, in_given_order, labels_at, look_up
+from .factors import as_factor, in_given_order, labels_at, look_up, meaning
+from .frames import Table
 from .limits import MAX_LEVELS, check_limit
-from .misreads import check_text
+from .misreads import check_name, check_text
 from .quantities import Kind, choose_origin, from_numbers, kind_of, to_numbers
 from .terms import Term, raw_columns
 
@@ -95,7 +97,7 @@ class Predictor:
         ValueError
             For a value of the wrong type, or one that training never saw.
         """
-        column = read_column(self.name, values)
+        column = read_column(self.name, values, self.kind == "factor")
         numbers = np.array(self.code(column))
         if self.nan_is_unknown and np.isnan(numbers).any():
             raise ValueError(self.describe_unknown(column, numbers))
@@ -135,12 +137,22 @@ class Predictor:
         """Whether NaN from `code` stands for a value that training never saw."""
         return self.kind == "factor" or not self.has_missing
 
+    def read(self, table: Table) -> Column:
+        """Read or compute the predictor for the rows of a table."""
+        if self.term is None:
+            return table.column(self.name, as_levels=self.kind == "factor")
+        return self.term.read(self.name, table)
+
     def code(self, column: Column) -> Floats:
         """Code a column, with NaN for missing numbers and for unseen levels."""
         if self.kind != "factor":
             return to_numbers(column, self.kind, self.zone, self.origin)
         factor = as_factor(column)
-        codes = look_up(factor, self._codes)
+        known = self._codes
+        if others := [label for label in factor.labels if label not in known]:
+            alike = {label: self._codes_by_meaning.get(meaning(label)) for label in others}
+            known = known | {label: code for label, code in alike.items() if code}
+        codes = look_up(factor, known)
         if factor.labels and self._label_types and self._label_types.isdisjoint(_types(factor)):
             found = [label for label in labels_at(factor, np.isnan(codes)) if label is not None]
             if found:
@@ -168,12 +180,17 @@ class Predictor:
         return {level: i + 1 for i, level in enumerate(self.levels) if level not in unused}
 
     @cached_property
+    def _codes_by_meaning(self) -> dict[Hashable, int]:
+        return {meaning(level): code for level, code in self._codes.items()}
+
+    @cached_property
     def _label_types(self) -> set[bool]:
         return {isinstance(level, str) for level in self.levels if level is not None}
 
 
 def learn_predictor(column: Column, term: Term | None, out: Floats) -> Predictor:
     """Describe a training column and code it into `out`, a factor in its given order."""
+    check_name(column.name)
     kind = kind_of(column)
     if kind == "factor":
         return _learn_factor(column, term, out)

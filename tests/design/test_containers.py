@@ -6,6 +6,7 @@ import enum
 import subprocess
 import sys
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -52,6 +53,11 @@ CONTAINERS = {
     "arrow chunks": lambda c: pa.concat_tables([pa.table(c)[:2], pa.table(c)[2:]]),
     "arrow arrays": lambda c: {name: pa.array(values) for name, values in c.items()},
     "arrow dictionary": lambda c: pa.table(c | {"größe": pa.array(c["größe"]).dictionary_encode()}),
+    "arrow batch": pa.record_batch,
+    "arrow with an index": lambda c: pa.Table.from_pandas(pd.DataFrame(c, index=[4, 2, 9, 0, 1])),
+    "polars with an index": lambda c: pl.DataFrame(c | {"__index_level_0__": [4, 2, 9, 0, 1]}),
+    "narwhals": lambda c: nw.from_native(pd.DataFrame(c).astype({"größe": "category"})),
+    "series": lambda c: [row for _, row in pd.DataFrame(c).iterrows()],
     "polars": pl.DataFrame,
     "polars categorical": lambda c: pl.DataFrame(c).cast({"größe": pl.Categorical}),
     "polars enum": lambda c: pl.DataFrame(c).cast({"größe": pl.Enum(["a", "b", "c"])}),
@@ -198,10 +204,10 @@ def test_a_reordered_index_is_refused(index):
     [
         (np.arange(5), ValueError, "Reshape your data"),
         (np.ones((5, 1), complex), ValueError, "Complex"),
-        (scipy.sparse.eye(5), TypeError, "Sparse"),
+        (scipy.sparse.eye(10**5), ValueError, "cells, but the limit"),
         (pl.LazyFrame({"x": Y}), TypeError, "collect"),
         (pl.DataFrame({"x": [[1]] * 5}), TypeError, "'x' holds values of type"),
-        ({"x": [dt.time(1)] * 5}, TypeError, "'x' holds values of type time"),
+        ({"x": [b"a"] * 5}, TypeError, "'x' holds values of type bytes"),
         ({"x": [1, 2, "n/a", 4, 5]}, ValueError, "'x' mixes.*'n/a'"),
         ({"a": Y, "b": Y[1:]}, ValueError, "'a' has 5, 'b' has 4"),
         ({"x": Y[1:]}, ValueError, "y has 5 values.*4 rows"),
@@ -210,7 +216,7 @@ def test_a_reordered_index_is_refused(index):
         ({None: Y}, ValueError, "empty name"),
         ({1: Y, "1": Y}, ValueError, "'1' is repeated"),
         (pd.DataFrame(np.ones((5, 2)), columns=["a", "a"]), ValueError, "'a' is repeated"),
-        (pd.DataFrame({("a", "b"): Y}), ValueError, "several levels"),
+        ({"Unnamed: 0": Y}, ValueError, "index_col=0"),
         (np.ones((5, 0)), ValueError, "no predictors"),
         (np.ones((0, 2)), ValueError, "no rows"),
         (np.broadcast_to(0.0, (5, 10_001)), ValueError, "10,001 predictors.*10,000"),

@@ -5,9 +5,17 @@ import pkgutil
 # In a checkout this folder hides the installed package, which has the compiled core.
 __path__ = pkgutil.extend_path(__path__, __name__)
 
-from .api import prune_components, rpf
+from .api import (
+    is_purified,
+    load,
+    predict,
+    predict_components,
+    prune_components,
+    purify,
+    read_rds,
+    rpf,
+)
 from .fitting.path import oob_path_checkpoints
-from .generics import is_purified, predict, predict_components, purify
 from .inference.confirm.procedure import confirm_interactions
 from .inference.stability import Stability, stability
 from .interpretation import (
@@ -22,13 +30,12 @@ from .interpretation import (
     shap_values,
 )
 from .interpretation.boxes import rpf_boxes
-from .io import ModelFileError, load
-from .options import greediness_ladder, tune_control
+from .interpretation.prediction import Components
+from .io import ModelFileError
+from .models import Forest, PrunedModel
 from .plots import plot
-from .r.rds.exchange import read_rds, write_rds
-from .records.forest import Forest
-from .records.model import Components
-from .records.pruned import PrunedModel
+from .r.rds.exchange import write_rds
+from .records.tuning import greediness_ladder, tune_control
 from .rng import RRandom
 
 __all__ = [

@@ -1,24 +1,26 @@
-"""The two calls that fit: `rpf` and `prune_components`."""
+"""The functions that make models, and R's generic functions on them."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, overload
 
 import numpy as np
+import pandas as pd
 
-from . import checks
-from .design import prepare
-from .fitting import arguments
-from .fitting.folds import make_folds
-from .fitting.grow import grow
-from .fitting.prune import method_for
+from . import checks, io
+from .fitting.arguments import read_call
+from .fitting.chain import fit
+from .fitting.folds import numbered_folds
 from .fitting.prune import prune as prune_forest
-from .fitting.tune import tune as tune_forest
-from .interpretation.boxes import exported_families, forest_of
+from .interpretation.prediction import Components
 from .messages import warn
-from .options import RULES, THRESHOLDS, Params, PruneControl, TuneControl
-from .records.forest import Forest
-from .records.pruned import PrunedModel
+from .models import Forest, Model, PrunedModel, model_of
+from .r.rds import exchange
+from .records.fit import record_of
+from .records.pruned import forest_of
+from .records.recipe import RULES, THRESHOLDS
+from .records.tuning import TuneControl
 from .rng import RRandom, stream_of
 from .running import running
 
@@ -35,6 +37,7 @@ def rpf(
     *,
     formula: str | None = None,
     data: Any = None,
+    engine: str = "auto",
     max_interaction: int = 3,
     n_families: int | None = None,
     n_splits: int | None = None,
@@ -48,6 +51,7 @@ def rpf(
     interaction_constraints: Iterable[Iterable[str]] | None = None,
     loss: str | None = None,
     exact_step: bool = True,
+    level: bool = True,
     prune: bool | None = None,
     max_panels: float = 10,
     keep_forest: bool = False,
@@ -155,83 +159,19 @@ def rpf(
     >>> list(rpf(x, y, n_families=20, seed=1).beta.index)
     ['x1', 'x2:x3']
     """
-    if (formula is not None and x is not None) or (data is not None and y is not None):
-        raise TypeError("Pass either a formula and data, or x and y.")
-    x, y = x if formula is None else formula, y if data is None else data
-    if data is not None and not isinstance(x, str):
-        raise TypeError('data goes with a formula, such as "y ~ .". Otherwise pass x and y.')
-    renamed = {
-        "n_families": n_families,
-        "n_splits": n_splits,
-        "n_try_split_points": n_try_split_points,
-        "share_candidates": share_candidates,
-    }
-    given = arguments.with_current_names(rpf, renamed, former) | {"min_leaf_rows": min_leaf_rows}
-    split_structure = arguments.current_structure(split_structure)
-    deterministic = checks.flag("deterministic", deterministic)
-    prune = not deterministic if prune is None else checks.flag("prune", prune)
-    if prune and deterministic:
-        raise ValueError(
-            "prune=True chooses out of bag, which a deterministic forest cannot. Fit it with "
-            "prune=False, and cross-validate with prune_components()."
-        )
-    defaults = {
-        "n_families": 200,
-        "n_splits": 30 if deterministic else None,
-        "n_try_split_points": 3 if split_structure == "leaf" else 10,
-        "share_candidates": 0.1 if split_structure == "leaf" else 0.4,
-        "min_leaf_rows": 1,
-    }
-    control = PruneControl(max_panels=max_panels, keep_forest=keep_forest)
-    export_forest = checks.flag("export_forest", export_forest)
-    stream, first_seed = stream_of(seed)
-
-    training = prepare(x, y, keep_level_order=keep_level_order)
-    design = training.design
-    n_predictors = len(design.names)
-    order = min(checks.integer("max_interaction", max_interaction, 0) or n_predictors, n_predictors)
-    settings: dict[str, Any] = {k: defaults[k] if v is None else v for k, v in given.items()}
-    params = Params(
-        **settings,
-        loss=arguments.loss_for(design, loss),
-        max_interaction=order,
-        split_structure=split_structure,
-        max_candidates=max_candidates,
-        split_decay_rate=split_decay_rate,
-        delete_leaves=delete_leaves,
-        interaction_constraints=arguments.constraints_for(design, interaction_constraints, order),
-        exact_step=exact_step,
-        deterministic=deterministic,
-        exact_draw=exact_draw,
-        adaptive_tolerance=adaptive_tolerance,
-        keep_level_order=design.kept_order,
-        purify=purify,
-        nthreads=nthreads,
-        seed=first_seed,
-    )
-    checkpoints = arguments.checkpoints_for(params, oob_path)
-    del given["n_families"]
-    search = arguments.tuning_for(params, tune, prune, given)
-    if deterministic and params.n_families > 1:
-        warn("The families of a deterministic forest are all the same. Use n_families=1.")
-
+    arguments = dict(locals())
+    for name in ("x", "y", "formula", "data", "seed", "progress", "former"):
+        del arguments[name]
+    stream, arguments["seed"] = stream_of(seed)
+    training, recipe = read_call(x, y, formula, data, arguments | former)
     with running(nthreads, progress) as run:
-        if search is None:
-            forest, tuning = grow(training, params, stream, run, checkpoints), None
-        else:
-            forest, tuning = tune_forest(training, params, search, stream, run)
-        if forest.splits_oob is not None and forest.splits_oob.capped:
-            warn(
-                f"The out-of-bag error was still falling at {forest.splits_oob.stopped_at:,} "
-                "splits, where the search ends. A larger n_splits may predict better."
-            )
-        if export_forest and (keep_forest or not prune):
-            forest = replace(forest, forest=exported_families(forest))
-        if not prune:
-            return forest.purify() if params.purify else forest
-        folds = make_folds(len(training.y), stream)
-        model = prune_forest(forest, control, method_for(forest, None), folds, run)
-        return replace(model, tune=tuning)
+        record = fit(training, recipe, stream, run)
+    if record.splits_oob is not None and record.splits_oob.capped:
+        warn(
+            f"The out-of-bag error was still falling at {record.splits_oob.stopped_at:,} "
+            "splits, where the search ends. A larger n_splits may predict better."
+        )
+    return model_of(record)
 
 
 def prune_components(
@@ -287,15 +227,17 @@ def prune_components(
     """
     forest = forest_of(object)
     training = forest.require_training()
-    control = PruneControl(
+    recipe = forest.params.changed(
+        prune=True,
         max_panels=max_panels,
-        rule=rule,  # type: ignore[arg-type]
-        tau=tau,  # type: ignore[arg-type]
+        rule=rule,
+        tau=tau,
         select=select,
+        select_by=select_by,
+        folds=None if folds is None else checks.integer("folds", folds, 2, training.n_units),
+        given_folds=fold_id is not None,
         keep_forest=keep_forest,
     )
-    if select_by is not None:
-        checks.choice("select_by", select_by, ("oob", "cv"))
     if data is not None:
         design = forest.design
         same = np.array_equal(design.encode(data, "average").x, training.x, equal_nan=True)
@@ -304,8 +246,88 @@ def prune_components(
                 "data and y must be the forest's training rows, in the same order. "
                 "Leave them out to use the rows that the forest holds."
             )
-    method = method_for(forest, select_by)
-    parts = make_folds(len(training.y), seed, folds, fold_id) if control.has_choice else None
+    given = None if fold_id is None else numbered_folds(training, fold_id)
+    forest = replace(forest, params=recipe, training=replace(training, given_folds=given))
     shown = None if verbose is None else checks.flag("verbose", verbose)
     with running(forest.threads(nthreads), shown) as run:
-        return prune_forest(forest, control, method, parts, run)
+        return PrunedModel(prune_forest(forest, seed, run))
+
+
+def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Forest | PrunedModel:
+    """Open a model that ``model.save()`` wrote, in this or any earlier release.
+
+    No code from the file is run, and all of it is checked before it is used.
+
+    Parameters
+    ----------
+    path : str or path
+    max_bytes : int, optional
+        Refuse a file that unpacks to more. By default 256 MiB plus 100 times the file's size.
+
+    Returns
+    -------
+    Forest or PrunedModel
+
+    Raises
+    ------
+    randplantfor.io.ModelFileError
+        A `ValueError`, if the file is truncated, altered, oversized, too new or not a model.
+    OSError
+        If there is no such file, or it may not be read.
+    """
+    return model_of(io.load(path, max_bytes=max_bytes))
+
+
+def read_rds(path: str | os.PathLike[str], *, max_bytes: int = 2**31) -> Forest | PrunedModel:
+    """Open a model that R saved with ``saveRDS(rpf_marshal(fit), path)``.
+
+    This needs the extra ``rds``, but not R. No code from the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+    max_bytes : int, default 2 GiB
+        Refuse a file that unpacks to more.
+
+    Returns
+    -------
+    Forest or PrunedModel
+        A forest has components only if R was given ``include_data = TRUE``.
+
+    Raises
+    ------
+    randplantfor.io.ModelFileError
+        A `ValueError`, if the file is damaged or oversized, holds no model, or holds one that
+        needs R to predict, such as one with a recipe.
+    OSError
+        If there is no such file, or it may not be read.
+    """
+    return model_of(exchange.read_rds(path, max_bytes=max_bytes))
+
+
+def predict(object: Model, new_data: Any, type: str | None = None, **options: Any) -> pd.DataFrame:
+    """Predict the outcome. See `Model.predict` for the arguments."""
+    return _model(object).predict(new_data, type, **options)
+
+
+def predict_components(object: Model, new_data: Any, **options: Any) -> Components:
+    """Take the prediction apart. See `Model.predict_components` for the arguments."""
+    return _model(object).predict_components(new_data, **options)
+
+
+def purify(x: Model, **options: Any) -> Forest:
+    """Purify a forest, or the one that a pruned model kept, in place. See `Forest.purify`."""
+    model = _model(x)
+    return (model.fit if isinstance(model, PrunedModel) else model).purify(**options)
+
+
+def is_purified(x: Model) -> bool:
+    """Return whether a model consists of components: a purified forest, or a pruned model."""
+    model = _model(x)
+    return isinstance(model, PrunedModel) or model.is_purified()
+
+
+def _model(model: Any) -> Forest | PrunedModel:
+    """Return a model, or that of a fitted estimator."""
+    model = getattr(model, "model_", model)
+    return model if isinstance(model, Forest | PrunedModel) else model_of(record_of(model))

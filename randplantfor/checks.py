@@ -33,6 +33,11 @@ def number(name: str, value: Any, wanted: str, holds: Callable[[float], bool]) -
     return float(value)
 
 
+def share(name: str, value: Any) -> float:
+    """Accept a number above 0 and at most 1."""
+    return number(name, value, "a number above 0 and at most 1", lambda x: 0 < x <= 1)
+
+
 def flag(name: str, value: Any) -> bool:
     """Accept True or False, and nothing that merely converts to one."""
     if not isinstance(value, bool | np.bool_):

@@ -1,19 +1,20 @@
 """Rows as evidence: how they are averaged, how sure an average is, and how they are divided."""
 
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, Mask
+from ..arrays import Floats, Frozen, Ints, Mask
 from ..rng import RRandom
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Observations:
+class Observations(Frozen):
     """The outcomes of some rows, with what makes rows count unequally or not alone.
 
     A *unit* is a group, or without groups a row. Units are independent of each other.
@@ -28,31 +29,22 @@ class Observations:
         A known part of each row's score.
     groups : ndarray of int32, shape (n,), or None
         Equal numbers, of at least 0, for rows that belong together.
+    given_folds : ndarray of int32, shape (n,), or None
+        The user's own folds, from 0, which `folds` then returns.
     """
 
     y: Floats
     weights: Floats | None = None
     offset: Floats | None = None
     groups: Ints | None = None
-
-    def __post_init__(self) -> None:
-        for array in vars(self).values():
-            if isinstance(array, np.ndarray):
-                array.flags.writeable = False
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Through the constructor, so that the arrays of a copy are read-only too.
-        type(self).__init__(self, **state)
+    given_folds: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: slice | NDArray[Any]) -> "Observations":
         """Return some rows, chosen by a slice, a mask or positions."""
-        columns = {field.name: getattr(self, field.name) for field in fields(Observations)}
+        columns: dict[str, Any] = self.fields_of(Observations) | {"weights": self.mass}
         return Observations(**{k: v[rows] for k, v in columns.items() if v is not None})
 
     @cached_property
@@ -72,9 +64,21 @@ class Observations:
         """The number of groups, or else of rows."""
         return len(self) if self.groups is None else int(self.units.max(initial=-1)) + 1
 
+    @property
+    def varies(self) -> bool:
+        """Whether there is anything to learn. If not, any splits differ only by rounding."""
+        return bool(np.ptp(self.y) or (self.offset is not None and np.ptp(self.offset)))
+
     def shifted(self, scores: Floats) -> Floats:
         """Add the offset to scores of the shape (.., rows, columns)."""
         return scores if self.offset is None else scores + self.offset[:, None]
+
+    def weighted(self, values: Floats) -> Floats:
+        """Multiply by the weights along the first axis, which holds the rows.
+
+        Over several `take`s of the same rows, sums of these add up, as if counting rows.
+        """
+        return values if self.weights is None else (values.T * self.weights).T
 
     def mean(self, values: NDArray[Any]) -> Any:
         """Average over the last axis, which holds the rows. The mean of no rows is NaN."""
@@ -84,23 +88,31 @@ class Observations:
 
     def standard_error(self, values: Floats) -> float:
         """Return the standard error of `mean(values)`, taken as 0 for fewer than two units."""
-        if self.n_units < 2:
-            return 0.0
-        if self.mass is not None or self.groups is not None:
+        if len(self) and (self.mass is not None or self.groups is not None):
             deviations = (values - self.mean(values)) * (1 if self.mass is None else self.mass)
-            values = np.bincount(self.units, deviations) * (self.n_units / len(self))
-        return float(values.std(ddof=1)) / math.sqrt(len(values))
+            return _standard_error(np.bincount(self.units, deviations) * (self.n_units / len(self)))
+        return _standard_error(values)
+
+    def standard_error_by_folds(self, values: Floats, folds: Sequence[slice | Mask]) -> float:
+        """Return R's standard error of `mean(values)`, from the spread of the folds' means."""
+        return _standard_error(np.array([self.take(rows).mean(values[rows]) for rows in folds]))
 
     def folds(self, count: int, stream: RRandom, as_r: bool = False) -> Ints:
         """Deal the units into `count` folds, and return each row's fold, from 0.
 
         R's way to shuffle takes a microsecond for each row, so it is used only `as_r`.
         """
+        if self.given_folds is not None:
+            return self.given_folds
         dealt = np.arange(self.n_units, dtype=np.int32) % count
         shuffled = stream.sample(dealt) if as_r else dealt[stream.permutation(self.n_units)]
         return np.asarray(shuffled[self.units], np.int32)
 
-    def subsample(self, share: float, stream: RRandom) -> Mask:
+    def subsample(self, share: float, seed: int) -> Mask:
         """Mark the rows of a share of the units, but at least one, drawn without replacement."""
-        is_drawn = stream.permutation(self.n_units) < max(1, round(share * self.n_units))
-        return is_drawn[self.units]
+        places = np.random.default_rng(seed).permutation(self.n_units)
+        return places[self.units] < max(1, round(share * self.n_units))
+
+
+def _standard_error(values: NDArray[Any]) -> float:
+    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else 0.0

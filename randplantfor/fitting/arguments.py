@@ -1,127 +1,122 @@
-"""The checks of `rpf`'s arguments that involve several of them, or the data."""
+"""Turns the arguments of a call into coded rows and a recipe that suits them."""
 
-import inspect
 import logging
-from collections.abc import Callable, Iterable
+from dataclasses import fields, replace
 from typing import Any
 
-import numpy as np
-
 from .. import checks
-from ..design import Design
+from ..design import Design, Training, prepare
 from ..messages import suggestion, warn
-from ..options import (
-    FORMER_ARGUMENTS,
-    FORMER_STRUCTURES,
-    MIN_OOB_FAMILIES,
-    Params,
-    TuneControl,
-    tune_control,
-)
-from .path import oob_path_checkpoints
+from ..records.fit import objective_of
+from ..records.recipe import MIN_OOB_FAMILIES, Recipe
+from .engines import settled
+from .former_names import with_current_names
 
 _log = logging.getLogger("randplantfor")
 
+_OF_DATA = ("weights", "offset", "groups", "keep_level_order")
+_OF_PRUNE_COMPONENTS = ("rule", "tau", "select", "select_by", "folds")
+_NOT_ARGUMENTS = ("safeguards", "given_folds", *_OF_PRUNE_COMPONENTS)
+_CHOSEN_BY_TUNING = ("n_splits", "n_try_split_points", "share_candidates", "min_leaf_rows")
 
-def with_current_names(
-    function: Callable[..., Any], given: dict[str, Any], others: dict[str, Any]
-) -> dict[str, Any]:
-    """Return the `given` arguments, None where absent, with those under former names moved in."""
-    current = dict(given)
-    for name, value in others.items():
-        if name not in FORMER_ARGUMENTS:
-            known = list(inspect.signature(function).parameters)[:-1]
-            raise TypeError(f"rpf() has no argument {name!r}. {suggestion(name, known)}")
-        new = FORMER_ARGUMENTS[name]
-        if current[new] is not None:
-            raise TypeError(f"{name} is the former name of {new}. Pass only {new}.")
-        warn(f"The argument {name} is now called {new}.", FutureWarning)
-        current[new] = value
-    return current
-
-
-def current_structure(name: Any) -> Any:
-    """Translate the former name of a split structure."""
-    if not isinstance(name, str) or name not in FORMER_STRUCTURES:
-        return name
-    warn(f'split_structure="{name}" is now called "{FORMER_STRUCTURES[name]}".', FutureWarning)
-    return FORMER_STRUCTURES[name]
+# What other packages call our arguments.
+_OURS_FOR_THEIRS = {
+    "loss": "family objective distribution criterion",
+    "weights": "sample_weight sample_weights weight case_weights var_weights freq_weights",
+    "offset": "exposure init_score base_margin offsets",
+    "groups": "group cluster clusters",
+    "monotone": "monotone_constraints monotonic_cst monotonic",
+    "seed": "random_state random_seed",
+    "nthreads": "n_jobs num_threads nthread",
+    "n_families": "n_estimators n_trees num_trees",
+    "learning_rate": "eta shrinkage",
+    "tweedie_power": "power var_power tweedie_variance_power",
+    "max_interaction": "max_depth interactions",
+}
 
 
-def loss_for(design: Design, loss: Any) -> Any:
-    """Return the loss, or the default for this outcome."""
-    if design.outcome.classes is not None:
-        return "logit" if loss is None else loss
-    if loss not in (None, "L2"):
-        raise ValueError(
-            f'The outcome {design.outcome.name!r} is numeric, so loss must be "L2", not {loss!r}. '
-            "For classification, make the outcome categorical."
-        )
-    return "L2"
+def read_call(
+    x: Any, y: Any, formula: str | None, data: Any, arguments: dict[str, Any]
+) -> tuple[Training, Recipe]:
+    """Check the data and the other `arguments` of `rpf`, but for its seed and progress bar."""
+    if (formula is not None and x is not None) or (data is not None and y is not None):
+        raise TypeError("Pass either a formula and data, or x and y.")
+    x, y = x if formula is None else formula, y if data is None else data
+    if data is not None and not isinstance(x, str):
+        raise TypeError('data goes with a formula, such as "y ~ .". Otherwise pass x and y.')
+    settings = with_current_names(arguments)
+    of_data = {name: settings.pop(name) for name in _OF_DATA if name in settings}
+    recipe = _recipe_from(settings)
+    training = prepare(x, y, **{k: v for k, v in of_data.items() if v is not None})
+    design, n_predictors = training.design, len(training.design.names)
+    objective = objective_of(recipe, design)
+    objective.check(training)
+    recipe = replace(
+        recipe,
+        safeguards=recipe.engine != "r",
+        loss=objective.loss,
+        max_interaction=min(recipe.max_interaction or n_predictors, n_predictors),
+        interaction_constraints=_constraints_for(design, recipe),
+        keep_level_order=design.kept_order,
+    )
+    recipe = settled(recipe, training)
+    _check_together(recipe, settings)
+    return training, recipe
 
 
-def constraints_for(
-    design: Design, constraints: Any, max_interaction: int
-) -> tuple[tuple[str, ...], ...] | None:
-    """Return each set of predictors by name, in the order of the fit's columns."""
-    if constraints is None:
+def _recipe_from(settings: dict[str, Any]) -> Recipe:
+    known = [setting.name for setting in fields(Recipe) if setting.name not in _NOT_ARGUMENTS]
+    for name in settings.keys() - known:
+        ours = [new for new, theirs in _OURS_FOR_THEIRS.items() if name in theirs.split()]
+        advice = f"Use {ours[0]}=." if ours else suggestion(name, [*known, *_OF_DATA])
+        if name == "exposure":
+            advice = "Use offset= with its logarithm, or offset(log(exposure)) in the formula."
+        if name in _OF_PRUNE_COMPONENTS:
+            advice = "Pass it to prune_components()."
+        raise TypeError(f"rpf() has no argument {name!r}. {advice}")
+    recipe = Recipe().changed(**settings)
+    if recipe.deterministic and settings.get("prune") is None:
+        return replace(recipe, prune=False)
+    return recipe
+
+
+def _constraints_for(design: Design, recipe: Recipe) -> tuple[tuple[str, ...], ...] | None:
+    """Return each set of predictors in the order of the fit's columns."""
+    if recipe.interaction_constraints is None:
         return None
-
-    def members(value: Any) -> list[Any]:
-        several = isinstance(value, Iterable) and not isinstance(value, str)
-        if not (items := list(value) if several else []):
-            raise ValueError(
-                "interaction_constraints must be a list of lists of predictor names, none of "
-                f'them empty, such as [["x1", "x2"], ["x3"]], not {constraints!r}.'
-            )
-        return items
-
-    groups = [members(group) for group in members(constraints)]
     try:
-        places = [sorted(set(map(design.position, group))) for group in groups]
+        sets = [
+            sorted(set(map(design.position, names))) for names in recipe.interaction_constraints
+        ]
     except ValueError as error:
         raise ValueError(f"interaction_constraints takes names. {error}") from None
-    if any(len(own) > max_interaction for own in places):
+    if 0 < recipe.max_interaction < max(map(len, sets)):
         _log.info("A constraint allows more predictors than max_interaction, which still holds.")
-    return tuple(tuple(design.names[k] for k in own) for own in places)
+    return tuple(tuple(design.names[k] for k in columns) for columns in sets)
 
 
-def checkpoints_for(params: Params, oob_path: Any) -> list[int]:
-    """Return the numbers of splits at which a forest of a given size takes its error."""
-    is_flag = isinstance(oob_path, bool | np.bool_)
-    if is_flag and not oob_path:
-        return []
-    if params.deterministic:
-        raise ValueError("A deterministic forest leaves no row out of bag, so it has no oob_path.")
-    if params.n_splits is None:
-        if not is_flag:
-            raise ValueError("oob_path can list checkpoints only if n_splits is given.")
-        return []
-    if is_flag:
-        return oob_path_checkpoints(params.n_splits)
-    most = params.n_splits
-    counts = checks.distinct("oob_path", oob_path, lambda name, x: checks.integer(name, x, 1, most))
-    if list(counts) != sorted(counts):
-        raise ValueError(f"The checkpoints in oob_path must increase, unlike {oob_path!r}.")
-    return list(counts)
-
-
-def tuning_for(params: Params, tune: Any, prune: bool, given: dict[str, Any]) -> TuneControl | None:
-    """Return what to search, if anything. `given` holds the settings that tuning would choose."""
-    if isinstance(tune, bool | np.bool_):
-        if not tune:
-            return None
-        tune = tune_control()
-    elif isinstance(tune, str) and tune == "quick":
-        tune = tune_control(search=(5, 7), min_leaf_rows=1, neighbours=False)
-    if not isinstance(tune, TuneControl):
-        raise ValueError(f'tune must be True, False, "quick" or a tune_control(), not {tune!r}.')
-    if params.deterministic or not prune or params.n_families < MIN_OOB_FAMILIES:
+def _check_together(recipe: Recipe, given: dict[str, Any]) -> None:
+    if recipe.deterministic and recipe.prune:
         raise ValueError(
-            "tune compares pruned models out of bag, so it needs prune=True, "
-            f"deterministic=False and n_families of at least {MIN_OOB_FAMILIES}."
+            "prune=True chooses out of bag, which a deterministic forest cannot. Fit it with "
+            "prune=False, and cross-validate with prune_components()."
         )
-    for name, value in given.items():
-        if value is not None:
-            raise ValueError(f"tune chooses {name}, so leave it out. See tune_control().")
-    return tune
+    if recipe.deterministic and recipe.oob_path:
+        raise ValueError("A deterministic forest leaves no row out of bag, so it has no oob_path.")
+    if isinstance(recipe.oob_path, tuple):
+        if recipe.n_splits is None:
+            raise ValueError("oob_path can list checkpoints only if n_splits is given.")
+        checks.integer("oob_path", recipe.oob_path[-1], 1, recipe.n_splits)
+    if recipe.tweedie_power != Recipe.tweedie_power and recipe.loss != "tweedie":
+        raise ValueError('tweedie_power goes with loss="tweedie".')
+    if recipe.tune is not None:
+        if not recipe.prune or recipe.n_families < MIN_OOB_FAMILIES:
+            raise ValueError(
+                "tune compares pruned models out of bag, so it needs prune=True, "
+                f"deterministic=False and n_families of at least {MIN_OOB_FAMILIES}."
+            )
+        for name in _CHOSEN_BY_TUNING:
+            if given.get(name) is not None:
+                raise ValueError(f"tune chooses {name}, so leave it out. See tune_control().")
+    if recipe.deterministic and recipe.n_families > 1:
+        warn("The families of a deterministic forest are all the same. Use n_families=1.")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..options import PruneControl
+from ..records.recipe import Recipe
 from .criterion import TIE, contenders, lowest
 from .parts import MAX_REFIT, Shares
 from .refit import Refit, chunks
@@ -23,11 +23,11 @@ class Candidates:
         How many of them rule R may need.
     """
 
-    def __init__(self, control: PruneControl, shares: Shares) -> None:
-        self.rules = np.repeat(control.rule, len(control.tau))
-        self.taus = np.tile(control.tau, len(control.rule))
+    def __init__(self, recipe: Recipe, shares: Shares) -> None:
+        self.rules = np.repeat(recipe.rule, len(recipe.tau))
+        self.taus = np.tile(recipe.tau, len(recipe.rule))
         self.n_kept = (shares.shares >= self.taus[:, None]).sum(axis=1)
-        self.parts = shares.ranked(control.tau[0])
+        self.parts = shares.ranked(recipe.tau[0])
         refitted = self.n_kept[(self.rules == "R") & (self.n_kept <= MAX_REFIT)]
         self._refit_sizes: list[int] = np.unique(refitted).tolist()
         self.n_refit = max(self._refit_sizes, default=0)
@@ -102,8 +102,8 @@ def combine(beta: Floats, columns: Sequence[Floats], rows: slice, shape: tuple[i
     The columns have the shape `shape`, whose last two axes are the rows and the scores.
     """
     result = np.zeros((len(beta), *shape[:-2], rows.stop - rows.start, shape[-1]))
-    for own in chunks(rows, len(columns) * shape[-1]) if columns else ():
-        stacked = np.array([column[..., own, :] for column in columns])
-        place = slice(own.start - rows.start, own.stop - rows.start)
+    for chunk in chunks(rows, len(columns) * shape[-1]) if columns else ():
+        stacked = np.array([column[..., chunk, :] for column in columns])
+        place = slice(chunk.start - rows.start, chunk.stop - rows.start)
         result[..., place, :] = np.tensordot(beta, stacked, 1)
     return result

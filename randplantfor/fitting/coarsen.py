@@ -51,7 +51,7 @@ def coarsen(
             source.run.nthreads,
             tick,
         )
-        kept = iter(source.forest.scores.variances(values, source.run.nthreads))
+        kept = iter(source.variances_of(values))
         for part in block:
             shares = np.array([next(kept) for _ in too_fine[part]]) / variances[part]
             result[part] = forms.best(too_fine[part], shares, result[part][1])
@@ -65,13 +65,13 @@ class _Forms:
         self._quantile_cuts = cache(self._find_quantile_cuts)
 
     def as_it_is(self, part: Part) -> Panels:
-        own = dict(zip(part.columns, self._source.purifier.own_cuts(part.columns), strict=True))
-        fewest = sorted(sorted(own, key=lambda k: len(own[k]))[:-2])
+        edges = dict(zip(part.columns, self._source.purifier.own_cuts(part.columns), strict=True))
+        fewest = sorted(sorted(edges, key=lambda k: len(edges[k]))[:-2])
         return Panels(
             S=tuple(self._names[k] for k in part.columns),
             C=tuple(self._names[k] for k in fewest),
-            cuts={self._names[k]: self._cuts[k][own[k] - 1] for k in fewest},
-            forest_panels=math.prod(len(own[k]) + 1 for k in fewest),
+            cuts={self._names[k]: self._cuts[k][edges[k] - 1] for k in fewest},
+            forest_panels=math.prod(len(edges[k]) + 1 for k in fewest),
             kept=True,
         )
 
@@ -98,7 +98,7 @@ class _Forms:
             "var_kept": var_kept,
         }
         counts, part = candidates[best]
-        cuts = {self._names[k]: self._cuts[k][np.array(own, int) - 1] for k, own in part.form}
+        cuts = {self._names[k]: self._cuts[k][np.array(cells, int) - 1] for k, cells in part.form}
         return part, CoarsePanels(
             S=fine.S,
             C=tuple(cuts),
@@ -112,7 +112,7 @@ class _Forms:
 
     def _find_quantile_cuts(self, k: int, count: int) -> tuple[int, tuple[int, ...]]:
         """Cut a predictor into cells of equally many training rows; missing ones get their own."""
-        column = self._source.forest.require_training().x[:, k]
+        column = self._source.training.x[:, k]
         cells = np.sort(locate((self._cuts[k],), column[:, None])[0])
         apart = int(cells[0] == 0 and np.isnan(column).any() and count > 1 and cells[-1] > 0)
         cells, count = cells[cells >= apart], count - apart

@@ -1,6 +1,5 @@
-"""The out-of-bag error of each row, and how errors are tabulated and compared."""
+"""The out-of-bag error of each row, and how errors are compared."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,18 +7,12 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..arrays import Floats, Mask
-from ..records.scores import Scores
+from ..design import Observations
+from ..objectives import Objective
+from ..records.fit import Estimate
 
 #: Errors that differ by less than this, relative to the lower, are tied.
 TIE = 1e-12
-
-
-def row_errors(scores: Scores, y: Floats, predicted: Floats) -> Floats:
-    """Return each row's squared error or log-loss. `predicted` is (.., rows, scores)."""
-    if scores.are_log_odds:
-        return -scores.log_probabilities(predicted)[..., np.arange(len(y)), y.astype(np.intp)]
-    errors: Floats = np.square(scores.targets(y) - predicted).sum(axis=-1)
-    return errors
 
 
 class OutOfBag:
@@ -31,8 +24,8 @@ class OutOfBag:
 
     Parameters
     ----------
-    scores : Scores
-    y : ndarray of shape (n,)
+    objective : Objective
+    training : Observations
     in_bag : ndarray of shape (families, n)
         The families whose predictions are at hand.
     n_families : int
@@ -42,59 +35,62 @@ class OutOfBag:
 
     Attributes
     ----------
+    rows : ndarray of uint32
+    observed : Observations
+        Those rows.
+    excess : ndarray
+        For each of them, the share of the gap's variance that the whole forest does not have.
     core : _core.OutOfBag
         Turns sums over the even and the odd families into a mean and a gap: (2, rows, scores).
     """
 
     def __init__(
         self,
-        scores: Scores,
-        y: Floats,
+        objective: Objective,
+        training: Observations,
         in_bag: NDArray[np.uint8],
         n_families: int,
         order: NDArray[np.intp] | None = None,
     ) -> None:
         counts = np.array([(in_bag[half::2] == 0).sum(axis=0) for half in (0, 1)], float)
-        order = np.arange(len(y)) if order is None else order
+        order = np.arange(len(training)) if order is None else order
         self.rows = order[counts.sum(axis=0)[order] > 0].astype(np.uint32)
-        self.scores, self.y = scores, y[self.rows]
+        self.objective, self.observed = objective, training.take(self.rows)
         counts = counts[:, self.rows]
         total = counts.sum(axis=0)
         self._has_both = counts.all(axis=0)
-        self._excess = 1 / total - 1 / n_families
+        self.excess = 1 / total - 1 / n_families
         # The gap is scaled to have the variance of one family's prediction; 0 without both halves.
         gap_weights = np.sqrt(counts.prod(axis=0) / total) / counts.clip(1)
         self.core = _core.OutOfBag(in_bag, self.rows, np.column_stack([1 / total, *gap_weights]))
 
     def errors(self, mean: Floats, gap: Floats, borrow: bool = False) -> tuple[Floats, Floats]:
-        """Return each row's corrected and raw error.
+        """Return each row's corrected and raw error, for scores without the offset.
 
         With `borrow`, a row that lacks a half is corrected by the noise of the other rows.
         """
-        raw = row_errors(self.scores, self.y, mean)
-        lacking = ~self._has_both
-        borrow = borrow and bool(lacking.any()) and not lacking.all()
-        if self.scores.are_log_odds:
-            p = self.scores.probabilities(mean)[:, -gap.shape[1] :]
-            noise = 0.5 * ((p * gap**2).sum(axis=1) - (p * gap).sum(axis=1) ** 2)
-            if borrow:
-                spread, p = gap.T @ gap / self._has_both.sum(), p[lacking]
-                noise[lacking] = 0.5 * (p @ spread.diagonal() - (p @ spread * p).sum(axis=1))
-        else:
-            noise = np.square(gap).sum(axis=1)
-            if borrow:
-                noise[lacking] = noise[self._has_both].mean()
-        return raw - self._excess * noise, raw
+        y, scores, both = self.observed.y, self.observed.shifted(mean), self._has_both
+        raw, noise = self.objective.row_loss(y, scores), self.objective.noise(y, scores, gap)
+        if borrow and both.any() and not both.all():
+            noise[~both] = self.objective.typical_noise(y[~both], scores[~both], gap[both])
+        return raw - self.excess * noise, raw
 
 
-def mean_of(errors: Floats) -> float:
-    """Return the mean, which is NaN for no rows."""
-    return float(errors.mean()) if len(errors) else math.nan
+def estimate_of(objective: Objective, observed: Observations, errors: Floats) -> Estimate | None:
+    """Summarise the rows' errors, beside those of a constant."""
+    if not len(observed):
+        return None
+    constant = observed.shifted(np.tile(objective.base_score(observed), (len(observed), 1)))
+    constant_loss = float(observed.mean(objective.row_loss(observed.y, constant)))
+    loss = max(float(observed.mean(errors)), 0.0)
+    return Estimate(loss, observed.standard_error(errors), constant_loss)
 
 
-def standard_error(values: Floats) -> float:
-    """Return the standard error of the mean, taken as 0 for fewer than two values."""
-    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else 0.0
+def on_all_rows(scores: Floats, rows: NDArray[np.integer], n_rows: int) -> Floats:
+    """Put the scores of some rows in their places, with NaN for the other rows."""
+    result = np.full((n_rows, scores.shape[1]), np.nan)
+    result[rows] = scores
+    return result
 
 
 def contenders(errors: Floats) -> Mask:
@@ -114,17 +110,3 @@ def lowest(errors: Sequence[float] | Floats) -> list[int]:
     usable = contenders(values)
     least = values[usable].min()
     return np.flatnonzero(usable & ~(values > least + TIE * abs(least))).tolist()
-
-
-def criterion_of(scores: Scores) -> str | None:
-    """Name a classifier's criterion."""
-    return "logloss" if scores.are_log_odds else "brier" if scores.n_classes else None
-
-
-def error_columns(
-    scores: Scores, method: str, means: Floats, errors: Floats, suffix: str = ""
-) -> dict[str, Floats]:
-    """Name mean errors and their standard errors as R's tables do, with roots for regression."""
-    if scores.are_log_odds or scores.n_classes > 2:
-        return {f"{method}_loss{suffix}": means.clip(0), f"se_loss{suffix}": errors}
-    return {f"{method}_rmse{suffix}": np.sqrt(means.clip(0)), f"se_mse{suffix}": errors}

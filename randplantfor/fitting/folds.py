@@ -8,6 +8,8 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Ints
+from ..design import Training
+from ..records.recipe import Recipe
 from ..rng import RRandom, fresh_seed
 
 
@@ -19,20 +21,24 @@ class Folds:
     seed: int
 
 
-def make_folds(
-    n_rows: int, seed: int | RRandom | None, folds: int | None = None, fold_id: Any = None
-) -> Folds:
-    """Shuffle the rows into folds as R does, or number the folds that the user has given."""
+def make_folds(training: Training, recipe: Recipe, seed: int | RRandom | None) -> Folds:
+    """Draw the folds' seed if `seed` is a stream, and the folds unless the user has given them."""
     if isinstance(seed, RRandom):
         seed = int(seed.sample(checks.MAX_INT, 1)[0])
     seed = fresh_seed() if seed is None else seed
-    stream = RRandom(seed)
-    if fold_id is None:
-        count = min(5, n_rows) if folds is None else checks.integer("folds", folds, 2, n_rows)
-        return Folds(stream.sample(np.arange(n_rows, dtype=np.int32) % count + 1), int(seed))
-    if np.shape(fold_id) != (n_rows,):
-        raise ValueError(f"fold_id must hold one label for each of the {n_rows:,} training rows.")
+    count = min(recipe.folds, training.n_units)
+    return Folds(training.folds(count, RRandom(seed), recipe.engine == "r") + 1, int(seed))
+
+
+def numbered_folds(training: Training, fold_id: Any) -> Ints:
+    """Check the user's label for each training row, and number the labels from 0."""
+    if np.shape(fold_id) != (len(training),):
+        raise ValueError(
+            f"fold_id must hold one label for each of the {len(training):,} training rows."
+        )
     codes, labels = pd.factorize(np.asarray(fold_id, object), sort=True)
     if codes.min() < 0 or len(labels) < 2:
         raise ValueError("fold_id must hold at least two different labels, and no missing one.")
-    return Folds(codes.astype(np.int32) + 1, int(seed))
+    if len(np.unique(training.units * len(labels) + codes)) > training.n_units:
+        raise ValueError("fold_id must give all rows of a group the same label.")
+    return codes.astype(np.int32)

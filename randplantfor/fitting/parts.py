@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Columns, Floats
 from ..records.box_sums import BoxSums
-from ..records.forest import Forest
+from ..records.forest import ForestRecord
 from ..running import Run, Tick
 from .criterion import OutOfBag
 
@@ -37,11 +37,12 @@ class Parts:
     component at a time.
     """
 
-    def __init__(self, forest: Forest, run: Run, oob: OutOfBag | None = None) -> None:
+    def __init__(self, forest: ForestRecord, run: Run, oob: OutOfBag | None = None) -> None:
         run.phase("Purifying")
         self.forest, self.run, self.oob = forest, run, oob
         self.purifier = forest.purifier(run.nthreads)
-        self._column_bytes = 8 * len(forest.require_training().y) * forest.scores.width
+        self.training, self.objective = forest.require_training(), forest.objective
+        self._column_bytes = 8 * len(self.training) * self.objective.width
         self._means: dict[Part, Floats] = {}
         self._out_of_bag: dict[Part, Floats] = {}
         self.variances: dict[Part, float] = {}  # of the parts that have been computed
@@ -80,6 +81,10 @@ class Parts:
         for block, _ in self._blocks(parts):
             yield from self.box_sums(block).each(x, nthreads=self.run.nthreads)
 
+    def variances_of(self, sums: Floats) -> Floats:
+        """Return the variance of each of several sums on the training rows."""
+        return self.objective.variances(sums, self.training.mass, self.run.nthreads)
+
     def keep_only(self, parts: Sequence[Part]) -> None:
         """Forget the values of all other parts."""
         wanted = {INTERCEPT, *parts}
@@ -102,8 +107,7 @@ class Parts:
         means, left_out = self.purifier.values(_request(parts), oob, self.run.nthreads, tick)
         fresh = dict(zip(parts, means, strict=True))
         if fresh.keys() - self.variances.keys():
-            variances = self.forest.scores.variances(means, self.run.nthreads)
-            self.variances.update(zip(parts, variances.tolist(), strict=True))
+            self.variances.update(zip(parts, self.variances_of(means).tolist(), strict=True))
         if (len(self._means) + len(parts)) * self._column_bytes <= _HELD_BYTES:
             self._means.update(fresh)
         return fresh, {} if oob is None else dict(zip(parts, left_out, strict=True))
@@ -128,14 +132,13 @@ class Shares(NamedTuple):
 
 def shares_of(source: Parts, parts: Sequence[Part], with_oob: bool = False) -> Shares:
     """Measure each part's variance against that of their sum."""
-    scores, y = source.forest.scores, source.forest.require_training().y
-    total = np.zeros((len(y), scores.width))
+    total = np.zeros((len(source.training), source.objective.width))
     for values in source.in_sample(parts, with_oob):
         total += values
     variances = np.array([source.variances[part] for part in parts], float)
     # Rounding leaves a trace of variance where there is none, in proportion to the scores.
     trace = (1e-14 * np.abs(source.intercept + total).max()) ** 2
-    overall = scores.variance(total)
-    varies = (variances > trace) & (overall > trace) & (np.ptp(y) > 0)
+    overall = source.variances_of(total[None])[0]
+    varies = (variances > trace) & (overall > trace) & source.training.varies
     kept = [part for part, yes in zip(parts, varies, strict=True) if yes]
     return Shares(kept, variances[varies], variances[varies] / overall)

@@ -1,18 +1,18 @@
 """The out-of-bag error by number of splits, and the choice of that number."""
 
 import math
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import _core, checks
 from ..arrays import Floats
-from ..options import Params
-from ..records.forest import SplitsOob
-from ..records.scores import Scores
+from ..design import Training
+from ..records.fit import SplitsOob, objective_of
+from ..records.recipe import Recipe
 from ..running import Run
-from .criterion import OutOfBag, criterion_of, error_columns, lowest, mean_of, standard_error
+from .criterion import OutOfBag, estimate_of, lowest, on_all_rows
 
 MAX_CHOSEN_SPLITS = 25_600
 
@@ -48,25 +48,63 @@ def oob_path_checkpoints(n_splits: int) -> list[int]:
     return [count for count in counts if count < n_splits] + [n_splits]
 
 
+def checkpoints_for(recipe: Recipe) -> list[int]:
+    """Return the numbers of splits at which this fit takes its error."""
+    if isinstance(recipe.oob_path, tuple):
+        return list(recipe.oob_path)
+    wanted = recipe.oob_path or recipe.n_splits is None
+    return oob_path_checkpoints(recipe.n_splits or MAX_CHOSEN_SPLITS) if wanted else []
+
+
+def follow_path(
+    grower: _core.Grower, training: Training, recipe: Recipe, run: Run
+) -> tuple[int, dict[str, Any]]:
+    """Grow the families, and return their number of splits and the record's fields on the path."""
+    checkpoints, n_splits, chosen = checkpoints_for(recipe), recipe.n_splits, None
+    if n_splits is None:
+        chosen, path = _choose_splits(grower, training, recipe, run)
+        n_splits = chosen.n_splits
+    else:
+        run.phase(f"Growing {recipe.n_families} families to {n_splits:,} splits")
+        grower.extend(recipe.n_families, n_splits, run.nthreads, run.tick)
+        if not checkpoints:
+            return n_splits, {}
+        path = Path(grower, training, recipe, recipe.n_families)
+        for _ in checkpoints:
+            path.advance()
+    findings = {"splits_oob": chosen, "oob_path": path.table(checkpoints)}
+    if n_splits in checkpoints:
+        findings |= path.estimate(checkpoints.index(n_splits))
+    return n_splits, findings
+
+
 class Path:
     """The errors at the checkpoints, estimated from the first `n_grown` families."""
 
     def __init__(
-        self, grower: _core.Grower, scores: Scores, y: Floats, params: Params, n_grown: int
+        self, grower: _core.Grower, training: Training, recipe: Recipe, n_grown: int
     ) -> None:
-        self._grower, self._tolerance = grower, params.adaptive_tolerance
-        self._oob = OutOfBag(scores, y, grower.in_bag()[:n_grown], params.n_families)
+        self._grower, self._tolerance, self._n_rows = (
+            grower,
+            recipe.adaptive_tolerance,
+            len(training),
+        )
+        self.objective = objective_of(recipe, training.design)
+        self._oob = OutOfBag(self.objective, training, grower.in_bag()[:n_grown], recipe.n_families)
         self._corrected: list[Floats] = []
         self._raw: list[tuple[float, float]] = []
         self.means: list[float] = []
 
     def advance(self) -> None:
         """Take in the next checkpoint."""
-        sums = self._grower.sums(len(self.means))
-        corrected, raw = self._oob.errors(*self._oob.core.mean_and_gap(sums))
+        observed = self._oob.observed
+        corrected, raw = self._oob.errors(*self._mean_and_gap(len(self.means)))
         self._corrected.append(corrected)
-        self._raw.append((mean_of(raw), standard_error(raw)))
-        self.means.append(mean_of(corrected))
+        self._raw.append((observed.mean(raw), observed.standard_error(raw)))
+        self.means.append(observed.mean(corrected))
+
+    def _mean_and_gap(self, checkpoint: int) -> Floats:
+        return self._oob.core.mean_and_gap(self._grower.sums(checkpoint))
 
     @property
     def best(self) -> int:
@@ -83,27 +121,37 @@ class Path:
         gain = self.means[earlier] - self.means[best]
         if self._tolerance == 0:
             return math.inf
-        needed = self._tolerance * standard_error(self._corrected[earlier] - self._corrected[best])
+        differences = self._corrected[earlier] - self._corrected[best]
+        needed = self._tolerance * self._oob.observed.standard_error(differences)
         return gain / needed if needed > 0 else math.inf if gain > 0 else 0
 
-    def table(self, checkpoints: Sequence[int]) -> pd.DataFrame:
+    def table(self, checkpoints: list[int]) -> pd.DataFrame:
         """Return the path so far, as R tabulates it."""
-        scores = self._oob.scores
-        errors = np.array([standard_error(own) for own in self._corrected])
-        corrected = error_columns(scores, "oob", np.array(self.means), errors)
+        error, se = self.objective.column_names("oob")
         raw_means, raw_errors = np.array(self._raw).T
-        raw = error_columns(scores, "oob", raw_means, raw_errors, "_raw")
-        columns = [
-            pair for both in zip(corrected.items(), raw.items(), strict=True) for pair in both
-        ]
-        table = pd.DataFrame({"n_splits": checkpoints[: len(self.means)], **dict(columns)})
-        table.attrs.update(n_rows=len(self._oob.rows), criterion=criterion_of(scores))
+        columns = {
+            "n_splits": checkpoints[: len(self.means)],
+            error: self.objective.error(np.array(self.means)),
+            f"{error}_raw": self.objective.error(raw_means),
+            se: list(map(self._oob.observed.standard_error, self._corrected)),
+            f"{se}_raw": raw_errors,
+        }
+        table = pd.DataFrame(columns)
+        table.attrs.update(n_rows=len(self._oob.rows), criterion=self.objective.criterion)
         return table
 
+    def estimate(self, checkpoint: int) -> dict[str, Any]:
+        """Return the record's `estimate` and `oob_scores` for the forest at a checkpoint."""
+        oob = self._oob
+        return {
+            "estimate": estimate_of(self.objective, oob.observed, self._corrected[checkpoint]),
+            "oob_scores": on_all_rows(self._mean_and_gap(checkpoint)[0], oob.rows, self._n_rows),
+        }
 
-def choose_splits(
-    grower: _core.Grower, scores: Scores, y: Floats, params: Params, run: Run
-) -> tuple[SplitsOob, pd.DataFrame]:
+
+def _choose_splits(
+    grower: _core.Grower, training: Training, recipe: Recipe, run: Run
+) -> tuple[SplitsOob, Path]:
     """Grow the families until more splits no longer lower the error, and choose their number.
 
     The rule needs all families at a checkpoint, but a paused family must replay its splits to go
@@ -112,16 +160,16 @@ def choose_splits(
     """
     checkpoints = oob_path_checkpoints(MAX_CHOSEN_SPLITS)
     last, reach = len(checkpoints) - 1, 2 * _WINDOW
-    for n_grown in [_SCOUTS] * (params.n_families >= 2 * _SCOUTS) + [params.n_families]:
+    for n_grown in [_SCOUTS] * (recipe.n_families >= 2 * _SCOUTS) + [recipe.n_families]:
         path, promise = None, math.inf
         while True:
             run.phase(f"Growing {n_grown} families to {checkpoints[reach]:,} splits")
             grower.extend(n_grown, checkpoints[reach], run.nthreads, run.tick)
-            path = path or Path(grower, scores, y, params, n_grown)
+            path = path or Path(grower, training, recipe, n_grown)
             while promise > 1 and len(path.means) <= reach:
                 path.advance()
                 promise = path.promise()
-            run.note(_current_error(scores, path.means[path.best]))
+            run.note(f"{path.objective.metric} {path.objective.error(path.means[path.best]):.4g}")
             if promise <= 1 or reach == last:
                 break
             reach += _stride(promise)
@@ -131,14 +179,9 @@ def choose_splits(
         reach = min(last, stop + _SCOUTS_LAG)
     assert path is not None
     chosen = SplitsOob(checkpoints[path.best], checkpoints[stop], capped=promise > 1)
-    return chosen, path.table(checkpoints)
+    return chosen, path
 
 
 def _stride(promise: float) -> int:
     """Guess how many checkpoints are left. One too many costs less than another replay."""
     return math.ceil(min(promise, 6))
-
-
-def _current_error(scores: Scores, mean: float) -> str:
-    name, value = next(iter(error_columns(scores, "oob", np.array(mean), np.array(0)).items()))
-    return f"{name} {value:.4g}"

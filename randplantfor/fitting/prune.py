@@ -3,39 +3,41 @@
 import logging
 import math
 import time
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..messages import warn
-from ..options import MIN_OOB_FAMILIES, PruneControl
-from ..records.forest import Forest
+from ..records.fit import Fit
+from ..records.forest import ForestRecord
 from ..records.pruned import (
     CoarsePanels,
     Display,
     Panels,
-    PrunedModel,
+    PrunedRecord,
     Pruning,
     beta_of,
     intercept_of,
 )
+from ..records.recipe import MIN_OOB_FAMILIES, Recipe
+from ..rng import RRandom
 from ..running import Run, serial_blas
 from .candidates import Candidates
 from .coarsen import coarsen
-from .criterion import OutOfBag, criterion_of
-from .folds import Folds
+from .criterion import OutOfBag, estimate_of, on_all_rows
+from .folds import make_folds
 from .parts import MAX_REFIT, Part, Parts, Shares, shares_of
 from .refit import Refit
-from .scoring import cross_validate, refit_on, score_out_of_bag
+from .scoring import Scored, cross_validate, refit_on, score_out_of_bag
 
 _log = logging.getLogger("randplantfor")
 
 
-def method_for(forest: Forest, select_by: str | None) -> str:
+def _method_for(forest: ForestRecord) -> str:
     """Return "oob" or "cv": the one asked for, or else the first if the forest allows it."""
-    few = forest.params.n_families < MIN_OOB_FAMILIES
+    select_by, few = forest.params.select_by, forest.params.n_families < MIN_OOB_FAMILIES
     if select_by == "oob" and forest.in_bag is None:
         raise ValueError(
             'select_by="oob" needs the rows that each family left out, which a deterministic '
@@ -51,57 +53,60 @@ def method_for(forest: Forest, select_by: str | None) -> str:
 
 @dataclass(frozen=True)
 class Choice:
-    """A pruning, with the parts that it keeps and their variances, in its order."""
+    """A pruning, its kept parts with their variances, and the record's fields on its error."""
 
     pruning: Pruning
     variances: dict[Part, float]
+    findings: dict[str, Any]
 
 
 class Pruner:
     """Makes the prunings of one forest, with one method and one set of folds."""
 
-    def __init__(self, forest: Forest, select_by: str, folds: Folds | None, run: Run) -> None:
-        oob = None
-        if select_by == "oob" and forest.in_bag is not None:
-            order = None if folds is None else np.argsort(folds.ids, kind="stable")
-            y, n_families = forest.require_training().y, forest.params.n_families
-            oob = OutOfBag(forest.scores, y, forest.in_bag, n_families, order)
+    def __init__(self, forest: ForestRecord, seed: int | RRandom | None, run: Run) -> None:
+        training, params, oob = forest.require_training(), forest.params, None
+        self._select_by = _method_for(forest)
+        self._folds = make_folds(training, params, seed) if params.has_choice else None
+        if self._select_by == "oob" and forest.in_bag is not None:
+            order = None if self._folds is None else np.argsort(self._folds.ids, kind="stable")
+            oob = OutOfBag(forest.objective, training, forest.in_bag, params.n_families, order)
         self.source = Parts(forest, run, oob)
-        self._forest, self._select_by, self._folds, self._run = forest, select_by, folds, run
 
-    def choose(self, control: PruneControl, parts: list[Part] | None = None) -> Choice:
+    def choose(self, recipe: Recipe, parts: list[Part] | None = None) -> Choice:
         """Prune all components of the forest, or these."""
+        source = self.source
+        findings: dict[str, Any] = {"estimate": None, "oob_scores": None}
         with serial_blas:
-            shares = shares_of(self.source, self.source.all() if parts is None else parts, True)
-            self._run.phase("Pruning")
-            candidates = Candidates(control, shares)
-            refit = refit_on(self.source, candidates.parts[: candidates.n_refit], self._folds)
-            rule, tau = control.rule[0], control.tau[0]
-            table = self._score(control, candidates, refit)
-            if table is not None:
-                chosen = table[table["one_se" if control.select == "1se" else "min"]].iloc[0]
-                rule, tau = str(chosen["rule"]), float(chosen["tau"])
-            return self._apply(control, shares, refit, rule, tau, table)
+            shares = shares_of(source, source.all() if parts is None else parts, True)
+            source.run.phase("Pruning")
+            candidates = Candidates(recipe, shares)
+            refit = refit_on(source, candidates.parts[: candidates.n_refit], self._folds)
+            place, scored = 0, self._score(recipe, candidates, refit)
+            if scored is not None:
+                place = int(scored.table["one_se" if recipe.select == "1se" else "min"].argmax())
+                findings = self._findings(scored, place)
+            rule, tau = str(candidates.rules[place]), float(candidates.taus[place])
+            table = None if scored is None else scored.table
+            return Choice(*self._apply(shares, refit, rule, tau, table), findings)
 
-    def _score(
-        self, control: PruneControl, candidates: Candidates, refit: Refit
-    ) -> pd.DataFrame | None:
-        if self._folds is None or not control.has_choice or len(self._folds.ids) < 2:
+    def _score(self, recipe: Recipe, candidates: Candidates, refit: Refit) -> Scored | None:
+        if self._folds is None or not recipe.has_choice or len(self._folds.ids) < 2:
             return None
         if self._select_by == "oob":
             return score_out_of_bag(self.source, candidates, refit, self._folds)
-        return cross_validate(self._forest, control, candidates, self._folds, self._run)
+        return cross_validate(self.source, replace(recipe, oob_path=False), candidates, self._folds)
+
+    def _findings(self, scored: Scored, place: int) -> dict[str, Any]:
+        return {
+            "estimate": estimate_of(self.source.objective, scored.observed, scored.errors[place]),
+            "oob_scores": on_all_rows(scored.scores[place], scored.rows, len(self.source.training)),
+        }
 
     def _apply(
-        self,
-        control: PruneControl,
-        shares: Shares,
-        refit: Refit,
-        rule: str,
-        tau: float,
-        table: pd.DataFrame | None,
-    ) -> Choice:
-        design, scores = self._forest.design, self._forest.scores
+        self, shares: Shares, refit: Refit, rule: str, tau: float, table: pd.DataFrame | None
+    ) -> tuple[Pruning, dict[Part, float]]:
+        forest = self.source.forest
+        design, objective = forest.design, forest.objective
         ranked = shares.ranked(tau)
         alpha, coefficients = self.source.intercept, np.ones(len(ranked))
         if rule == "R":
@@ -122,7 +127,8 @@ class Pruner:
         kept = [part for part in shares.parts if part in by_part]
 
         columns = zip(beta[is_kept], self.source.in_sample(kept), strict=True)
-        total = sum((own * values for own, values in columns), np.zeros((1, scores.width)))
+        zeros = np.zeros((len(self.source.training), objective.width))
+        total = sum((factor * values for factor, values in columns), zeros)
         names = np.array([design.component_name(part.columns) for part in shares.parts], object)
         components = {
             "component": pd.Series(names, dtype=str),
@@ -130,7 +136,9 @@ class Pruner:
             "share": shares.shares,
             "kept": is_kept,
             "beta": beta,
-            "model_share": beta**2 * shares.variances / (scores.variance(total) or 1),
+            "model_share": beta**2
+            * shares.variances
+            / (self.source.variances_of(total[None])[0] or 1),
         }
         pruning = Pruning(
             rule=rule,
@@ -141,64 +149,61 @@ class Pruner:
             components=pd.DataFrame(components),
             oob=table if self._select_by == "oob" else None,
             cv=table if self._select_by == "cv" else None,
-            select=control.select,
+            select=forest.params.select,
             select_by=self._select_by,
             fold_id=None if self._folds is None else self._folds.ids,
             seed=None if self._folds is None else self._folds.seed,
-            criterion=criterion_of(scores),
+            criterion=objective.criterion,
         )
-        return Choice(pruning, dict(zip(kept, shares.variances[is_kept].tolist(), strict=True)))
+        return pruning, dict(zip(kept, shares.variances[is_kept].tolist(), strict=True))
 
 
-def prune(
-    forest: Forest, control: PruneControl, select_by: str, folds: Folds | None, run: Run
-) -> PrunedModel:
-    """Make the pruned model of a forest."""
-    pruner = Pruner(forest, select_by, folds, run)
-    choice, display = pruner.choose(control), None
-    if control.max_panels != math.inf:
-        choice, display = _with_display(pruner, control, choice)
+def prune(forest: ForestRecord, seed: int | RRandom | None, run: Run) -> PrunedRecord:
+    """Prune a forest as its `params` say. `seed` is that of the folds, or the stream to draw it."""
+    pruner, recipe = Pruner(forest, seed, run), forest.params
+    choice, display = pruner.choose(recipe), None
+    if recipe.max_panels != math.inf:
+        choice, display = _with_display(pruner, recipe, choice)
     run.phase("Storing the components")
     pruner.source.keep_only([])
     store = pruner.source.box_sums(list(choice.variances)).compacted()
-    for index, beta in enumerate(choice.pruning.beta):
-        store.weights[store.boxes(index)] *= beta
-    fit = replace(forest)
-    if not control.keep_forest:
-        fit = replace(forest, grown=None, training=None, in_bag=None, forest=None)
-    return PrunedModel(**_fields_of(choice.pruning), fit=fit, store=store, display=display)
+    factors = choice.pruning.beta.to_numpy().repeat(np.diff(store.offsets))
+    return PrunedRecord(
+        **forest.fields_of(Fit) | choice.findings | choice.pruning.fields_of(Pruning),
+        store=replace(store, weights=store.weights * factors[:, None]),
+        display=display,
+        kept_forest=replace(forest) if recipe.keep_forest else None,
+    )
 
 
-def _fields_of(pruning: Pruning) -> dict[str, Any]:
-    return {field.name: getattr(pruning, field.name) for field in fields(Pruning)}
-
-
-def _with_display(pruner: Pruner, control: PruneControl, choice: Choice) -> tuple[Choice, Display]:
+def _with_display(pruner: Pruner, recipe: Recipe, choice: Choice) -> tuple[Choice, Display]:
     started, first = time.perf_counter(), choice.pruning
     pruner.source.keep_only(list(choice.variances))
-    forms = coarsen(pruner.source, choice.variances, int(control.max_panels))
+    forms = coarsen(pruner.source, choice.variances, int(recipe.max_panels))
     parts = [forms[part][0] if part in forms else part for part in choice.variances]
     second = any(part.form for part in parts)
     if second:
-        if first.oob is None:
-            control = replace(control, rule=(first.rule,), tau=(first.tau,))
         pruner.source.keep_only(parts)
-        choice = pruner.choose(control, parts)
+        if first.oob is None:
+            given = replace(recipe, rule=(first.rule,), tau=(first.tau,))
+            choice = replace(pruner.choose(given, parts), findings=choice.findings)
+        else:
+            choice = pruner.choose(recipe, parts)
 
     name_of, final = pruner.source.forest.design.component_name, choice.pruning
     panels = {
-        name_of(part.columns): replace(own, kept=form in choice.variances)
-        for part, (form, own) in forms.items()
+        name_of(part.columns): replace(maps, kept=form in choice.variances)
+        for part, (form, maps) in forms.items()
     }
     table = _forms_table(panels)
     components = final.components.merge(table[["component", "form", "heat_maps"]], how="left")
     components["form"] = components["form"].fillna("full").where(components["kept"])
     components["heat_maps"] = components["heat_maps"].astype("Int64").where(components["kept"])
     display = Display(
-        max_panels=int(control.max_panels),
+        max_panels=int(recipe.max_panels),
         first=first,
-        coarse={name: own for name, own in panels.items() if isinstance(own, CoarsePanels)},
-        asis={name: own for name, own in panels.items() if not isinstance(own, CoarsePanels)},
+        coarse={name: maps for name, maps in panels.items() if isinstance(maps, CoarsePanels)},
+        asis={name: maps for name, maps in panels.items() if not isinstance(maps, CoarsePanels)},
         forms=table,
         second=second,
         seconds=time.perf_counter() - started,
@@ -208,14 +213,14 @@ def _with_display(pruner: Pruner, control: PruneControl, choice: Choice) -> tupl
 
 def _forms_table(panels: dict[str, Panels]) -> pd.DataFrame:
     all_panels = panels.values()
-    kinds = ["coarsened" if isinstance(own, CoarsePanels) else "asis" for own in all_panels]
+    kinds = ["coarsened" if isinstance(maps, CoarsePanels) else "asis" for maps in all_panels]
     return pd.DataFrame(
         {
             "component": pd.Series(list(panels), dtype=str),
-            "order": np.array([len(own.S) for own in all_panels], np.int64),
+            "order": np.array([len(maps.S) for maps in all_panels], np.int64),
             "form": pd.Series(kinds, dtype=str),
-            "forest_panels": np.array([own.forest_panels for own in all_panels], float),
-            "heat_maps": np.array([own.cells for own in all_panels], np.int64),
-            "var_kept": np.array([getattr(own, "var_kept", 1.0) for own in all_panels], float),
+            "forest_panels": np.array([maps.forest_panels for maps in all_panels], float),
+            "heat_maps": np.array([maps.cells for maps in all_panels], np.int64),
+            "var_kept": np.array([getattr(maps, "var_kept", 1.0) for maps in all_panels], float),
         }
     )

@@ -1,17 +1,18 @@
 """Rule R: one coefficient for each kept component, and an intercept for each score column."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats
-from ..records.scores import Scores
+from ..design import Observations
+from ..objectives import Objective
+from ..objectives.newton import descend, solve
 from ..running import Run
-from .criterion import row_errors
 
 _CHUNK_VALUES = 1 << 20
 _HEAVY = 1e8
@@ -31,27 +32,15 @@ def chunks(rows: slice, values_per_row: int) -> list[slice]:
     return [slice(i, min(i + size, rows.stop)) for i in range(rows.start, rows.stop, size)]
 
 
-def solve(matrix: Floats, vector: Floats) -> Floats:
-    """Solve a positive semi-definite system, with the minimum norm if it is singular."""
-    try:
-        pivots = np.linalg.cholesky(matrix).diagonal() ** 2
-    except np.linalg.LinAlgError:
-        pivots = np.zeros(len(matrix))
-    if (pivots > 1e-11 * matrix.diagonal()).all():
-        return np.asarray(np.linalg.solve(matrix, vector), float)
-    values, vectors = np.linalg.eigh(matrix)
-    large = values > len(matrix) * np.finfo(float).eps * values[-1]
-    return np.asarray(vectors[:, large] @ (vector @ vectors[:, large] / values[large]))
-
-
+@dataclass(frozen=True, eq=False)
 class Refit(ABC):
     """Fits the first few of some columns, on all rows or without one fold.
 
-    Parameters
+    Attributes
     ----------
-    scores : Scores
+    objective : Objective
     columns : list of ndarray of shape (rows, scores)
-    y : ndarray of shape (rows,)
+    observed : Observations
     folds : list of slice
         They cover the rows.
     intercept : ndarray of shape (scores,)
@@ -59,17 +48,12 @@ class Refit(ABC):
     run : Run
     """
 
-    def __init__(
-        self,
-        scores: Scores,
-        columns: Sequence[Floats],
-        y: Floats,
-        folds: Sequence[slice],
-        intercept: Floats,
-        run: Run,
-    ) -> None:
-        self._scores, self._columns, self._y, self._folds = scores, columns, y, folds
-        self._intercept, self._run = intercept, run
+    objective: Objective
+    columns: Sequence[Floats]
+    observed: Observations
+    folds: Sequence[slice]
+    intercept: Floats
+    run: Run
 
     @abstractmethod
     def fit(self, n_columns: int, without: int | None = None) -> Coefficients:
@@ -80,111 +64,91 @@ class Refit(ABC):
         return (self.fit(n_columns, fold) for fold in folds)
 
     def _stacked(self, n_columns: int, rows: slice) -> Floats:
-        shape = (n_columns, rows.stop - rows.start, self._scores.width)
-        return np.array([column[rows] for column in self._columns[:n_columns]]).reshape(shape)
+        shape = (n_columns, rows.stop - rows.start, self.objective.width)
+        return np.array([column[rows] for column in self.columns[:n_columns]]).reshape(shape)
 
 
 class LeastSquares(Refit):
-    """For squared error. The folds' cross-products serve every fit."""
+    """For a quadratic loss. The folds' cross-products serve every fit."""
 
     @cached_property
     def _products(self) -> Floats:
         """For each fold, the cross-products of the constants, the outcome and the columns."""
-        width, n_columns = self._scores.width, len(self._columns)
-        targets = self._scores.targets(self._y) - self._intercept
+        width, n_columns, observed = self.objective.width, len(self.columns), self.observed
+        targets = self.objective.targets(observed.y) - observed.shifted(self.intercept)
 
         def product(rows: slice) -> Floats:
             constants = np.tile(np.eye(width), rows.stop - rows.start)
             columns = self._stacked(n_columns, rows).reshape(n_columns, constants.shape[1])
             regressors = np.vstack([constants, targets[rows].ravel(), columns])
+            if observed.mass is not None:
+                regressors *= np.sqrt(observed.mass[rows]).repeat(width)
             return np.asarray(regressors @ regressors.T)
 
         size = width + 1 + n_columns
-        products = np.zeros((len(self._folds), size, size))
-        for total, fold in zip(products, self._folds, strict=True):
-            pieces = chunks(fold, n_columns * width)
-            for own in self._run.map(product, pieces):
-                total += own
+        products = np.zeros((len(self.folds), size, size))
+        for total, fold in zip(products, self.folds, strict=True):
+            for term in self.run.map(product, chunks(fold, n_columns * width)):
+                total += term
         return products
 
     def fit(self, n_columns: int, without: int | None = None) -> Coefficients:
-        width = self._scores.width
+        width = self.objective.width
         size = width + 1 + n_columns
-        used = np.arange(len(self._folds)) != without
+        used = np.arange(len(self.folds)) != without
         products = self._products[used, :size, :size].sum(axis=0)
         # With the intercepts taken out first, the result does not depend on the outcome's unit.
-        means = products[:width, width:] / max(products[0, 0], 1)
+        means = products[:width, width:] / (products[0, 0] or 1)
         centred = products[width:, width:] - products[width:, :width] @ means
         beta = solve(centred[1:, 1:], centred[0, 1:])
-        return Coefficients(self._intercept + means[:, 0] - means[:, 1:] @ beta, beta)
+        return Coefficients(self.intercept + means[:, 0] - means[:, 1:] @ beta, beta)
 
 
-class Logistic(Refit):
-    """For log-loss, by Newton's method with step halving."""
+class Newton(Refit):
+    """For every other loss."""
 
     def fits(self, n_columns: int, folds: Sequence[int | None]) -> Iterator[Coefficients]:
-        n_values = len(self._y) * self._scores.width * n_columns
+        n_values = len(self.observed) * self.objective.width * n_columns
         # Heavy fits have threads of their own, and light ones would only wait for the interpreter.
         together = n_values > 30_000 and n_values * n_columns <= _HEAVY
-        return self._run.map(partial(self.fit, n_columns), folds, together)
+        return self.run.map(partial(self.fit, n_columns), folds, together)
 
     def fit(self, n_columns: int, without: int | None = None) -> Coefficients:
-        scores, width = self._scores, self._scores.width
+        objective, width = self.objective, self.objective.width
         # If every class has a column, the first intercept is redundant and stays 0.
-        fixed = int(width == scores.n_classes)
-        pieces = [
-            (self._stacked(n_columns, rows), self._y[rows])
-            for number, fold in enumerate(self._folds)
-            if number != without
+        fixed = int(width == objective.n_classes)
+        used = [fold for number, fold in enumerate(self.folds) if number != without]
+        blocks = [
+            (self._stacked(n_columns, rows), np.arange(rows.start, rows.stop))
+            for fold in used
             for rows in chunks(fold, n_columns * width)
         ]
-        heavy = sum(x.size for x, _ in pieces) * n_columns > _HEAVY
-        if pieces and not heavy:
-            pieces = [(np.hstack([x for x, _ in pieces]), np.hstack([y for _, y in pieces]))]
+        heavy = sum(x.size for x, _ in blocks) * n_columns > _HEAVY
+        if blocks and not heavy:
+            blocks = [(np.hstack([x for x, _ in blocks]), np.hstack([rows for _, rows in blocks]))]
+        pieces = [(x, self.observed.take(rows)) for x, rows in blocks]
 
-        def predicted(x: Floats, theta: Floats) -> Floats:
-            return theta[:width] + np.tensordot(theta[width:], x, 1)
+        def scores(x: Floats, observed: Observations, theta: Floats) -> Floats:
+            return observed.shifted(theta[:width] + np.tensordot(theta[width:], x, 1))
 
         def loss(theta: Floats) -> float:
-            return float(sum(row_errors(scores, y, predicted(x, theta)).sum() for x, y in pieces))
+            losses = (o.weighted(objective.row_loss(o.y, scores(x, o, theta))) for x, o in pieces)
+            return float(sum(values.sum() for values in losses))
 
-        def derivatives(piece: tuple[Floats, Floats]) -> Floats:
-            return self._derivatives(*piece, predicted(piece[0], theta))
+        def direction(theta: Floats) -> Floats:
+            def system_of(piece: tuple[Floats, Observations]) -> Floats:
+                return objective.newton_system(piece[1], scores(*piece, theta), piece[0])
 
-        theta = np.r_[self._intercept - fixed * self._intercept[0], np.ones(n_columns)]
-        current = loss(theta)
-        # A total loss below log 2 puts every row on the right side, which proves separation.
-        for _ in range(50):
-            if current < math.log(2):
-                break
-            system = sum(self._run.map(derivatives, pieces, heavy), np.zeros(()))[fixed:, fixed:]
-            direction = np.r_[np.zeros(fixed), solve(system[:-1], system[-1])]
-            trials = (theta - 0.5**halvings * direction for halvings in range(30))
-            better = next(((t, value) for t in trials if (value := loss(t)) <= current), None)
-            if better is None:
-                break
-            previous, (theta, current) = current, better
-            if previous - current < 1e-10 * previous:
-                break
-        return Coefficients(theta[:width], theta[width:], current < math.log(2))
+            system = sum(self.run.map(system_of, pieces, heavy), np.zeros(()))[fixed:, fixed:]
+            return np.pad(solve(system[:-1], system[-1]), (fixed, 0))
 
-    def _derivatives(self, x: Floats, y: Floats, predicted: Floats) -> Floats:
-        """Return the Hessian by the intercepts and coefficients, with the gradient below it."""
-        width = self._scores.width
-        p = self._scores.probabilities(predicted)[:, -width:]
-        residuals = p - self._scores.targets(y)
-        gradient = np.r_[residuals.sum(axis=0), np.tensordot(x, residuals, 2)]
-        constants = np.broadcast_to(np.eye(width)[:, None], (width, *p.shape))
-        regressors = np.concatenate([constants, x])
-        if width == 1:
-            regressors *= np.sqrt(p * (1 - p))
-            return np.vstack([regressors[..., 0] @ regressors[..., 0].T, gradient])
-        expected = np.einsum("knv,nv->kn", regressors, p)
-        regressors *= np.sqrt(p)
-        weighted = regressors.reshape(len(regressors), -1)
-        return np.vstack([weighted @ weighted.T - expected @ expected.T, gradient])
+        theta = np.r_[self.intercept - fixed * self.intercept[0], np.ones(n_columns)]
+        if not pieces:
+            return Coefficients(theta[:width], theta[width:], True)
+        theta, least = descend(theta, loss, direction, objective.separated_below)
+        return Coefficients(theta[:width], theta[width:], least < objective.separated_below)
 
 
-def refit_for(scores: Scores) -> type[Refit]:
-    """Return the kind of refit that minimises the criterion of these scores."""
-    return Logistic if scores.are_log_odds else LeastSquares
+def refit_for(objective: Objective) -> type[Refit]:
+    """Return the kind of refit that minimises this objective."""
+    return LeastSquares if objective.link == "identity" else Newton

@@ -1,24 +1,35 @@
 """The two ways to score a pruning's candidates: out of bag, and by cross-validation."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Mask
-from ..design import Training
-from ..options import Params, PruneControl
-from ..records.forest import Forest
+from ..design import Observations, Training
+from ..records.recipe import Recipe
 from ..rng import RRandom
 from ..running import Run, serial_blas
 from .candidates import Candidates, combine
-from .criterion import error_columns, mean_of, row_errors, standard_error
+from .engines import grow
 from .folds import Folds
-from .grow import grow
 from .parts import INTERCEPT, Part, Parts, shares_of
 from .refit import Refit, refit_for
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """The table of the candidates, and behind it each one's honest scores and errors by row."""
+
+    table: pd.DataFrame
+    rows: NDArray[np.integer]
+    observed: Observations
+    scores: Floats
+    errors: Floats
 
 
 def fold_ranges(source: Parts, folds: Folds | None) -> list[slice]:
@@ -32,21 +43,19 @@ def fold_ranges(source: Parts, folds: Folds | None) -> list[slice]:
 
 def refit_on(source: Parts, parts: Sequence[Part], folds: Folds | None = None) -> Refit:
     """Set up rule R on the out-of-bag values of `parts` if there are any, else in sample."""
+    observed: Observations = source.training
     if source.oob is None:
-        y = source.forest.require_training().y
-        columns, ranges = list(source.in_sample(parts)), [slice(0, len(y))]
+        columns, ranges = list(source.in_sample(parts)), [slice(0, len(observed))]
     else:
-        y = source.oob.y
-        columns, ranges = [own[0] for own in source.out_of_bag(parts)], fold_ranges(source, folds)
-    scores = source.forest.scores
-    return refit_for(scores)(scores, columns, y, ranges, source.intercept, source.run)
+        observed, ranges = source.oob.observed, fold_ranges(source, folds)
+        columns = [mean for mean, _ in source.out_of_bag(parts)]
+    objective = source.objective
+    return refit_for(objective)(objective, columns, observed, ranges, source.intercept, source.run)
 
 
-def score_out_of_bag(
-    source: Parts, candidates: Candidates, refit: Refit, folds: Folds
-) -> pd.DataFrame:
+def score_out_of_bag(source: Parts, candidates: Candidates, refit: Refit, folds: Folds) -> Scored:
     """Score each candidate on the families' out-of-bag values. Only rule R needs the folds."""
-    oob, scores = source.oob, source.forest.scores
+    oob = source.oob
     assert oob is not None
     ranges = fold_ranges(source, folds)
     intercept = next(source.out_of_bag([INTERCEPT]))
@@ -59,50 +68,69 @@ def score_out_of_bag(
             means_and_gaps[:, 0] += alpha[:, None]
             predicted[places, :, rows] = means_and_gaps
 
-    # For the corrected and the raw errors of each candidate: the mean and its standard error.
-    summary = np.full((2, 2, len(predicted)), np.nan)
+    corrected, raw = errors = np.full((2, len(predicted), len(oob.rows)), np.nan)
     for place, (mean, gap) in enumerate(predicted):
         if mean.size and not np.isnan(mean[0, 0]):
-            for own, errors in zip(summary, oob.errors(mean, gap, borrow=True), strict=True):
-                by_fold = np.array([errors[rows].mean() for rows in ranges])
-                own[:, place] = mean_of(errors), standard_error(by_fold)
-    corrected, raw = summary
-    table_columns = error_columns(scores, "oob", corrected[0], corrected[1])
-    table_columns |= error_columns(scores, "oob", raw[0], raw[1], "_raw")
-    table = candidates.table(table_columns, corrected[0], corrected[1], candidates.n_kept)
+            errors[:, place] = oob.errors(mean, gap, borrow=True)
+    kinds = {"": corrected, "_raw": raw}
+    table = _table(source, "oob", candidates, candidates.n_kept, oob.observed, kinds, ranges)
     table.attrs["n_rows"] = len(oob.rows)
-    return table
+    return Scored(table, oob.rows, oob.observed, predicted[:, 0], corrected)
 
 
-def cross_validate(
-    forest: Forest, control: PruneControl, candidates: Candidates, folds: Folds, run: Run
-) -> pd.DataFrame:
+def cross_validate(source: Parts, recipe: Recipe, candidates: Candidates, folds: Folds) -> Scored:
     """Score each candidate by growing and pruning anew without each fold."""
+    training = source.training
     held_out = [folds.ids == fold for fold in np.unique(folds.ids)]
-    score = partial(_score_fold, forest.require_training(), forest.params, control, folds.seed)
-    by_fold, n_kept = np.swapaxes(list(run.fits("Cross-validating", score, held_out)), 0, 1)
-    means = np.average(by_fold, axis=0, weights=[rows.sum() for rows in held_out])
-    errors = np.array([standard_error(own) for own in by_fold.T])
-    columns = error_columns(forest.scores, "cv", means, errors)
-    return candidates.table(columns, means, errors, n_kept.mean(axis=0))
+    scores = np.empty((len(candidates.rules), len(training), source.objective.width))
+    n_kept = np.zeros(len(scores))
+    predict = partial(_predict_fold, training, recipe, folds.seed)
+    for rows, found in zip(
+        held_out, source.run.fits("Cross-validating", predict, held_out), strict=True
+    ):
+        scores[:, rows] = found[0]
+        n_kept += found[1]
+    errors = source.objective.row_loss(training.y, training.shifted(scores))
+    table = _table(
+        source, "cv", candidates, n_kept / len(held_out), training, {"": errors}, held_out
+    )
+    return Scored(table, np.arange(len(training)), training, scores, errors)
 
 
-def _score_fold(
-    training: Training, params: Params, control: PruneControl, seed: int, held_out: Mask, run: Run
+def _table(
+    source: Parts,
+    method: str,
+    candidates: Candidates,
+    n_kept: Floats,
+    observed: Observations,
+    errors: dict[str, Floats],
+    folds: Sequence[slice | Mask],
+) -> pd.DataFrame:
+    """Tabulate each kind of `errors` (candidates, rows) under its suffix. "" decides."""
+    error, se = source.objective.column_names(method)
+    columns = {}
+    for suffix, values in errors.items():
+        columns[error + suffix] = source.objective.error(observed.mean(values))
+        spreads = [observed.standard_error_by_folds(by_row, folds) for by_row in values]
+        columns[se + suffix] = np.where(np.isnan(columns[error + suffix]), np.nan, spreads)
+    return candidates.table(columns, observed.mean(errors[""]), columns[se], n_kept)
+
+
+def _predict_fold(
+    training: Training, recipe: Recipe, seed: int, held_out: Mask, run: Run
 ) -> tuple[Floats, Floats]:
-    """Return each candidate's mean error on the held-out rows, and its number of components."""
+    """Return each candidate's scores on the held-out rows, and its number of components."""
     rest, x = training.subset(~held_out)
-    forest = grow(rest, params, RRandom(seed), run)
+    forest, x = grow(rest, recipe, RRandom(seed), run), x[held_out]
     with serial_blas:
         source = Parts(forest, run)
-        candidates = Candidates(control, shares_of(source, source.all()))
-        x, y = x[held_out], training.y[held_out]
-        intercept = np.tile(source.intercept, (len(y), 1))
+        candidates = Candidates(recipe, shares_of(source, source.all()))
+        intercept = np.tile(source.intercept, (len(x), 1))
         refitted = candidates.parts[: candidates.n_refit]
         columns = list(source.at(x, refitted))
         others = source.at(x, candidates.parts[candidates.n_refit :])
         predicted = candidates.dropping(intercept, chain(columns, others))
         places, alphas, betas = candidates.refitting(refit_on(source, refitted), [None])
-        sums = combine(betas[0], columns, slice(0, len(y)), intercept.shape)
+        sums = combine(betas[0], columns, slice(0, len(x)), intercept.shape)
         predicted[places] = alphas[0][:, None] + sums
-    return row_errors(forest.scores, y, predicted).mean(axis=1), candidates.n_kept
+    return predicted, candidates.n_kept

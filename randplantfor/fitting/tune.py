@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..design import Training
-from ..options import Params, PruneControl, TuneControl
-from ..records.forest import Forest
-from ..records.pruned import Tuning
+from ..records.forest import ForestRecord
+from ..records.recipe import Recipe
+from ..records.tuning import TuneControl, Tuning
 from ..rng import RRandom, family_seeds
 from ..running import Run
 from .criterion import lowest
-from .folds import make_folds
-from .grow import grow
+from .engines import grow
 from .prune import Pruner
 
 
@@ -35,17 +34,17 @@ class Point(NamedTuple):
 class Trial:
     """A forest grown at one point, its score and its row in the table of the search."""
 
-    forest: Forest
+    forest: ForestRecord
     score: float
     record: dict[str, Any]
 
 
 def tune(
-    training: Training, params: Params, control: TuneControl, stream: RRandom, run: Run
-) -> tuple[Forest, Tuning]:
+    training: Training, recipe: Recipe, control: TuneControl, stream: RRandom, run: Run
+) -> tuple[ForestRecord, Tuning]:
     """Return the best forest of the search, leaving `stream` as growing just that one would."""
     started = time.perf_counter()
-    search = _Search(training, params, control, stream, run)
+    search = _Search(training, recipe, control, stream, run)
     sizes = control.min_leaf_rows
     best = search.step(1, [Point(row, sizes[0]) for row in control.search], lambda p: p.row)
     if len(sizes) > 1:
@@ -54,7 +53,7 @@ def tune(
         rows = {best.row - 1, best.row, best.row + 1} & set(control.ladder.index)
         rows |= {point.row for point in search.trials if point.size == best.size}
         best = search.step(3, [Point(row, best.size) for row in sorted(rows)], lambda p: p.row)
-    family_seeds(stream, params.n_families)
+    family_seeds(stream, recipe.n_families)
 
     forest = replace(search.trials[best].forest, training=training)
     names = ("n_try_split_points", "share_candidates", "min_leaf_rows", "n_splits")
@@ -69,9 +68,9 @@ def tune(
 
 class _Search:
     def __init__(
-        self, training: Training, params: Params, control: TuneControl, stream: RRandom, run: Run
+        self, training: Training, recipe: Recipe, control: TuneControl, stream: RRandom, run: Run
     ) -> None:
-        self._try = partial(_run_trial, training, params, control.ladder, stream)
+        self._try = partial(_run_trial, training, recipe, control.ladder, stream)
         self._run = run
         self.trials: dict[Point, Trial] = {}
         self.steps: dict[str, dict[str, Any]] = {}
@@ -102,7 +101,7 @@ class _Search:
 
 def _run_trial(
     training: Training,
-    params: Params,
+    recipe: Recipe,
     ladder: pd.DataFrame,
     stream: RRandom,
     point: Point,
@@ -111,12 +110,11 @@ def _run_trial(
     started, stream = time.perf_counter(), copy.deepcopy(stream)
     settings: dict[str, Any] = {name: ladder[name][point.row].item() for name in ladder.columns}
     settings["min_leaf_rows"] = point.size
-    forest = grow(training, replace(params, **settings), stream, run)
-    folds = make_folds(len(training.y), stream)
-    pruning = Pruner(forest, "oob", folds, run).choose(PruneControl()).pruning
+    forest = grow(training, replace(recipe, **settings), stream, run)
+    pruning = Pruner(forest, stream, run).choose(forest.params).pruning
     if pruning.oob is None or forest.splits_oob is None:
         raise ValueError("Tuning needs at least two rows.")
-    measure = "oob_rmse" if "oob_rmse" in pruning.oob else "oob_loss"
+    measure, _ = forest.objective.column_names("oob")
     errors = pruning.oob[measure]
     error = float(errors[pruning.oob["one_se"]].iloc[0])
     record = {
@@ -131,4 +129,4 @@ def _run_trial(
     }
     # A copy sheds the leaves, which are many times the size of the history.
     light = replace(forest, grown=copy.copy(forest.grown), training=None)
-    return Trial(light, error**2 if measure == "oob_rmse" else error, record)
+    return Trial(light, error, record)

@@ -1,6 +1,5 @@
 """How much a model changes when it is fitted again."""
 
-import math
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -10,21 +9,18 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Columns, Floats, Mask
-from ..design import Rows, Training
-from ..fitting.folds import make_folds
-from ..fitting.grow import grow
-from ..fitting.prune import method_for, prune
+from ..design import Rows, Training, Unknown
+from ..fitting.chain import fit
 from ..interpretation.background import Labels
-from ..interpretation.boxes import forest_of
 from ..interpretation.contributions import sizes
 from ..interpretation.effects import component_at
 from ..interpretation.grids import crossed, grid_index, step_grid
 from ..interpretation.inputs import required_rows
 from ..interpretation.scales import Scale
-from ..options import Params, PruneControl
-from ..records.forest import Forest
-from ..records.model import Model, Unknown
-from ..records.pruned import PrunedModel
+from ..records.fit import Fit, record_of
+from ..records.forest import ForestRecord
+from ..records.pruned import PrunedRecord
+from ..records.recipe import Recipe
 from ..rng import RRandom, stream_of
 from ..running import Run, running
 
@@ -85,7 +81,7 @@ class Stability:
 
 
 def stability(
-    model: Model,
+    model: Any,
     data: Any = None,
     y: Any = None,
     *,
@@ -128,11 +124,12 @@ def stability(
     -------
     Stability
     """
-    forest, training = forest_of(model), _training(model, data, y, unknown)
+    model = record_of(model)
+    training = _training(model, data, y, unknown)
     checks.choice("method", method, ("subsamples", "seeds"))
     n_refits = checks.integer("n_refits", n_refits, 2, 10_000)
     level = checks.number("level", level, "above 0 and at most 1", lambda x: 0 < x <= 1)
-    if method == "seeds" and forest.params.deterministic:
+    if method == "seeds" and model.params.deterministic:
         raise ValueError('A deterministic forest ignores seeds. Use method="subsamples".')
     stream, first_seed = stream_of(seed)
     compared_seed, *seeds = stream.sample(checks.MAX_INT, n_refits + 1).tolist()
@@ -140,14 +137,8 @@ def stability(
     compared = np.random.default_rng(compared_seed).permutation(n_rows)[:_MOST_COMPARED_ROWS]
     with running(model.threads(nthreads), progress) as run:
         own = model.decomposition(run.nthreads)[1].columns
-        refitter = _Refitter(
-            training,
-            forest.params if forest.splits_oob is None else replace(forest.params, n_splits=None),
-            _pruning_of(model) if isinstance(model, PrunedModel) else None,
-            n_rows if method == "seeds" else max(1, round(_SUBSAMPLE * n_rows)),
-            compared,
-            _band_grids(model),
-        )
+        share = 1 if method == "seeds" else _SUBSAMPLE
+        refitter = _Refitter(training, model.recipe, share, compared, _band_grids(model))
         refits = list(run.fits("Refitting", refitter, seeds))
 
     levels, scale = [(1 - level) / 2, 0.5, (1 + level) / 2], Scale(model)
@@ -178,26 +169,17 @@ class _Refit:
 @dataclass(frozen=True, eq=False)
 class _Refitter:
     training: Training
-    params: Params
-    pruning: tuple[PruneControl, str, int | None] | None
-    size: int
+    recipe: Recipe
+    share: float
     compared: Labels
     grids: dict[Columns, list[Floats]]
 
     def __call__(self, seed: int, run: Run) -> _Refit:
-        stream = RRandom(seed)
-        is_used = np.random.default_rng(seed).permutation(len(self.training.y)) < self.size
+        is_used = self.training.subsample(self.share, seed)
         training, x = self.training.subset(is_used)
-        model: Model
-        model = forest = grow(training, self.params, stream, run)
-        if self.pruning is not None:
-            control, select_by, n_folds = self.pruning
-            n_folds = None if n_folds is None or n_folds > self.size else n_folds
-            folds = make_folds(self.size, stream, n_folds) if control.has_choice else None
-            method = method_for(forest, "cv" if select_by == "cv" else None)
-            model = prune(forest, control, method, folds, run)
+        model = fit(training, self.recipe, RRandom(seed), run)
         own = model.decomposition(run.nthreads)[1].columns
-        shares = sizes(model, Rows(training.x, None, pd.RangeIndex(self.size)), "component", run)
+        shares = sizes(model, training.rows, "component", run)
         effects = {}
         for columns, grids in self.grids.items():
             points = crossed(
@@ -214,45 +196,38 @@ class _Refitter:
         return _Refit(
             dict(zip(own, shares["share"], strict=True)),
             effects,
-            scores if model.mode == "regression" else model.scores.probabilities(scores),
+            model.objective.response(scores),
             ~is_used[self.compared],
         )
 
-    def _recoded(self, model: Model, column: int, grid: Floats) -> Floats:
+    def _recoded(self, model: Fit, column: int, grid: Floats) -> Floats:
         """Give a factor's levels the codes that they have in a refit."""
         before = self.training.design.predictors[column].levels
         codes = {own: code for code, own in enumerate(model.design.predictors[column].levels, 1)}
         return np.array([codes[before[int(code) - 1]] for code in grid], float) if before else grid
 
 
-def _training(model: Model, data: Any, y: Any, unknown: Unknown) -> Training:
-    rows, held = required_rows(model, data, unknown), forest_of(model).training
+def _training(model: Fit, data: Any, y: Any, unknown: Unknown) -> Training:
+    rows, held = required_rows(model, data, unknown), model.held_training
     if rows.unknown is not None:
         raise ValueError("data has values that training never saw. Pass the training rows.")
     if data is None and held is not None:
         if y is not None:
             raise ValueError("y is the outcome of the rows in data. Pass both, or neither.")
         return held
-    return Training(model.design, rows.x, y=model.design.encode_outcome(data, y))
+    training = Training(model.design, rows.x, y=model.design.encode_outcome(data, y))
+    if isinstance(model, PrunedRecord) and model.params.given_folds and model.fold_id is not None:
+        if len(model.fold_id) != len(training):
+            raise ValueError(
+                "The model was pruned with fold_id, so data must be its training rows."
+            )
+        return replace(training, given_folds=model.fold_id - 1)
+    return training
 
 
-def _pruning_of(model: PrunedModel) -> tuple[PruneControl, str, int | None]:
-    """Recover the settings of a pruning from its record."""
-    first = model if model.display is None else model.display.first
-    tried = first.cv if first.oob is None else first.oob
-    control = PruneControl(
-        max_panels=math.inf if model.display is None else model.display.max_panels,
-        rule=(first.rule,) if tried is None else tuple(tried["rule"].unique()),
-        tau=(first.tau,) if tried is None else tuple(tried["tau"].unique()),
-        select=first.select,
-    )
-    n_folds = None if first.fold_id is None else max(2, int(first.fold_id.max()))
-    return control, first.select_by, n_folds
-
-
-def _band_grids(model: Model) -> dict[Columns, list[Floats]]:
+def _band_grids(model: Fit) -> dict[Columns, list[Floats]]:
     sums, result = model.decomposition()[1], {}
-    all_cuts = model.leaves.trees.cuts if isinstance(model, Forest) else sums.cuts
+    all_cuts = model.leaves.trees.cuts if isinstance(model, ForestRecord) else sums.cuts
     for columns in (own for own in sums.columns if len(own) <= 2):
         grids = []
         for k in columns:
@@ -265,7 +240,7 @@ def _band_grids(model: Model) -> dict[Columns, list[Floats]]:
 
 
 def _frequencies(
-    model: Model, own: tuple[Columns, ...], refits: list[_Refit], levels: list[float]
+    model: Fit, own: tuple[Columns, ...], refits: list[_Refit], levels: list[float]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     design = model.design
     found = sorted({*own}.union(*(refit.shares for refit in refits)), key=lambda c: (len(c), c))

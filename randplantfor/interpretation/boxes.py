@@ -12,7 +12,7 @@ from ..arrays import Columns, Floats
 from ..records.box_sums import BoxSums
 from ..records.forest import Forest
 from ..records.model import Model
-from ..records.pruned import PrunedModel
+from ..records.pruned import PrunedModel, forest_of
 
 # R's root box ends this far above the largest training value.
 ROOT_MARGIN = 0.02
@@ -20,15 +20,6 @@ _MAX_TABLE_ENTRIES = 200_000_000
 
 # A tree's predictors, its boxes' lower and upper edges on them, and the boxes' internal scores.
 _Tree = tuple[Columns, Floats, Floats, Floats]
-
-
-def forest_of(model: Any) -> Forest:
-    """Return a forest itself, or the one that a pruned model came from."""
-    if isinstance(model, PrunedModel):
-        return model.fit
-    if not isinstance(model, Forest):
-        raise TypeError(f"Expected a model made by rpf(), not {type(model).__name__}.")
-    return model
 
 
 def root_box(model: Model) -> tuple[Floats, Floats]:
@@ -67,7 +58,7 @@ def rpf_boxes(
     order = forest.purified_order or forest.params.max_interaction
     if max_interaction is not None:
         order = min(order, checks.integer("max_interaction", max_interaction))
-    trees = list(_cells(forest, order) if forest.is_purified() else _leaves(forest, order))
+    trees = list(_cells(forest, order) if forest.purified_order else _leaves(forest, order))
 
     design = forest.design
     sizes = [len(values) for *_, values in trees]

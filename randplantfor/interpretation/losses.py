@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Floats
-from ..records.scores import Scores
+from ..objectives import Objective as Scores
 
 #: Each loss in words.
 WORDS = {

@@ -1,14 +1,14 @@
 """Sums of weighted boxes: the one form of trees, components and coarse forms."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from .. import _core
-from ..arrays import Columns, Floats, Ints, Mask, Offsets
+from ..arrays import Columns, Floats, Frozen, Ints, Mask, Offsets
 
 #: For each of the fit's columns, its ascending cuts. A value's cell is the number of cuts at or
 #: below it. A missing value is in cell 0, which a first cut at -inf keeps for it alone.
@@ -17,13 +17,6 @@ Cuts: TypeAlias = tuple[Floats, ...]
 OPEN = _core.OPEN
 
 _BOXES_AT_ONCE = 1 << 15
-
-
-class Cached:
-    """A dataclass whose cached properties are left out of its pickles and copies."""
-
-    def __getstate__(self: Any) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 def ranked(x: Floats) -> tuple[Cuts, Ints]:
@@ -50,7 +43,7 @@ def cell_counts(cuts: Cuts) -> Ints:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BoxSums(Cached):
+class BoxSums(Frozen):
     """Several functions of a few predictors, each a sum of weighted boxes.
 
     A box holds the cells ``lower <= cell < upper`` on each predictor of its sum.

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from .. import _core
-from ..arrays import Floats, Ints, Offsets
-from .box_sums import BoxSums, Cached, Cuts, cell_counts
+from ..arrays import Floats, Frozen, Ints, Offsets
+from .box_sums import BoxSums, Cuts, cell_counts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Leaves:
+class Leaves(Frozen):
     """The leaves of all families.
 
     Attributes
@@ -42,7 +42,7 @@ class Leaves:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class History(Cached):
+class History(Frozen):
     """The splits of all families, in the order in which they were made.
 
     A family's root is in slot 0. A split gives its lower half the next free slot. The upper half
@@ -61,6 +61,8 @@ class History(Cached):
     roots : ndarray of shape (families, scores)
         The root's value if the family has no split. Otherwise the root is 0.
     delete_leaves : bool
+    base : ndarray of shape (scores,), or None
+        A constant that every family's root has besides.
     """
 
     cuts: Cuts
@@ -69,6 +71,7 @@ class History(Cached):
     steps: Floats
     roots: Floats
     delete_leaves: bool
+    base: Floats | None = None
 
     @cached_property
     def leaves(self) -> Leaves:
@@ -77,6 +80,8 @@ class History(Cached):
         trees, families = _core.leaves(
             self.offsets, self.splits, self.steps, self.roots, self.delete_leaves, n_cells
         )
+        if self.base is not None:
+            trees[-1][: len(self.roots)] += self.base
         return Leaves(BoxSums(self.cuts, *trees), families)
 
     def family(self, index: int) -> "History":

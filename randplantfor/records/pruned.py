@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..design import Design
-from ..options import Params, TuneControl
+from ..arrays import Floats, Frozen
+from ..design import Training
 from .box_sums import BoxSums
-from .forest import Forest
-from .marginals import Marginal
-from .model import Model
-from .summary import describe_pruned
+from .fit import NOT_KEPT, Fit, record_of
+from .forest import ForestRecord
+from .tuning import Tuning
 
 
 def intercept_of(values: Any) -> float | Floats:
@@ -28,7 +26,7 @@ def beta_of(values: dict[str, float]) -> "pd.Series[float]":
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Pruning:
+class Pruning(Frozen):
     """One choice of components.
 
     Attributes
@@ -149,80 +147,41 @@ class Display:
     seconds: float
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Tuning:
-    """The search that chose the growth settings.
-
-    Attributes
-    ----------
-    search : pandas.DataFrame
-        A row for each trial, in the order in which they were grown.
-    steps : dict
-        For "step1" to "step3", if run: the ``candidates`` and the ``chosen`` one, each named
-        ``<ladder row>_<leaf size>``.
-    settings : dict
-        The chosen ``n_try_split_points``, ``share_candidates``, ``min_leaf_rows`` and ``n_splits``.
-    control : TuneControl
-    seconds : float
-    """
-
-    search: pd.DataFrame
-    steps: dict[str, dict[str, Any]]
-    settings: dict[str, Any]
-    control: TuneControl
-    seconds: float
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class PrunedModel(Pruning, Model):
-    """An intercept and a few components: what `rpf` returns by default.
-
-    It has the fields of `Pruning`, for the last pruning, and these.
+class PrunedRecord(Pruning, Fit):
+    """An intercept and a few components. It has the fields of the last `Pruning`, and these.
 
     Attributes
     ----------
-    fit : Forest
-        The forest's settings and out-of-bag path. Its leaves and training rows are there only
-        with ``keep_forest=True``.
     store : BoxSums
         The kept components, each times its `beta`, in the forms that are drawn.
     display : Display or None
         None if ``max_panels`` was infinite.
     tune : Tuning or None
+    kept_forest : ForestRecord or None
+        The forest and its training rows, with ``keep_forest=True``.
     """
 
-    fit: Forest
     store: BoxSums
     display: Display | None = None
     tune: Tuning | None = None
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def summary(self, n_show: int = 20) -> str:
-        """Return the text that printing shows, with up to `n_show` components."""
-        return describe_pruned(self, n_show)
+    kept_forest: ForestRecord | None = None
 
     @property
-    def design(self) -> Design:  # type: ignore[override]
-        """The predictors and the outcome."""
-        return self.fit.design
-
-    @property
-    def params(self) -> Params:  # type: ignore[override]
-        """The settings that the forest was grown with."""
-        return self.fit.params
-
-    @property
-    def marginals(self) -> tuple[Marginal, ...]:  # type: ignore[override]
-        """The range and a coarse histogram of each predictor."""
-        return self.fit.marginals
-
-    @property
-    def terms(self) -> tuple[Floats, BoxSums]:
-        """The intercept and the kept components."""
-        return np.atleast_1d(self.intercept), self.store
+    def held_training(self) -> Training | None:
+        return None if self.kept_forest is None else self.kept_forest.training
 
     def decomposition(self, nthreads: int = 1) -> tuple[Floats, BoxSums]:
-        """Return the intercept and the kept components."""
-        return self.terms
+        return np.atleast_1d(self.intercept), self.store
+
+
+def forest_of(model: Any) -> ForestRecord:
+    """Return the record of a forest, or of the one that a pruned model kept."""
+    record = record_of(model)
+    forest = record.kept_forest if isinstance(record, PrunedRecord) else record
+    if not isinstance(forest, ForestRecord):
+        raise ValueError(NOT_KEPT)
+    return forest
+
+
+PrunedModel = PrunedRecord  # TEMPORARY

@@ -2,23 +2,20 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import checks
 from ..messages import counted
-
-if TYPE_CHECKING:
-    from .forest import Forest
-    from .model import Model
-    from .pruned import PrunedModel, Pruning
+from .fit import Fit
+from .forest import ForestRecord
+from .pruned import PrunedRecord, Pruning
 
 _MOST_NAMES = 30
 _RULES = {"D": "kept as they are", "R": "rescaled by a refit"}
 
 
-def describe_forest(forest: "Forest") -> str:
+def describe_forest(forest: Fit) -> str:
     """Describe a forest's task, size and settings."""
     params = forest.params
     shown = ["split_structure", "n_try_split_points", "share_candidates", "max_candidates"]
@@ -27,9 +24,9 @@ def describe_forest(forest: "Forest") -> str:
     shown += ["exact_step"] * (params.loss == "logit")
     shown += [name for name in ("deterministic", "exact_draw") if getattr(params, name)]
     shown += ["nthreads"] + ["seed"] * (params.seed is not None)
-    if forest.grown is None:
+    if not isinstance(forest, ForestRecord):
         state = "not kept (see keep_forest)"
-    elif forest.is_purified():
+    elif forest.purified_order:
         state = f"purified up to order {forest.purified_order}"
     else:
         state = "not purified"
@@ -42,12 +39,12 @@ def describe_forest(forest: "Forest") -> str:
     return "\n".join(lines)
 
 
-def describe_pruned(model: "PrunedModel", n_show: int) -> str:
+def describe_pruned(model: PrunedRecord, n_show: int) -> str:
     """Describe a pruned model's components, and how they were chosen."""
     n_show = checks.integer("n_show", n_show, 0)
     kept = model.components[model.components["kept"]]
     kept = kept.sort_values("model_share", ascending=False, kind="stable")
-    values = [f"{value:.6g}" for value in model.scores.reported(model.terms[0])]
+    values = [f"{value:.6g}" for value in model.objective.reported(model.terms[0])]
     if len(values) > 1:
         classes = model.design.outcome.classes or ()
         values = [f"{label}: {value}" for label, value in zip(classes, values, strict=True)]
@@ -63,7 +60,7 @@ def describe_pruned(model: "PrunedModel", n_show: int) -> str:
         lines.append(f"  {name:<{width}}  {_percent(share):>7}")
     if len(kept) > n_show:
         lines.append(f"  and {len(kept) - n_show:,} more")
-    return "\n".join([*lines, "", *_growth(model.fit), *_choice(model)])
+    return "\n".join([*lines, "", *_growth(model), *_choice(model)])
 
 
 def _field(label: str, text: str) -> str:
@@ -82,7 +79,7 @@ def _names(names: tuple[object, ...]) -> str:
     return ", ".join(map(str, names[:_MOST_NAMES])) + more
 
 
-def _heading(model: "Model", title: str) -> Iterator[str]:
+def _heading(model: Fit, title: str) -> Iterator[str]:
     design = model.design
     yield f"{title} for {model.mode}"
     if design.formula is not None:
@@ -93,7 +90,7 @@ def _heading(model: "Model", title: str) -> Iterator[str]:
         yield _field("Classes", f"{_names(design.outcome.classes)} ({model.params.loss} loss)")
 
 
-def _growth(forest: "Forest") -> Iterator[str]:
+def _growth(forest: Fit) -> Iterator[str]:
     params, chosen, path = forest.params, forest.splits_oob, forest.oob_path
     families = "1 family" if params.n_families == 1 else f"{params.n_families:,} families"
     yield _field(
@@ -103,7 +100,7 @@ def _growth(forest: "Forest") -> Iterator[str]:
         f"interactions up to order {params.max_interaction}",
     )
     if chosen is not None and path is not None:
-        measure = "RMSE" if "oob_rmse" in path else path.attrs["criterion"]
+        measure = forest.objective.metric
         error = path[path["n_splits"] == chosen.n_splits].to_numpy()[0, 1]
         end = "reached its limit of" if chosen.capped else "stopped at"
         text = f"chosen out of bag ({measure} {error:.4g}); the search {end} {chosen.stopped_at:,}"
@@ -115,7 +112,7 @@ def _growth(forest: "Forest") -> Iterator[str]:
         yield _field("Level order", f"as given for {_names(params.keep_level_order)}")
 
 
-def _pruning(pruning: "Pruning", noun: str) -> str:
+def _pruning(pruning: Pruning, noun: str) -> str:
     table = pruning.components
     text = (
         f"{len(pruning.beta):,} of {counted(len(table), noun)} with a share of at least "
@@ -130,7 +127,7 @@ def _pruning(pruning: "Pruning", noun: str) -> str:
     return text
 
 
-def _choice(model: "PrunedModel") -> Iterator[str]:
+def _choice(model: PrunedRecord) -> Iterator[str]:
     display = model.display
     first = model if display is None else display.first
     yield _field("Pruning", _pruning(first, "nonzero component"))

@@ -4,7 +4,7 @@ import pytest
 
 from datasets import mixed
 from randplantfor import predict, prune_components, rpf, tune_control
-from randplantfor.options import FORMER_STRUCTURES
+from randplantfor.fitting.former_names import FORMER_STRUCTURES
 
 DATA = mixed(60)
 SMALL = {"n_families": 10, "n_splits": 5}

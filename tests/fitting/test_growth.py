@@ -8,10 +8,11 @@ import twins
 from datasets import make_data, mixed, uniform_frame
 from randplantfor import RRandom, _core, rpf, rpf_boxes
 from randplantfor.fitting import path
-from randplantfor.options import LOSSES, STRUCTURES
+from randplantfor.records.recipe import STRUCTURES
 from randplantfor.records.box_sums import locate, ranked
 from randplantfor.rng import family_seeds
 
+LOSSES = ("logit", "exponential", "L1", "L2")
 OUTCOMES = [(0, "L2"), *itertools.product([2, 3], LOSSES)]
 GRID = pytest.mark.parametrize(
     ("structure", "classes", "loss"), [(s, *outcome) for s in STRUCTURES for outcome in OUTCOMES]

@@ -24,7 +24,7 @@ def out_of_bag_columns(forest, names):
         family = forest.family(b + 1)
         sums = family.decomposition()[1]
         values = dict(zip(sums.columns, sums.each(forest.training.x), strict=True))
-        zeros = np.zeros((len(rows), forest.scores.width))
+        zeros = np.zeros((len(rows), forest.objective.width))
         own = [values.get(forest.design.component_columns(name), zeros) for name in names]
         total = total + np.array(own) * rows[:, None]
     used = left_out.any(axis=0)
@@ -36,7 +36,7 @@ def test_rule_r_is_least_squares_on_the_out_of_bag_components(classes):
     forest = grown(mixed(classes=classes), loss="L2")
     model = prune_components(forest, rule="R", tau=0.005, max_panels=math.inf)
     columns, used = out_of_bag_columns(forest, model.beta.index)
-    targets = forest.scores.targets(forest.training.y[used])
+    targets = forest.objective.targets(forest.training.y[used])
     constants = np.tile(np.eye(targets.shape[1]), len(targets))
     x = np.vstack([constants, columns.reshape(len(columns), -1)]).T
     expected = np.linalg.lstsq(x, targets.ravel(), rcond=None)[0]

@@ -9,10 +9,10 @@ import numpy as np
 
 from ...arrays import Columns, Floats, Mask
 from ...design import Training
-from ...fitting.grow import grow
+from ...fitting.engines import grow
 from ...fitting.parts import Parts, shares_of
-from ...options import Params
-from ...records.forest import Forest
+from ...records.forest import ForestRecord
+from ...records.recipe import Recipe
 from ...rng import RRandom
 from ...running import Run, serial_blas
 from .basis import basis_for
@@ -36,7 +36,7 @@ class Half(NamedTuple):
 
     training: Training
     finding: Mask
-    params: Params
+    recipe: Recipe
     seed: int
 
 
@@ -59,10 +59,10 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
     """Grow a forest on the finding rows, and test its largest interactions on the others."""
     training, x = half.training.subset(half.finding)
     x, y = x[~half.finding], half.training.y[~half.finding]
-    forest = grow(training, half.params, RRandom(half.seed), run)
-    if half.params.n_splits is None and (forest.params.n_splits or 0) < _LEAST_SPLITS:
+    forest = grow(training, half.recipe, RRandom(half.seed), run)
+    if half.recipe.n_splits is None and (forest.params.n_splits or 0) < _LEAST_SPLITS:
         forest = grow(
-            training, replace(half.params, n_splits=_LEAST_SPLITS), RRandom(half.seed), run
+            training, replace(half.recipe, n_splits=_LEAST_SPLITS), RRandom(half.seed), run
         )
     source = Parts(forest, run)
     ranked = shares_of(source, source.all()).ranked()
@@ -74,7 +74,7 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
     components = {p.columns: own for p, own in zip(parts, source.at(x, parts), strict=True)}
     # Taken as a difference, an empty rest would be rounding errors that mimic any interaction.
     rest = source.at(x, [part for part in ranked if part.columns not in components])
-    components[()] = sum(rest, np.zeros((len(y), forest.scores.width)))
+    components[()] = sum(rest, np.zeros((len(y), forest.objective.width)))
     # Only a BLAS that is loaded can be held to one thread.
     import scipy.linalg  # noqa: F401
 
@@ -83,10 +83,10 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
 
 
 def _tested(
-    forest: Forest, x: Floats, y: Floats, components: dict[Columns, Floats]
+    forest: ForestRecord, x: Floats, y: Floats, components: dict[Columns, Floats]
 ) -> dict[Columns, Finding]:
-    scores = forest.scores
-    logistic = scores.are_log_odds
+    scores = forest.objective
+    logistic = scores.link == "logit"
     is_factor = [predictor.kind == "factor" for predictor in forest.design.predictors]
     # The unit keeps the squares of huge and tiny outcomes in range.
     unit = 1.0 if scores.n_classes else float(np.ptp(y))
@@ -110,7 +110,7 @@ def _tested(
     return {columns: _pooled(items, len(y)) for columns, items in found.items()}
 
 
-def _contrasts(forest: Forest, x: Floats, y: Floats) -> Iterator[_Contrast]:
+def _contrasts(forest: ForestRecord, x: Floats, y: Floats) -> Iterator[_Contrast]:
     """Take the outcome apart into single numbers that vary.
 
     Among the rows of two classes, the log-odds are the difference of their scores. So a chain of
@@ -118,14 +118,14 @@ def _contrasts(forest: Forest, x: Floats, y: Floats) -> Iterator[_Contrast]:
     """
     from scipy.sparse.csgraph import minimum_spanning_tree
 
-    scores = forest.scores
-    if scores.n_classes <= 2 or not scores.are_log_odds:
+    scores = forest.objective
+    if not scores.n_centred:
         for target, weights in zip(scores.targets(y).T, np.eye(scores.width), strict=True):
             if np.ptp(target) > 0:
                 yield _Contrast(np.ones(len(y), bool), target, weights)
         return
     present = np.unique(y).astype(np.intp)
-    probabilities = scores.probabilities(forest.terms[1].total(x))[:, present]
+    probabilities = scores.response(forest.terms[1].total(x))[:, present]
     tree = minimum_spanning_tree(1 + len(y) - probabilities.T @ probabilities)
     each = np.eye(scores.n_classes)
     for first, second in present[np.transpose(tree.nonzero())]:

@@ -1,15 +1,14 @@
 """The call that tests both halves of the rows, and adjusts their p-values."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ... import checks
-from ...api import rpf
 from ...arrays import Columns, Floats, Mask
 from ...design import Training
+from ...fitting.arguments import read_call
 from ...messages import counted
 from ...rng import RRandom, stream_of
 from ...running import running
@@ -104,11 +103,8 @@ def confirm_interactions(
                 f"them, so {name} does not apply. Leave it out."
             )
     stream, first_seed = stream_of(seed)
-    # A forest of one split has rpf() check the data and the settings, and fill in its defaults.
-    least = {"n_families": 1, "n_splits": 1, "seed": 1, "nthreads": 1, "progress": False}
-    stump = rpf(x, y, formula=formula, data=data, prune=False, **least, **settings)
-    training = stump.require_training()
-    params = replace(stump.params, n_families=n_families, n_splits=n_splits)
+    settings |= {"n_families": n_families, "n_splits": n_splits, "prune": False}
+    training, recipe = read_call(x, y, formula, data, settings)
     if len(training.y) < _LEAST_ROWS:
         raise ValueError(
             f"The data have {counted(len(training.y), 'row')}. Finding interactions on one half "
@@ -117,7 +113,7 @@ def confirm_interactions(
 
     first = _first_half(training, stream)
     seeds = stream.sample(checks.MAX_INT, 2, replace=True).tolist()
-    halves = [Half(training, first, params, seeds[0]), Half(training, ~first, params, seeds[1])]
+    halves = [Half(training, first, recipe, seeds[0]), Half(training, ~first, recipe, seeds[1])]
     gains: dict[Columns, list[float]] = {}
     p_values: dict[Columns, float] = {}
     with running(nthreads, progress) as run:

@@ -1,0 +1,49 @@
+"""Chooses the engine of a fit, and grows a forest with it."""
+
+from dataclasses import replace
+from typing import Protocol
+
+from ..design import Training
+from ..records.fit import objective_of
+from ..records.forest import ForestRecord
+from ..records.recipe import Recipe
+from ..rng import RRandom
+from ..running import Run
+from . import exact
+
+
+class _Engine(Protocol):
+    def with_defaults(self, recipe: Recipe, training: Training) -> Recipe: ...
+
+    def grow(
+        self, training: Training, recipe: Recipe, stream: RRandom, run: Run
+    ) -> ForestRecord: ...
+
+
+_ENGINES: dict[str, _Engine] = {"r": exact}
+
+
+def settled(recipe: Recipe, training: Training) -> Recipe:
+    """Return the recipe with the engine that will run, and with that engine's defaults."""
+    needs_r, needs_ours = recipe.needing("r"), recipe.needing("fast")
+    needs_ours += [k for k in ("weights", "offset", "groups") if getattr(training, k) is not None]
+    loss = f'loss="{recipe.loss}"'
+    objective = objective_of(recipe, training.design)
+    needs_ours += [loss] * (objective.link == "log")
+    needs_r += [loss] * (objective.n_classes > 0 and recipe.loss != "logit")
+    if needs_r and recipe.engine == "fast":
+        raise ValueError(f'Only R\'s growth has {needs_r[0]}. Leave it out, or use engine="r".')
+    if needs_r and needs_ours and recipe.engine == "auto":
+        raise ValueError(
+            f'Only engine="fast" has {needs_ours[0]}, and only R\'s growth has {needs_r[0]}. '
+            "Leave one of them out."
+        )
+    if needs_ours and recipe.engine == "r":
+        raise ValueError(f'R has no {needs_ours[0]}. Leave it out, or use engine="fast".')
+    engine = "fast" if needs_ours or recipe.engine == "fast" else "r"
+    return _ENGINES[engine].with_defaults(replace(recipe, engine=engine), training)
+
+
+def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> ForestRecord:
+    """Grow a forest by a settled recipe."""
+    return _ENGINES[recipe.engine].grow(training, recipe, stream, run)

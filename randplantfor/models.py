@@ -1,0 +1,231 @@
+"""The models that users hold: thin faces on the records of a fit."""
+
+import copy
+import os
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from . import checks, io, plots
+from .design import Unknown
+from .interpretation import effect, prediction
+from .interpretation.boxes import exported_families
+from .records.fit import Fit
+from .records.pruned import Display, PrunedRecord, forest_of
+from .records.summary import describe_forest, describe_pruned
+from .records.tuning import Tuning
+
+_CHANGEABLE = (pd.DataFrame, pd.Series, dict, Display, Tuning)
+
+
+class Model:
+    """The base of `Forest` and `PrunedModel`.
+
+    The fields of a model's record read as its attributes. Its arrays are read-only and its tables
+    are copies, so that nothing can seem to change a model.
+    """
+
+    def __init__(self, record: Fit) -> None:
+        self._record = record
+
+    @property
+    def record(self) -> Fit:
+        """The plain data of the model."""
+        return self._record
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(self.record, name):
+            raise AttributeError(f"A {type(self).__name__} has no attribute {name!r}.")
+        value = getattr(self.record, name)
+        return copy.deepcopy(value) if isinstance(value, _CHANGEABLE) else value
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"A model cannot be changed, so {name} cannot be set.")
+        super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        of_record = [field.name for field in fields(self.record)]
+        return [*super().__dir__(), *of_record, "factor_levels", "mode", "recipe"]
+
+    def predict(
+        self,
+        new_data: Any,
+        type: str | None = None,
+        *,
+        unknown: Unknown = "error",
+        nthreads: int | None = None,
+    ) -> pd.DataFrame:
+        """Predict the outcome.
+
+        Parameters
+        ----------
+        new_data : data frame or 2-D array
+            Columns are matched by name; an array's by position.
+        type : {"numeric", "prob", "class", "link"}, optional
+            By default "numeric" for regression and "prob" for classification. "link", or
+            "numeric", gives a classifier's scores.
+        unknown : {"error", "average"}, default "error"
+            What to do with a value that training never saw. With "average", the components that
+            contain its predictor count as 0 for that row.
+        nthreads : int, optional
+            By default as in the fit.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With the index of `new_data` and R's columns: ``.pred``, ``.pred_class``, or
+            ``.pred_<level>`` for each class.
+        """
+        return prediction.predicted(self.record, new_data, type, unknown, nthreads)
+
+    def predict_components(
+        self,
+        new_data: Any,
+        *,
+        max_interaction: int | None = None,
+        predictors: str | Iterable[str] | None = None,
+        unknown: Unknown = "error",
+        nthreads: int | None = None,
+    ) -> prediction.Components:
+        """Take the prediction apart into an intercept and the components, on the score scale.
+
+        Parameters
+        ----------
+        new_data : data frame or 2-D array
+        max_interaction : int, optional
+            The highest order to return. Higher ones go into the remainder.
+        predictors : list of str, optional
+            Return only the components made of these columns of the fit, so ``"log(x)"`` rather
+            than ``"x"``. The others go into the remainder.
+        unknown : {"error", "average"}, default "error"
+            As in `predict`.
+        nthreads : int, optional
+
+        Returns
+        -------
+        Components
+        """
+        return prediction.components(
+            self.record, new_data, max_interaction, predictors, unknown, nthreads
+        )
+
+    def save(self, path: str | os.PathLike[str], *, include_data: bool = False) -> None:
+        """Write the model to a file that `load` opens, in this and every later version.
+
+        Parameters
+        ----------
+        path : str or path
+        include_data : bool, default False
+            Whether a forest's training rows and in-bag counts go into the file. Purifying and
+            pruning need them.
+        """
+        io.save(self.record, path, include_data=include_data)
+
+    def effect(self, name: str, **options: Any) -> pd.DataFrame:
+        """Return a component as a labelled table. See `randplantfor.effect`."""
+        return effect(self.record, name, **options)
+
+    def plot(self, *args: Any, **options: Any) -> Any:
+        """Draw the model, or one of its components. See `randplantfor.plot`."""
+        return plots.plot(self.record, *args, **options)
+
+    def _repr_html_(self) -> str:
+        return plots.to_html(self.record)
+
+
+class Forest(Model):
+    """A Random Planted Forest as it was grown, from ``rpf(..., prune=False)``.
+
+    It has the fields of `Fit` and `ForestRecord`.
+    """
+
+    def __repr__(self) -> str:
+        return describe_forest(self.record)
+
+    @cached_property
+    def forest(self) -> list[dict[str, list[Any]]] | None:
+        """With ``export_forest=True``, the leaves in R's layout, and else None.
+
+        Each family is a dict of ``variables``, ``values`` and ``intervals``, with an item a tree.
+        """
+        is_wanted = self.record.params.export_forest and hasattr(self.record, "grown")
+        return exported_families(forest_of(self)) if is_wanted else None
+
+    def family(self, family: int) -> "Forest":
+        """Return one family, numbered from 1, as a forest of its own."""
+        return Forest(forest_of(self).family(family))
+
+    def purify(
+        self, *, maxp_interaction: int | None = None, mode: int = 2, nthreads: int | None = None
+    ) -> Self:
+        """Take the forest apart into components, and mark it as purified, in place.
+
+        `rpf_boxes` and the box plot then show components instead of leaves. Predictions and the
+        split diagram stay as they are.
+
+        Parameters
+        ----------
+        maxp_interaction : int, optional
+            The highest order to show. `predict_components` counts higher ones in its remainder.
+            A later call can only raise it.
+        mode : {1, 2}, default 2
+            R's choice of method. It makes no difference here.
+        nthreads : int, optional
+
+        Returns
+        -------
+        Forest
+            This forest.
+        """
+        checks.integer("mode", mode, 1, 2)
+        order = checks.MAX_INT if maxp_interaction is None else maxp_interaction
+        order = checks.integer("maxp_interaction", order)
+        self._record = forest_of(self).purified_to(order, self.record.threads(nthreads))
+        return self
+
+    def is_purified(self) -> bool:
+        """Return whether `purify` has been called."""
+        return getattr(self.record, "purified_order", 0) > 0
+
+
+class PrunedModel(Model):
+    """An intercept and a few components: what `rpf` returns by default.
+
+    It has the fields of `Fit`, `Pruning` and `PrunedRecord`.
+    """
+
+    _record: PrunedRecord
+
+    def __init__(self, record: PrunedRecord) -> None:
+        super().__init__(record)
+        not_kept: dict[str, Any] = record.fields_of(Fit) | {"estimate": None, "oob_scores": None}
+        self._fit = Forest(record.kept_forest or Fit(**not_kept))
+
+    @property
+    def record(self) -> PrunedRecord:
+        """The plain data of the model."""
+        # The kept forest can be purified in place.
+        if self._record.kept_forest not in (None, self._fit.record):
+            self._record = replace(self._record, kept_forest=forest_of(self._fit))
+        return self._record
+
+    @property
+    def fit(self) -> Forest:
+        """The forest's settings and out-of-bag path; with ``keep_forest=True`` all of it."""
+        return self._fit
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def summary(self, n_show: int = 20) -> str:
+        """Return the text that printing shows, with up to `n_show` components."""
+        return describe_pruned(self.record, n_show)
+
+
+def model_of(record: Fit) -> Forest | PrunedModel:
+    """Put the face on a record."""
+    return PrunedModel(record) if isinstance(record, PrunedRecord) else Forest(record)

@@ -1,0 +1,109 @@
+"""Log-loss for classes."""
+
+import math
+
+import numpy as np
+
+from ..arrays import Floats
+from ..design import Observations
+from .newton import descend, solve
+from .objective import Objective
+
+
+class Logit(Objective):
+    """Scores are the log-odds of each other class against the first."""
+
+    link = "logit"
+    metric = "log-loss"
+    criterion = "logloss"
+    ratio = "odds ratio"
+    loss_scale = 1
+    # Such a total puts every row on the right side.
+    separated_below = math.log(2)
+
+    @property
+    def width(self) -> int:
+        return self.n_classes - 1
+
+    @property
+    def n_centred(self) -> int:
+        return self.n_classes if self.n_classes > 2 else 0
+
+    def response(self, scores: Floats) -> Floats:
+        return np.exp(self._log_probabilities(scores))
+
+    def row_loss(self, y: Floats, scores: Floats) -> Floats:
+        return -self._log_probabilities(scores)[..., np.arange(len(y)), y.astype(np.intp)]
+
+    def derivatives(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        p = self._probabilities(scores)
+        return self.targets(y) - p, p * (1 - p)
+
+    def noise(self, y: Floats, scores: Floats, gap: Floats) -> Floats:
+        p = self._probabilities(scores)
+        return np.asarray(0.5 * ((p * gap**2).sum(axis=1) - (p * gap).sum(axis=1) ** 2))
+
+    def typical_noise(self, y: Floats, scores: Floats, gaps: Floats) -> Floats:
+        p, spread = self._probabilities(scores), gaps.T @ gaps / len(gaps)
+        return np.asarray(0.5 * (p @ spread.diagonal() - (p @ spread * p).sum(axis=1)))
+
+    def balance(self, observed: Observations, scores: Floats, gap: Floats | None = None) -> Floats:
+        """With `gap`, the totals are those that the scores would give without noise of that size.
+
+        If a class has no row, no finite shift matches its total, and the result is 0.
+        """
+        rates = observed.mean(np.equal.outer(np.arange(self.n_classes), observed.y))
+        if not (rates > 0).all():
+            return np.zeros(self.width)
+
+        def surplus(shift: Floats) -> Floats:
+            p = self.response(scores + shift)
+            if gap is not None:
+                deviations = self._for_every_class(gap)
+                squares = np.square(deviations - (p * deviations).sum(axis=1, keepdims=True))
+                p = p - p * (squares - (p * squares).sum(axis=1, keepdims=True)) / 2
+            return np.asarray(observed.mean(p.T) - rates)[1:]
+
+        def direction(shift: Floats) -> Floats:
+            p = self.response(scores + shift)[:, 1:]
+            weighted = observed.weighted(p) / observed.weighted(np.ones(len(p))).sum()
+            step = solve(np.diag(weighted.sum(axis=0)) - weighted.T @ p, surplus(shift))
+            return np.pad(step, (self.width - len(step), 0))
+
+        start = np.zeros(self.width)
+        shift, _ = descend(start, lambda at: float(np.square(surplus(at)).sum()), direction, 1e-20)
+        return shift - shift.mean() if self.width == self.n_classes else shift
+
+    def newton_system(self, observed: Observations, scores: Floats, x: Floats) -> Floats:
+        if self.width == 1:
+            return super().newton_system(observed, scores, x)
+        p = self._probabilities(scores)
+        residuals = observed.weighted(p - self.targets(observed.y))
+        gradient = np.r_[residuals.sum(axis=0), np.tensordot(x, residuals, 2)]
+        constants = np.broadcast_to(np.eye(self.width)[:, None], (self.width, *p.shape))
+        regressors = np.concatenate([constants, x])
+        expected = np.einsum("knv,nv->kn", regressors, p)
+        expected *= np.sqrt(observed.weighted(np.ones(len(p))))
+        regressors *= np.sqrt(observed.weighted(p))
+        flat = regressors.reshape(len(regressors), -1)
+        return np.vstack([flat @ flat.T - expected @ expected.T, gradient])
+
+    def score_name(self, subject: str) -> str:
+        return f"{'centred ' * bool(self.n_centred)}log-odds of {subject}"
+
+    def _probabilities(self, scores: Floats) -> Floats:
+        """Return those of the classes that have a column."""
+        return self.response(scores)[..., -self.width :]
+
+    def _log_probabilities(self, scores: Floats) -> Floats:
+        full = self._for_every_class(scores)
+        # Reducing over so short an axis is several times slower than this loop.
+        top = np.maximum.reduce(list(np.moveaxis(full, -1, 0)))
+        shifted = full - top[..., None]
+        total: Floats = np.add.reduce(list(np.moveaxis(np.exp(shifted), -1, 0)))
+        return np.asarray(shifted - np.log(total)[..., None])
+
+    def _for_every_class(self, scores: Floats) -> Floats:
+        if self.width == self.n_classes:
+            return scores
+        return np.concatenate([np.zeros_like(scores[..., :1]), scores], axis=-1)

@@ -1,0 +1,130 @@
+"""What every loss has to say, and what follows from it."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .. import _core
+from ..arrays import Floats
+from ..design import Observations
+
+
+@dataclass(frozen=True)
+class Objective(ABC):
+    """A loss. Arrays of scores end in the axes (rows, `width`), and include any offset.
+
+    Attributes
+    ----------
+    loss : str
+    n_classes : int
+        0 for a numeric outcome.
+    link : {"identity", "logit", "log"}
+        Under "identity" the loss is quadratic. Under the others, scores differ by log ratios.
+    metric : str
+        The name of the `error`.
+    criterion : str or None
+        R's name for the row loss.
+    ratio : str or None
+        What the exponential of a difference of scores is called.
+    """
+
+    loss: str
+    n_classes: int = 0
+
+    link: ClassVar[str] = "identity"
+    metric: ClassVar[str]
+    criterion: ClassVar[str | None] = None
+    ratio: ClassVar[str | None] = None
+    #: The row loss over the negative log-likelihood, whose `derivatives` are taken.
+    loss_scale: ClassVar[float] = 2
+    #: A summed row loss below this proves that no finite best fit exists.
+    separated_below: ClassVar[float] = -math.inf
+
+    @property
+    def width(self) -> int:
+        """The number of internal score columns."""
+        return 1
+
+    @property
+    def n_centred(self) -> int:
+        """The number of classes if their scores are reported with a mean of 0, and else 0."""
+        return 0
+
+    @abstractmethod
+    def response(self, scores: Floats) -> Floats:
+        """Return the outcome's mean in one column, or every class's probability."""
+
+    @abstractmethod
+    def row_loss(self, y: Floats, scores: Floats) -> Floats:
+        """Return each row's squared error, log-loss or deviance: (.., rows)."""
+
+    @abstractmethod
+    def derivatives(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        """Return the log-likelihood's gradient, and the diagonal of its expected curvature."""
+
+    @abstractmethod
+    def balance(self, observed: Observations, scores: Floats) -> Floats:
+        """Return what to add to the scores so that the predicted totals are the observed ones."""
+
+    def check(self, observed: Observations) -> None:
+        """Raise a `ValueError` if the loss cannot be fitted to these rows."""
+        if observed.offset is not None and self.width > 1:
+            raise ValueError("An offset is one number a row, so it needs at most two classes.")
+
+    def targets(self, y: Floats) -> Floats:
+        """Return the outcome, or the indicators of the classes that have a column."""
+        if self.n_classes <= 2:
+            return y[:, None]
+        return np.equal.outer(y, np.arange(self.n_classes)[-self.width :]).astype(float)
+
+    def base_score(self, observed: Observations) -> Floats:
+        """Return the constant that, added to the offset, matches the observed totals."""
+        return self.balance(observed, observed.shifted(np.zeros((len(observed), self.width))))
+
+    def noise(self, y: Floats, scores: Floats, gap: Floats) -> Floats:
+        """Return the loss that each row can expect from noise of the size `gap` in its scores."""
+        curvature = self.derivatives(y, scores)[1]
+        return np.asarray(self.loss_scale / 2 * (curvature * np.square(gap)).sum(axis=1))
+
+    def typical_noise(self, y: Floats, scores: Floats, gaps: Floats) -> Floats:
+        """Return the same for rows whose noise is like the `gaps` of other rows."""
+        return self.noise(y, scores, np.sqrt(np.square(gaps).mean(axis=0)))
+
+    def newton_system(self, observed: Observations, scores: Floats, x: Floats) -> Floats:
+        """Return the Hessian, with the gradient below it, of a model `alpha + beta @ x`.
+
+        `x` is (columns, rows, width), and the intercepts come first.
+        """
+        residuals, curvature = map(observed.weighted, self.derivatives(observed.y, scores))
+        regressors = np.concatenate([np.ones((1, len(scores))), x[..., 0]])
+        gradient = -np.r_[residuals.sum(axis=0), np.tensordot(x, residuals, 2)]
+        regressors *= np.sqrt(curvature[:, 0])
+        return np.vstack([regressors @ regressors.T, gradient])
+
+    def reported(self, scores: Floats) -> Floats:
+        """Return the scores that users see: with over two classes, a column for every class."""
+        if not self.n_centred:
+            return scores
+        sums = scores.reshape(math.prod(scores.shape[:-2]), *np.atleast_2d(scores).shape[-2:])
+        # In memory a class's rows stay together, as a data frame wants them.
+        columns = _core.reported(sums, self.n_classes)
+        return columns.swapaxes(1, 2).reshape(*scores.shape[:-1], self.n_classes)
+
+    def variances(self, sums: Floats, mass: Floats | None, nthreads: int = 1) -> Floats:
+        """Return the variance of the `reported` scores, summed over the classes, of each sum."""
+        return _core.variances(sums, self.n_centred, nthreads, mass)
+
+    def error(self, mean_loss: Any) -> Any:
+        """Turn a mean row loss into the `metric`."""
+        return np.maximum(mean_loss, 0)
+
+    def column_names(self, method: str) -> tuple[str, str]:
+        """Return R's names for an `error` found by `method`, and for the loss's standard error."""
+        return f"{method}_loss", "se_loss"
+
+    def score_name(self, subject: str) -> str:
+        """Say what a score measures, if the outcome or class is called `subject`."""
+        return subject

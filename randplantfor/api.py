@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from . import checks, io
+from .design import observe
 from .fitting.arguments import read_call
 from .fitting.chain import fit
 from .fitting.folds import numbered_folds
@@ -38,9 +39,13 @@ def rpf(
     formula: str | None = None,
     data: Any = None,
     engine: str = "auto",
+    weights: Any = None,
+    offset: Any = None,
+    groups: Any = None,
     max_interaction: int = 3,
     n_families: int | None = None,
     n_splits: int | None = None,
+    learning_rate: float | None = None,
     split_structure: str = "leaf",
     n_try_split_points: int | None = None,
     share_candidates: float | None = None,
@@ -50,6 +55,7 @@ def rpf(
     min_leaf_rows: int | None = None,
     interaction_constraints: Iterable[Iterable[str]] | None = None,
     loss: str | None = None,
+    tweedie_power: float = 1.5,
     exact_step: bool = True,
     level: bool = True,
     prune: bool | None = None,
@@ -81,33 +87,55 @@ def rpf(
         The formula's data, or the outcome.
     formula, data
         R's names for these two.
+    engine : {"auto", "r", "fast"}, default "auto"
+        "r" is R's procedure, with its faults. "fast" is our own, which gives a small model in
+        about boosting's time. "auto" gives R's model unless a safeguard finds it unsound
+        (see ``model.departures``) or the call has something that R lacks. Settings marked (R)
+        belong to R's growth alone, and those marked (fast) to ours.
+    weights : str or vector, optional
+        (fast) How much each row counts. Their scale does not matter, and a row of weight 0
+        changes nothing. Like `offset` and `groups`, a column's name or a value for each row.
+    offset : str or vector, optional
+        (fast) A known part of each row's score, such as the logarithm of its exposure. A formula
+        can hold it too: ``offset(log(exposure))``. A vector must be given to `predict` again.
+    groups : str or vector, optional
+        (fast) Labels of rows that belong together. No fold divides a group.
     max_interaction : int, default 3
         The most predictors in a component. 0 means no limit.
-    n_families : int, default 200
-        The number of tree families, each grown on its own bootstrap sample.
+    n_families : int, optional
+        The number of tree families, each grown on its own sample: 200 for R's growth, and for
+        ours as many as the data's size makes cheap.
     n_splits : int, optional
         The rounds of growth in a family. By default chosen out of bag; 30 if `deterministic`.
+    learning_rate : float, optional
+        (fast) The share of its best step that a leaf takes.
     split_structure : str, default "leaf"
-        How candidates are drawn: "leaf", "leaf_binned", "tree_then_leaf", "tree_then_all_leaves"
-        or "target_tree_then_leaf".
+        (R) How candidates are drawn: "leaf", "leaf_binned", "tree_then_leaf",
+        "tree_then_all_leaves" or "target_tree_then_leaf".
     n_try_split_points : int, optional
-        The thresholds that a candidate tries: 3 for "leaf", else 10.
+        (R) The thresholds that a candidate tries: 3 for "leaf", else 10.
     share_candidates : float, optional
-        The share of the pool that a round draws: 0.1 for "leaf", else 0.4.
+        (R) The share of the pool that a round draws: 0.1 for "leaf", else 0.4.
     max_candidates : int, default 50
-        The most candidates in a round.
+        (R) The most candidates in a round.
     split_decay_rate : float, default 0.1
-        How fast a candidate's chance of being drawn falls each time it loses.
+        (R) How fast a candidate's chance of being drawn falls each time it loses.
     delete_leaves : bool, default True
-        Whether a split within a tree replaces the leaf by its halves.
+        (R) Whether a split within a tree replaces the leaf by its halves.
     min_leaf_rows : int, default 1
-        The fewest rows of the bootstrap sample in a leaf.
+        The fewest rows of a family's sample in a leaf.
     interaction_constraints : list of list of str, optional
         A component's predictors must lie within one of these sets. One in no set is not used.
-    loss : {"logit", "exponential", "L1", "L2"}, optional
-        "logit" by default for classification. Regression has "L2" only.
+    loss : str, optional
+        For numbers "L2" (the default), or with a log link (fast) "poisson", "gamma" or "tweedie".
+        For classes "logit" (the default), or (R) "exponential", "L1" or "L2".
+    tweedie_power : float, default 1.5
+        (fast) For "tweedie": the power of the mean that the variance follows, between 1 and 2.
     exact_step : bool, default True
-        For "logit": whether a leaf's step minimises the loss, or is one Newton step.
+        (R) For "logit": whether a leaf's step minimises the loss, or is one Newton step.
+    level : bool, default True
+        Whether to shift the scores so that the predicted totals of the classes, or under a log
+        link of the outcome, are the observed ones.
     prune : bool, optional
         Whether to prune, which is the default unless `deterministic`.
     max_panels : int or math.inf, default 10
@@ -115,7 +143,7 @@ def rpf(
     keep_forest : bool, default False
         Whether the pruned model keeps the forest and its training rows, in ``model.fit``.
     tune : bool, "quick" or TuneControl, default False
-        Whether to search for the greediness and leaf size. See `tune_control`.
+        (R) Whether to search for the greediness and leaf size. See `tune_control`.
     purify : bool, default False
         Whether to purify a forest that is not pruned.
     nthreads : int, optional
@@ -123,14 +151,14 @@ def rpf(
     export_forest : bool, default False
         Whether to also store the leaves in R's layout, as ``forest.forest``.
     deterministic : bool, default False
-        Grow without bootstrap and random draws.
+        (R) Grow without bootstrap and random draws.
     keep_level_order : bool or list of str, optional
         The factors whose levels keep their order, instead of being ordered by the outcome. By
         default those of more than 30 levels with fewer than 10 rows each. False is R's default.
     oob_path : bool or list of int, default False
         With `n_splits`: whether, or after which numbers of splits, to take the out-of-bag error.
     exact_draw : bool, default False
-        Draw candidates as R did up to version 0.5.0, which is slower.
+        (R) Draw candidates as R did up to version 0.5.0, which is slower.
     adaptive_tolerance : float, default 1
         Choosing `n_splits` stops once doubling them gains at most this many standard errors.
         With 0 it stops only when the error no longer falls.
@@ -239,15 +267,16 @@ def prune_components(
         keep_forest=keep_forest,
     )
     if data is not None:
-        design = forest.design
-        same = np.array_equal(design.encode(data, "average").x, training.x, equal_nan=True)
-        if not (same and np.array_equal(design.encode_outcome(data, y), training.y)):
+        given = observe(
+            forest.design, data, y, offset=0 if forest.design.offset else None, unknown="average"
+        )
+        if not (np.array_equal(given.x, training.x, True) and np.array_equal(given.y, training.y)):
             raise ValueError(
                 "data and y must be the forest's training rows, in the same order. "
                 "Leave them out to use the rows that the forest holds."
             )
-    given = None if fold_id is None else numbered_folds(training, fold_id)
-    forest = replace(forest, params=recipe, training=replace(training, given_folds=given))
+    ids = None if fold_id is None else numbered_folds(training, fold_id)
+    forest = replace(forest, params=recipe, training=replace(training, given_folds=ids))
     shown = None if verbose is None else checks.flag("verbose", verbose)
     with running(forest.threads(nthreads), shown) as run:
         return PrunedModel(prune_forest(forest, seed, run))

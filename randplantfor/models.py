@@ -56,6 +56,7 @@ class Model:
         new_data: Any,
         type: str | None = None,
         *,
+        offset: Any = None,
         unknown: Unknown = "error",
         nthreads: int | None = None,
     ) -> pd.DataFrame:
@@ -66,8 +67,10 @@ class Model:
         new_data : data frame or 2-D array
             Columns are matched by name; an array's by position.
         type : {"numeric", "prob", "class", "link"}, optional
-            By default "numeric" for regression and "prob" for classification. "link", or
-            "numeric", gives a classifier's scores.
+            By default "numeric", the mean, for regression, and "prob" for classification. "link"
+            gives the scores, as does "numeric" for a classifier.
+        offset : str, number or vector, optional
+            For a model with an offset. By default it is read from `new_data` as in the fit.
         unknown : {"error", "average"}, default "error"
             What to do with a value that training never saw. With "average", the components that
             contain its predictor count as 0 for that row.
@@ -80,7 +83,7 @@ class Model:
             With the index of `new_data` and R's columns: ``.pred``, ``.pred_class``, or
             ``.pred_<level>`` for each class.
         """
-        return prediction.predicted(self.record, new_data, type, unknown, nthreads)
+        return prediction.predicted(self.record, new_data, type, offset, unknown, nthreads)
 
     def predict_components(
         self,

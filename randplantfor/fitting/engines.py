@@ -26,7 +26,9 @@ _ENGINES: dict[str, _Engine] = {"r": exact}
 def settled(recipe: Recipe, training: Training) -> Recipe:
     """Return the recipe with the engine that will run, and with that engine's defaults."""
     needs_r, needs_ours = recipe.needing("r"), recipe.needing("fast")
-    needs_ours += [k for k in ("weights", "offset", "groups") if getattr(training, k) is not None]
+    needs_ours += [
+        k for k in ("weights", "offset", "groups") if getattr(training.design, k) is not None
+    ]
     loss = f'loss="{recipe.loss}"'
     objective = objective_of(recipe, training.design)
     needs_ours += [loss] * (objective.link == "log")

@@ -32,11 +32,12 @@ def make_folds(training: Training, recipe: Recipe, seed: int | RRandom | None) -
 
 def numbered_folds(training: Training, fold_id: Any) -> Ints:
     """Check the user's label for each training row, and number the labels from 0."""
-    if np.shape(fold_id) != (len(training),):
+    kept = np.ones(len(training), bool) if training.kept is None else training.kept
+    if np.shape(fold_id) != kept.shape:
         raise ValueError(
-            f"fold_id must hold one label for each of the {len(training):,} training rows."
+            f"fold_id must hold one label for each of the {len(kept):,} training rows."
         )
-    codes, labels = pd.factorize(np.asarray(fold_id, object), sort=True)
+    codes, labels = pd.factorize(np.asarray(fold_id, object)[kept], sort=True)
     if codes.min() < 0 or len(labels) < 2:
         raise ValueError("fold_id must hold at least two different labels, and no missing one.")
     if len(np.unique(training.units * len(labels) + codes)) > training.n_units:

@@ -18,6 +18,8 @@ from ..records.fit import Fit
 class Components:
     """A prediction, taken apart. The intercept, `m` and the remainder add up to the scores.
 
+    An offset is no part of them.
+
     Attributes
     ----------
     m : pandas.DataFrame
@@ -40,7 +42,7 @@ class Components:
 
 
 def predicted(
-    record: Fit, data: Any, kind: str | None, unknown: Unknown, nthreads: int | None
+    record: Fit, data: Any, kind: str | None, offset: Any, unknown: Unknown, nthreads: int | None
 ) -> pd.DataFrame:
     """Predict the outcome. See `Model.predict`."""
     classes, objective = record.design.outcome.classes or (), record.objective
@@ -49,8 +51,10 @@ def predicted(
     kind = default if kind is None else checks.choice("type", kind, kinds)
     if not classes and kind in ("prob", "class"):
         warn(f'A regression model has no predictions of type "{kind}"; these are "numeric".')
-    rows = record.design.encode(data, unknown)
+    rows = record.design.encode(data, unknown, offset=offset, used=record.used_columns)
     scores = record.score_rows(rows, record.threads(nthreads))
+    if rows.offset is not None:
+        scores += rows.offset[:, None]
     # R calls a classifier's scores "numeric" too.
     is_link = kind == "link" or (kind == "numeric" and bool(classes))
     values = objective.reported(scores) if is_link else objective.response(scores)
@@ -86,7 +90,7 @@ def components(
         design.names if predictors is None else predictors,
         lambda _, name: design.position(name),
     )
-    rows = design.encode(new_data, unknown)
+    rows = design.encode(new_data, unknown, used=record.used_columns)
     intercept, sums = record.decomposition(nthreads)
     allowed = set(wanted)
     is_shown = [len(columns) <= order and allowed.issuperset(columns) for columns in sums.columns]

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Frozen
+from ..arrays import Columns, Floats, Frozen
 from ..design import Design, Rows, Training
 from ..objectives import Objective, objective_for
 from ..running import thread_count
@@ -129,13 +130,18 @@ class Fit(Frozen):
         """A constant and box sums that add up to the internal scores, in the cheapest form."""
         return self.decomposition()
 
+    @cached_property
+    def used_columns(self) -> Columns:
+        """The positions of the predictors on which the prediction depends."""
+        sets = self.terms[1].sets
+        return tuple(np.unique(sets[sets >= 0]).tolist())
+
     def score_rows(self, rows: Rows, nthreads: int = 1) -> Floats:
         """Return the internal scores of coded rows, without any offset: (rows, scores)."""
         constant, sums = self.terms
         scores = constant + sums.total(rows.x, nthreads=nthreads)
-        if rows.unknown is not None:
+        if rows.unknown is not None and (some := rows.unknown[:, self.used_columns].any(1)).any():
             constant, sums = self.decomposition(nthreads)
-            some = rows.unknown.any(axis=1)
             scores[some] = constant + sums.total(rows.x[some], None, nthreads, rows.unknown[some])
         return scores
 

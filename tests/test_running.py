@@ -54,7 +54,7 @@ def test_any_object_may_stand_in_for_stderr(monkeypatch, stream, progress):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_tuning_runs_on_a_backend_that_returns_all_results_at_once():
-    settings = {"n_families": 10, "n_splits": 5, "seed": 1, "tune": True}
+    settings = {"n_families": 10, "seed": 1, "tune": True}
     expected = rpf("y ~ .", mixed(), **settings).predict(mixed())
     with joblib.parallel_config("multiprocessing", n_jobs=2):
         assert rpf("y ~ .", mixed(), **settings).predict(mixed()).equals(expected)

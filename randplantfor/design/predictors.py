@@ -220,7 +220,7 @@ def _learn_factor(column: Column, term: Term | None, out: Floats) -> Predictor:
     factor = in_given_order(column)
     levels = (*factor.labels, None)[:n_levels]
     out[:] = look_up(factor, {level: i + 1 for i, level in enumerate(levels)})
-    counts = np.bincount(out.astype(np.intp), minlength=n_levels + 1)[1:]
+    counts = np.bincount(factor.values[factor.values >= 0], minlength=len(factor.labels))
     unused = tuple(factor.labels[i] for i in np.flatnonzero(counts == 0))
     return Predictor(
         column.name, "factor", levels, levels, has_missing, unused, term, ordered=column.ordered

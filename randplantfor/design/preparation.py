@@ -84,8 +84,8 @@ def prepare(
         if formula.offset is not None:
             if offset is not None:
                 raise ValueError("The formula has an offset(), and offset= is given too. Use one.")
-            term, column = learn_term(formula.offset, table)
-            offset = offset_source = Source(column.name, term)
+            term, offset = learn_term(formula.offset, table)
+            offset_source = Source(offset.name, term)
     else:
         text, raw = None, tuple(name for name in table.names if name not in reserved)
         _check_width(len(raw))

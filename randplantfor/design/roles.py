@@ -103,6 +103,8 @@ def read_groups(given: Any, table: Table) -> Ints | None:
 
 
 def _read(role: str, given: Any, table: Table) -> Column:
+    if isinstance(given, Column):
+        return given
     source = source_of(given) if isinstance(given, str) else given
     if not isinstance(source, Source):
         return read_vector(given, table, role)

@@ -107,3 +107,24 @@ def test_deterministic_defaults():
         one, other = (rpf("y ~ .", DATA, deterministic=True, seed=seed) for seed in (1, 2))
     assert one.params.n_splits == 30
     assert one.predict(DATA).equals(other.predict(DATA))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"family": "poisson"}, "Use loss="),
+        ({"sample_weight": DATA.x1}, "Use weights="),
+        ({"monotone_constraints": [1]}, "Use monotone="),
+        ({"exposure": "x1"}, "Use offset= with its logarithm"),
+        ({"engine": "fast", "exact_draw": True}, "Only R's growth has exact_draw"),
+        ({"engine": "r", "groups": "group"}, "R has no groups"),
+        ({"groups": "group", "max_candidates": 3}, "has groups, and only R's growth has max_cand"),
+        ({"loss": "poisson"}, "outcome is negative in"),
+        ({"loss": "gamma"}, "outcome is 0 or negative in"),
+        ({"tweedie_power": 1.2}, 'goes with loss="tweedie"'),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_an_engine_lacks_or_others_call_differently_is_named(settings, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        rpf("y ~ .", DATA, **settings)

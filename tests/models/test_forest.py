@@ -173,3 +173,31 @@ def test_renaming_a_prediction_in_place_leaves_the_next_alone():
     with suppress(ValueError):  # pandas 3 refuses
         predicted.columns.values[0] = "mine"
     assert forest.predict(data).columns.tolist() == [".pred"]
+
+
+def test_a_models_tables_cannot_mislead():
+    model = grown(mixed(300), prune=True, n_families=10, n_splits=None)
+    before = model.summary()
+    beta, components, first = model.beta, model.components, model.display.first.beta
+    beta.iloc[0] = first.iloc[0] = components.loc[0, "share"] = 0
+    assert 0 not in (
+        model.beta.iloc[0],
+        model.display.first.beta.iloc[0],
+        model.components.share[0],
+    )
+    for copy in (model, pickle.loads(pickle.dumps(model))):
+        for array in (copy.store.weights, copy.fold_id, copy.oob_scores, copy.store.cuts[0]):
+            with pytest.raises(ValueError, match="read-only"):
+                array[0] = 0
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        model.tau = 0.5
+    assert model.summary() == before
+
+
+def test_a_predictor_that_is_not_used_may_be_anything():
+    data = mixed(400).assign(y=lambda d: d.x1)
+    model = grown(data, prune=True, n_families=10)
+    assert model.sets == (("x1",),)
+    for new in (data.assign(group="new", x2=np.nan), data[["x1"]]):
+        assert model.predict(new).equals(model.predict(data))
+        assert model.predict_components(new).m.equals(model.predict_components(data).m)

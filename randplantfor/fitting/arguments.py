@@ -75,6 +75,8 @@ def _recipe_from(settings: dict[str, Any]) -> Recipe:
             advice = "Pass it to prune_components()."
         raise TypeError(f"rpf() has no argument {name!r}. {advice}")
     recipe = Recipe().changed(**settings)
+    if recipe.tweedie_power != Recipe.tweedie_power and recipe.loss != "tweedie":
+        raise ValueError('tweedie_power goes with loss="tweedie".')
     if recipe.deterministic and settings.get("prune") is None:
         return replace(recipe, prune=False)
     return recipe
@@ -107,8 +109,6 @@ def _check_together(recipe: Recipe, given: dict[str, Any]) -> None:
         if recipe.n_splits is None:
             raise ValueError("oob_path can list checkpoints only if n_splits is given.")
         checks.integer("oob_path", recipe.oob_path[-1], 1, recipe.n_splits)
-    if recipe.tweedie_power != Recipe.tweedie_power and recipe.loss != "tweedie":
-        raise ValueError('tweedie_power goes with loss="tweedie".')
     if recipe.tune is not None:
         if not recipe.prune or recipe.n_families < MIN_OOB_FAMILIES:
             raise ValueError(

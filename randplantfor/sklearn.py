@@ -1,7 +1,7 @@
 """Random Planted Forests as scikit-learn estimators. They need the extra ``sklearn``."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import inspect
+from dataclasses import field, make_dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -19,42 +19,29 @@ from .arrays import Floats
 from .design.columns import Column
 from .design.factors import as_factor, in_given_order, without_unused
 from .design.frames import read_table, read_vector
-from .options import TuneControl
-from .records.model import Model, Unknown
 from .running import thread_count
 
 __all__ = ["RandomPlantedForestClassifier", "RandomPlantedForestRegressor"]
 
+_NOT_SETTINGS = "formula data weights offset groups seed nthreads purify export_forest oob_path"
 
-@dataclass(eq=False, repr=False, kw_only=True)
+
+def _settings(without: str, **added: Any) -> Any:
+    """Make a base class whose constructor takes the settings of `rpf`, and the `added` ones."""
+    defaults = {
+        name: argument.default
+        for name, argument in inspect.signature(rpf).parameters.items()
+        if argument.kind is argument.KEYWORD_ONLY and name not in [without, *_NOT_SETTINGS.split()]
+    }
+    defaults |= {"unknown": "auto", "random_state": None, "n_jobs": -1, **added}
+    settings = [(name, Any, field(default=value)) for name, value in defaults.items()]
+    return make_dataclass("Settings", settings, eq=False, repr=False, kw_only=True)
+
+
 class _Estimator(BaseEstimator):  # type: ignore[misc]
-    max_interaction: int = 3
-    n_families: int = 200
-    n_splits: int | None = None
-    split_structure: str = "leaf"
-    n_try_split_points: int | None = None
-    share_candidates: float | None = None
-    max_candidates: int = 50
-    split_decay_rate: float = 0.1
-    delete_leaves: bool = True
-    min_leaf_rows: int | None = None
-    interaction_constraints: Iterable[Iterable[str]] | None = None
-    prune: bool | None = None
-    max_panels: float = 10
-    keep_forest: bool = False
-    tune: bool | str | TuneControl = False
-    deterministic: bool = False
-    keep_level_order: bool | Iterable[str] | None = None
-    exact_draw: bool = False
-    adaptive_tolerance: float = 1.0
-    progress: bool | None = None
-    unknown: Unknown = "average"
-    random_state: int | np.random.RandomState | None = None
-    n_jobs: int | None = -1
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -69,14 +56,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, name: str, outcome: Any) -> None:
         settings = self.get_params(deep=False)
-        checks.choice("unknown", settings.pop("unknown"), ("error", "average"))
+        checks.choice("unknown", settings.pop("unknown"), ("auto", "error", "average"))
         seed = settings.pop("random_state")
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(checks.MAX_INT)
         del settings["n_jobs"]
-        self.model_: Model = rpf(
-            X, {name: outcome}, seed=seed, nthreads=self._threads(), **settings
-        )
+        self.model_ = rpf(X, {name: outcome}, seed=seed, nthreads=self._threads(), **settings)
         self.n_features_in_ = len(self.model_.design.columns)
 
     def _threads(self) -> int:
@@ -92,10 +77,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)
         if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] != self.n_features_in_:
             validate_data(self, X, reset=False, skip_check_array=True)
-        return self.model_.score_rows(self.model_.design.encode(X, self.unknown), self._threads())
+        record = self.model_.record
+        return record.score_rows(record.encode(X, self.unknown), self._threads())
 
 
-class RandomPlantedForestRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+class RandomPlantedForestRegressor(RegressorMixin, _settings("exact_step"), _Estimator):  # type: ignore[misc]
     """A Random Planted Forest for a numeric outcome.
 
     Parameters
@@ -164,8 +150,7 @@ class RandomPlantedForestRegressor(RegressorMixin, _Estimator):  # type: ignore[
         return self._scores(X)[:, 0]
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class RandomPlantedForestClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+class RandomPlantedForestClassifier(ClassifierMixin, _settings("tweedie_power"), _Estimator):  # type: ignore[misc]
     """A Random Planted Forest for two or more classes.
 
     Parameters
@@ -185,9 +170,6 @@ class RandomPlantedForestClassifier(ClassifierMixin, _Estimator):  # type: ignor
     feature_names_in_ : ndarray of str
         Only if `X` was a data frame whose column names are all strings.
     """
-
-    loss: str = "logit"
-    exact_step: bool = True
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit the model.
@@ -221,7 +203,7 @@ class RandomPlantedForestClassifier(ClassifierMixin, _Estimator):  # type: ignor
     def predict_proba(self, X: Any) -> Floats:
         """Return the probabilities of `classes_` for each row of `X`: shape (n, classes)."""
         scores = self._scores(X)
-        return self.model_.scores.probabilities(scores).take(self._model_columns, axis=1)
+        return self.model_.objective.response(scores).take(self._model_columns, axis=1)
 
     def decision_function(self, X: Any) -> Floats:
         """Return the scores of `classes_` for each row of `X`.
@@ -234,6 +216,6 @@ class RandomPlantedForestClassifier(ClassifierMixin, _Estimator):  # type: ignor
         """
         scores = self._scores(X)
         if len(self.classes_) > 2:
-            return self.model_.scores.reported(scores).take(self._model_columns, axis=1)
-        margin = scores[:, 0] - (0 if self.model_.scores.are_log_odds else 0.5)
+            return self.model_.objective.reported(scores).take(self._model_columns, axis=1)
+        margin = scores[:, 0] - (0 if self.model_.objective.link == "logit" else 0.5)
         return margin if self._model_columns[1] == 1 else -margin

@@ -1,7 +1,9 @@
 """A column seen as a factor: its levels in their given order, and each row's level."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -64,15 +66,15 @@ def some_rows(column: Column, rows: NDArray[np.bool_]) -> Column:
 
 
 def meaning(label: Label | None) -> Hashable:
-    """Return what an interval or a time stands for, whose text depends on its container."""
-    try:
-        if isinstance(label, str) and (found := _INTERVAL.fullmatch(label)):
+    """Return what a label stands for, where its text depends on the container or the system."""
+    if not isinstance(label, str):
+        return label
+    with suppress(ValueError):
+        if found := _INTERVAL.fullmatch(label):
             return found[1], float(found[2]), float(found[3]), found[4]
-        if isinstance(label, str) and (found := _TIME.fullmatch(label)):
+        if found := _TIME.fullmatch(label):
             return pd.Timestamp(found[1])
-    except ValueError:
-        pass
-    return label
+    return unicodedata.normalize("NFC", label)
 
 
 def look_up(factor: Column, codes: Mapping[Label | None, int]) -> NDArray[np.float64]:

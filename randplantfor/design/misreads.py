@@ -1,6 +1,8 @@
 """Columns that a file reader should have made an index, numbers, dates or cleaner labels of."""
 
 import re
+import unicodedata
+from functools import partial
 
 from ..messages import listing, warn
 from .columns import Column
@@ -68,11 +70,12 @@ def _other_than(pattern: re.Pattern[str], labels: list[str]) -> list[str]:
 
 def _check_spaces(name: str, labels: list[str]) -> None:
     first: dict[str, str] = {}
+    normalize = partial(unicodedata.normalize, "NFC")
     for label in labels:
-        if (twin := first.setdefault(label.strip(), label)) != label:
+        if (twin := first.setdefault(normalize(" ".join(label.split())), label)) != label:
             warn(
                 f"Column {name!r} has the values {listing([twin, label])}, which differ only in "
-                "spaces around them. They are separate levels, as in R. Use .str.strip() to "
-                "merge them."
+                "spaces or in how accents are stored. They are separate levels, as in R. Use "
+                '.str.strip() and .str.normalize("NFKC") to merge them.'
             )
             return

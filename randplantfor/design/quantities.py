@@ -172,11 +172,15 @@ def _mismatch(column: Column, kind: Kind, zone: str | None) -> ValueError:
             f"Column {column.name!r} had {had} time zone in training, and must have {had} time "
             f"zone now. Use .dt.{fix} if its clock times are the ones you mean."
         )
-    found = _WORDS[column.kind]
-    if column.is_factor:
-        unreadable = np.isnan(pd.to_numeric(list(column.labels), errors="coerce"))
-        found += f", such as {listing([column.labels[int(unreadable.argmax())]])}"
     return ValueError(
-        f"Column {column.name!r} held {_WORDS[kind]} in training, but now holds {found}. "
-        f"Convert it to {_WORDS[kind]}."
+        f"Column {column.name!r} held {_WORDS[kind]} in training, but now holds "
+        f"{described(column)}. Convert it to {_WORDS[kind]}."
     )
+
+
+def described(column: Column) -> str:
+    """Say what a column holds, with a label that keeps it from being read as numbers."""
+    if not column.labels:
+        return _WORDS[column.kind]
+    unreadable = np.isnan(pd.to_numeric(list(column.labels), errors="coerce"))
+    return f"{_WORDS[column.kind]}, such as {listing([column.labels[int(unreadable.argmax())]])}"

@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints
 from ..messages import counted, listing
 from .columns import Column
 from .frames import Table, read_vector
-from .quantities import to_numbers
+from .quantities import described, to_numbers
 from .terms import Term, raw_columns, read_term
 
 
@@ -117,7 +117,7 @@ def _read(role: str, given: Any, table: Table) -> Column:
 
 def _numbers(role: str, column: Column) -> Floats:
     if column.kind not in ("number", "boolean"):
-        raise ValueError(f"{_subject(role, column)} must be numbers, not {column.kind} values.")
+        raise ValueError(f"{_subject(role, column)} must be numbers, not {described(column)}.")
     values = to_numbers(column, "number")
     _refuse(np.isnan(values), role, column, "missing (NaN)", "Fill them in, or remove those rows.")
     advice = "Remove those rows" + ", as any with an exposure of 0" * (role == "offset")

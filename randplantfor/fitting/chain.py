@@ -1,16 +1,21 @@
 """The one way from rows and a recipe to a model."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from ..design import Training
+from ..records.fit import Fit
 from ..records.forest import ForestRecord
 from ..records.pruned import PrunedRecord
 from ..records.recipe import Recipe
+from ..records.rounding import Rounding
 from ..rng import RRandom
 from ..running import Run
 from .engines import grow
 from .prune import prune
 from .tune import tune
+
+F = TypeVar("F", bound=Fit)
 
 
 def fit(
@@ -19,8 +24,19 @@ def fit(
     """Grow or tune a forest by a settled recipe, and prune or purify it."""
     if recipe.tune is not None:
         forest, tuning = tune(training, recipe, recipe.tune, stream, run)
-        return replace(prune(forest, stream, run), tune=tuning)
+        return _tolerant(replace(prune(forest, stream, run), tune=tuning), training)
     forest = grow(training, recipe, stream, run)
     if recipe.prune:
-        return prune(forest, stream, run)
+        return _tolerant(prune(forest, stream, run), training)
+    forest = _tolerant(forest, training)
     return forest.purified_to(recipe.max_interaction, run.nthreads) if recipe.purify else forest
+
+
+def _tolerant(record: F, training: Training) -> F:
+    """Let the model, and any forest that it keeps, allow for rounding in new rows."""
+    if not record.params.safeguards:
+        return record
+    rounding = Rounding.of(record.design, training.x, record.terms[1].cuts)
+    if isinstance(record, PrunedRecord) and record.kept_forest is not None:
+        record = replace(record, kept_forest=_tolerant(record.kept_forest, training))
+    return replace(record, rounding=rounding)

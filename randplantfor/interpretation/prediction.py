@@ -51,7 +51,7 @@ def predicted(
     kind = default if kind is None else checks.choice("type", kind, kinds)
     if not classes and kind in ("prob", "class"):
         warn(f'A regression model has no predictions of type "{kind}"; these are "numeric".')
-    rows = record.design.encode(data, unknown, offset=offset, used=record.used_columns)
+    rows = record.encode(data, unknown, offset)
     scores = record.score_rows(rows, record.threads(nthreads))
     if rows.offset is not None:
         scores += rows.offset[:, None]
@@ -90,7 +90,7 @@ def components(
         design.names if predictors is None else predictors,
         lambda _, name: design.position(name),
     )
-    rows = design.encode(new_data, unknown, used=record.used_columns)
+    rows = record.encode(new_data, unknown)
     intercept, sums = record.decomposition(nthreads)
     allowed = set(wanted)
     is_shown = [len(columns) <= order and allowed.issuperset(columns) for columns in sums.columns]

@@ -1,5 +1,6 @@
 """What every fit leaves behind, whether it is a forest or a pruned model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Columns, Floats, Frozen
-from ..design import Design, Rows, Training
+from ..design import Design, Rows, Training, Unknown, observe
 from ..objectives import Objective, objective_for
 from ..running import thread_count
 from .box_sums import BoxSums
 from .marginals import Marginal
 from .recipe import Recipe
+from .rounding import Lift, Rounding
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Fit(Frozen):
     departures : tuple of str
         A sentence for each safeguard that made the model differ from R's.
     estimate : Estimate or None
+    rounding : Rounding or None
+        None if cuts are exact, as they are in R.
     oob_scores : ndarray of shape (rows, scores), or None
         The scores behind the `estimate`, without the offset. NaN for a row that has none.
     """
@@ -84,6 +88,7 @@ class Fit(Frozen):
     level: Floats | None = None
     departures: tuple[str, ...] = ()
     estimate: Estimate | None = None
+    rounding: Rounding | None = None
     oob_scores: Floats | None = field(default=None, metadata={"per_row": True})
 
     @cached_property
@@ -135,6 +140,20 @@ class Fit(Frozen):
         """The positions of the predictors on which the prediction depends."""
         sets = self.terms[1].sets
         return tuple(np.unique(sets[sets >= 0]).tolist())
+
+    def encode(self, data: Any, unknown: Unknown = "error", offset: Any = False) -> Rows:
+        """Code new rows for this model, which needs only its used columns. See `Design.encode`."""
+        rows = self.design.encode(data, unknown, offset=offset, used=self.used_columns)
+        return Rows(self._lift(rows.x), rows.unknown, rows.index, rows.offset)
+
+    def observe(self, data: Any, y: Any = None, **options: Any) -> Training:
+        """Code other rows with their outcomes, to judge this model on. See `design.observe`."""
+        observed = observe(self.design, data, y, used=self.used_columns, **options)
+        return replace(observed, x=self._lift(observed.x))
+
+    @cached_property
+    def _lift(self) -> Callable[[Floats], Floats]:
+        return np.asarray if self.rounding is None else Lift(self.rounding, self.terms[1].cuts)
 
     def score_rows(self, rows: Rows, nthreads: int = 1) -> Floats:
         """Return the internal scores of coded rows, without any offset: (rows, scores)."""

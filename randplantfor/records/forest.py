@@ -69,6 +69,7 @@ class ForestRecord(Fit):
             design=self.design,
             params=replace(self.params, n_families=1),
             marginals=self.marginals,
+            rounding=self.rounding,
             grown=self.grown.family(index),
             training=self.training,
             in_bag=None if self.in_bag is None else self.in_bag[index : index + 1],

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Frozen
 from ..design import Design
 from .box_sums import Cuts, locate
 
@@ -20,7 +20,7 @@ _LARGEST_FLOAT32 = 2.0**23
 
 
 @dataclass(frozen=True, eq=False)
-class Rounding:
+class Rounding(Frozen):
     """How far below a cut a value still counts as equal to it.
 
     Attributes
@@ -36,6 +36,7 @@ class Rounding:
     sharp: Cuts
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.slack.shape != (len(self.sharp),) or not np.isfinite(self.slack).all():
             raise ValueError("The rounding needs a finite slack for each predictor.")
 
@@ -68,18 +69,22 @@ class Lift:
     """Raises the values between a threshold and its cut onto the cut."""
 
     def __init__(self, rounding: Rounding, cuts: Cuts) -> None:
-        self._columns = [j for j in np.flatnonzero(rounding.slack) if len(cuts[j])]
+        self._columns = [j for j in np.flatnonzero(rounding.slack).tolist() if len(cuts[j])]
         self._thresholds = tuple(rounding.thresholds(j, cuts[j]) for j in self._columns)
         floors = [np.r_[-np.inf, cuts[j]] for j in self._columns]
         self._floors = np.concatenate([*floors, []])
         self._starts = np.cumsum([0, *map(len, floors)])[:-1, None]
 
-    def __call__(self, x: Floats, nthreads: int = 1) -> None:
-        """Change the coded rows `x` in place."""
-        if self._columns:
-            values = x.T[self._columns]
-            cells = locate(self._thresholds, values.T, nthreads)
-            x.T[self._columns] = np.maximum(values, self._floors.take(cells + self._starts))
+    def __call__(self, x: Floats) -> Floats:
+        """Return the coded rows `x`, or if any value has to move a copy."""
+        if not self._columns:
+            return x
+        values = x.T[self._columns]
+        floors = self._floors.take(locate(self._thresholds, values.T) + self._starts)
+        if (values < floors).any():
+            x = x.copy(order="F")
+            x.T[self._columns] = np.maximum(values, floors)
+        return x
 
 
 def _reach(cuts: Floats, slack: float) -> Floats:

@@ -1,7 +1,7 @@
 """The functions that make models, and R's generic functions on them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, overload
 
@@ -54,11 +54,14 @@ def rpf(
     delete_leaves: bool = True,
     min_leaf_rows: int | None = None,
     interaction_constraints: Iterable[Iterable[str]] | None = None,
+    monotone: Mapping[str, int] | None = None,
     loss: str | None = None,
     tweedie_power: float = 1.5,
     exact_step: bool = True,
     level: bool = True,
     prune: bool | None = None,
+    max_components: int | None = None,
+    keep: str | Iterable[str] | None = None,
     max_panels: float = 10,
     keep_forest: bool = False,
     tune: bool | str | TuneControl = False,
@@ -126,6 +129,9 @@ def rpf(
         The fewest rows of a family's sample in a leaf.
     interaction_constraints : list of list of str, optional
         A component's predictors must lie within one of these sets. One in no set is not used.
+    monotone : dict, optional
+        (fast) For numbers and ordered factors by name: 1 if the prediction must never fall as
+        they rise, and -1 if it must never rise. With two classes, that of the second.
     loss : str, optional
         For numbers "L2" (the default), or with a log link (fast) "poisson", "gamma" or "tweedie".
         For classes "logit" (the default), or (R) "exponential", "L1" or "L2".
@@ -138,6 +144,10 @@ def rpf(
         link of the outcome, are the observed ones.
     prune : bool, optional
         Whether to prune, which is the default unless `deterministic`.
+    max_components : int, optional
+        (fast) The most components to keep. By default at most 100.
+    keep : str or list of str, optional
+        (fast) Components that stay whatever their size, such as ``["dose", "age:dose"]``.
     max_panels : int or math.inf, default 10
         Kept components of three or more predictors are coarsened to this many heat maps.
     keep_forest : bool, default False

@@ -11,6 +11,7 @@ from ..records.fit import objective_of
 from ..records.recipe import MIN_OOB_FAMILIES, Recipe
 from .engines import settled
 from .former_names import with_current_names
+from .steering import steered
 
 _log = logging.getLogger("randplantfor")
 
@@ -47,7 +48,14 @@ def read_call(
     settings = with_current_names(arguments)
     of_data = {name: settings.pop(name) for name in _OF_DATA if name in settings}
     recipe = _recipe_from(settings)
-    training = prepare(x, y, **{k: v for k, v in of_data.items() if v is not None})
+    of_data = {name: value for name, value in of_data.items() if value is not None}
+    training = prepare(x, y, **of_data)
+    ranked = {p.name for p in training.design.predictors if p.ordered} & dict(
+        recipe.monotone
+    ).keys()
+    if ranked := ranked.difference(training.design.kept_order):
+        of_data["keep_level_order"] = [*training.design.kept_order, *ranked]
+        training = prepare(x, y, **of_data)
     design, n_predictors = training.design, len(training.design.names)
     objective = objective_of(recipe, design)
     objective.check(training)
@@ -59,7 +67,7 @@ def read_call(
         interaction_constraints=_constraints_for(design, recipe),
         keep_level_order=design.kept_order,
     )
-    recipe = settled(recipe, training)
+    recipe = settled(steered(recipe, design), training)
     _check_together(recipe, settings)
     return training, recipe
 

@@ -157,6 +157,10 @@ class PrunedRecord(Pruning, Fit):
         The kept components, each times its `beta`, in the forms that are drawn.
     display : Display or None
         None if ``max_panels`` was infinite.
+    size_path : pandas.DataFrame or None
+        For ``engine="fast"``, the out-of-bag error by size: ``n_components``, the components
+        ``added`` since the row before, ``error``, the ``se`` of its difference from the lowest
+        error, and whether the size was ``chosen``.
     tune : Tuning or None
     kept_forest : ForestRecord or None
         The forest and its training rows, with ``keep_forest=True``.
@@ -164,6 +168,7 @@ class PrunedRecord(Pruning, Fit):
 
     store: BoxSums
     display: Display | None = None
+    size_path: pd.DataFrame | None = None
     tune: Tuning | None = None
     kept_forest: ForestRecord | None = None
 

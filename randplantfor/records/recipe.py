@@ -1,12 +1,13 @@
 """Every setting of a fit, under R's names where R has it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .. import checks
 from ..objectives import LOSSES
@@ -87,6 +88,22 @@ def _sets_of_names(name: str, value: Any) -> tuple[tuple[str, ...], ...]:
     return tuple(map(members, members(value)))
 
 
+def _names(name: str, value: Any) -> tuple[str, ...]:
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    return tuple(map(str, value if several else [value]))
+
+
+def _directions(name: str, value: Any) -> tuple[tuple[str, int], ...]:
+    are_pairs = isinstance(value, tuple) and all(np.shape(item) == (2,) for item in value)
+    signs = dict(value) if are_pairs or isinstance(value, Mapping | pd.Series) else None
+    if signs is None or not all(np.ndim(s) == 0 and s in (-1, 0, 1) for s in signs.values()):
+        raise ValueError(
+            f"{name} must give predictors' names 1 for rising or -1 for falling, such as "
+            f'{{"income": 1, "debt": -1}}, not {value!r}.'
+        )
+    return tuple((str(predictor), int(sign)) for predictor, sign in signs.items() if sign)
+
+
 _NOT_NEGATIVE = _number("a finite number of at least 0", lambda x: x >= 0)
 _THRESHOLD = _number("a number of at least 0 and below 1", lambda x: 0 <= x < 1)
 
@@ -117,6 +134,7 @@ class Recipe:
     delete_leaves: bool = _setting(True, checks.flag, "r")
     min_leaf_rows: int = _setting(1, checks.integer)
     interaction_constraints: tuple[tuple[str, ...], ...] | None = _setting(None, _sets_of_names)
+    monotone: tuple[tuple[str, int], ...] = _setting((), _directions, "fast")
     exact_step: bool = _setting(True, checks.flag, "r")
     level: bool = _setting(True, checks.flag)
     deterministic: bool = _setting(False, checks.flag, "r")
@@ -126,6 +144,8 @@ class Recipe:
     oob_path: bool | tuple[int, ...] = _setting(False, _checkpoints)
     tune: TuneControl | None = _setting(None, _search, "r")  # noqa: RUF009
     prune: bool = _setting(True, checks.flag)
+    max_components: int | None = _setting(None, _whole(0, 1000), "fast")
+    keep: tuple[str, ...] = _setting((), _names, "fast")
     max_panels: float = _setting(10, _panels)
     rule: tuple[str, ...] = _setting(RULES, _ascending(_one_of(*RULES)))
     tau: tuple[float, ...] = _setting(THRESHOLDS, _ascending(_THRESHOLD))

@@ -1,0 +1,42 @@
+"""The settings by which a user steers a small model: `monotone`, `keep` and `max_components`."""
+
+from dataclasses import replace
+
+from ..design import Design
+from ..messages import listing
+from ..records.fit import objective_of
+from ..records.recipe import Recipe
+
+
+def steered(recipe: Recipe, design: Design) -> Recipe:
+    """Check these settings against the predictors, and spell the names as the model will."""
+    try:
+        signs = sorted((design.position(name), sign) for name, sign in recipe.monotone)
+        kept = list(dict.fromkeys(map(design.component_columns, recipe.keep)))
+    except ValueError as error:
+        raise ValueError(f"monotone and keep take names. {error}") from None
+    if signs and objective_of(recipe, design).width > 1:
+        raise ValueError("monotone needs one score a row, so at most two classes.")
+    for predictor in (design.predictors[k] for k, _ in signs):
+        if predictor.kind == "factor" and not predictor.ordered:
+            raise ValueError(
+                f"monotone names {predictor.name!r}, whose levels have no order. Make it an "
+                "ordered categorical, or a number."
+            )
+    for columns in kept:
+        names, allowed = {design.names[k] for k in columns}, recipe.interaction_constraints
+        if len(names) > recipe.max_interaction or (
+            allowed and not any(map(names.issubset, allowed))
+        ):
+            raise ValueError(
+                f"keep names {design.component_name(columns)!r}, which max_interaction or "
+                "interaction_constraints rules out."
+            )
+    keep = tuple(map(design.component_name, kept))
+    if recipe.max_components is not None and len(keep) > recipe.max_components:
+        raise ValueError(
+            f"keep names {listing(keep)}, more than max_components={recipe.max_components}."
+        )
+    if not recipe.prune and (keep or recipe.max_components is not None):
+        raise ValueError("keep and max_components choose components, so they need prune=True.")
+    return replace(recipe, monotone=tuple((design.names[k], s) for k, s in signs), keep=keep)

@@ -27,6 +27,7 @@ from .interpretation import (
     interaction_strength,
     partial_dependence,
     permutation_importance,
+    reasons,
     shap_values,
 )
 from .interpretation.boxes import rpf_boxes
@@ -64,6 +65,7 @@ __all__ = [
     "prune_components",
     "purify",
     "read_rds",
+    "reasons",
     "rpf",
     "rpf_boxes",
     "shap_values",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Mask, Offsets
 from .design import Design, Rows
 from .levels import order_levels
 from .observations import Observations
@@ -40,6 +40,18 @@ class Training(Observations):
         """These as rows to predict, labelled by their positions in the caller's data."""
         index = pd.RangeIndex(len(self)) if self.kept is None else np.flatnonzero(self.kept)
         return Rows(self.x, self.unknown, pd.Index(index), self.offset)
+
+    @property
+    def keys(self) -> Offsets:
+        """A hash of each row's predictors, outcome and offset."""
+        keys = np.zeros(len(self), np.uint64)
+        for column in (*self.x.T, self.y, *([] if self.offset is None else [self.offset])):
+            # As float32 a value survives a CSV file, and NaN and 0 must have one pattern each.
+            with np.errstate(over="ignore"):
+                keys ^= np.nan_to_num(column.astype(np.float32) + 0, nan=-np.pi).view(np.uint32)
+            keys *= np.uint64(0x9E3779B97F4A7C15)
+            keys ^= keys >> np.uint64(29)
+        return keys.view(np.int64)
 
     def subset(self, rows: ArrayLike, by: Observations | None = None) -> tuple["Training", Floats]:
         """Make a training set of some rows, with the levels ordered by those rows alone.

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..messages import warn
 from ..records.fit import Fit
+from ..records.footprints import footprints_of
 from ..records.forest import ForestRecord
 from ..records.pruned import (
     CoarsePanels,
@@ -168,10 +169,13 @@ def prune(forest: ForestRecord, seed: int | RRandom | None, run: Run) -> PrunedR
     pruner.source.keep_only([])
     store = pruner.source.box_sums(list(choice.variances)).compacted()
     factors = choice.pruning.beta.to_numpy().repeat(np.diff(store.offsets))
+    training, shares = forest.require_training(), choice.pruning.components
     return PrunedRecord(
         **forest.fields_of(Fit) | choice.findings | choice.pruning.fields_of(Pruning),
         store=replace(store, weights=store.weights * factors[:, None]),
         display=display,
+        footprints=footprints_of(store, training, shares.loc[shares["kept"], "model_share"]),
+        row_keys=training.keys,
         kept_forest=replace(forest) if recipe.keep_forest else None,
     )
 

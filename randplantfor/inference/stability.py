@@ -179,7 +179,7 @@ class _Refitter:
         training, x = self.training.subset(is_used)
         model = fit(training, self.recipe, RRandom(seed), run)
         own = model.decomposition(run.nthreads)[1].columns
-        shares = sizes(model, training.rows, "component", run)
+        shares = sizes(model, training, "component", run)
         effects = {}
         for columns, grids in self.grids.items():
             points = crossed(

@@ -5,6 +5,7 @@ from .dependence import ale, ice, partial_dependence
 from .effects import effect
 from .interactions import interaction_strength
 from .permutation import permutation_importance
+from .reasons import reasons
 
 __all__ = [
     "ale",
@@ -15,5 +16,6 @@ __all__ = [
     "interaction_strength",
     "partial_dependence",
     "permutation_importance",
+    "reasons",
     "shap_values",
 ]

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Columns, Floats, Ints, Mask
-from ..design import Rows
-from ..records.box_sums import OPEN, BoxSums, Cuts, locate
-from ..records.model import Model
+from ..design import Training
+from ..records.box_sums import BoxSums, Cuts, locate
+from ..records.fit import Fit
 from .selection import Selection
 
 #: The most numbers in an array of intermediate results.
@@ -52,10 +52,11 @@ class Background:
     Only the sums that contain a predictor are evaluated when it changes.
     """
 
-    def __init__(self, model: Model, rows: Rows, nthreads: int) -> None:
+    def __init__(self, model: Fit, rows: Training, nthreads: int) -> None:
         # Only a component can count as 0 for a value that training never saw.
         terms = model.terms if rows.unknown is None else model.decomposition(nthreads)
-        self.constant, self.sums = terms
+        self.rows, self.sums = rows, terms[1]
+        self.base = rows.shifted(np.broadcast_to(terms[0], (len(rows), len(terms[0]))))
         self.cells = locate(self.sums.cuts, rows.x)
         self.marks = None if rows.unknown is None else rows.unknown.T
         self.n_rows, self.nthreads = len(rows.x), nthreads
@@ -63,8 +64,12 @@ class Background:
 
     @cached_property
     def scores(self) -> Floats:
-        """The internal scores: (rows, scores)."""
-        return self.constant + self.total(range(len(self.sums)))
+        """The internal scores, with any offset: (rows, scores)."""
+        return self.base + self.total(range(len(self.sums)))
+
+    @cached_property
+    def _cornered(self) -> BoxSums:
+        return self.sums.cornered()
 
     def total(self, which: Sequence[int]) -> Floats:
         """Add up some of the sums at the rows."""
@@ -79,7 +84,7 @@ class Background:
     def rest(self, columns: Sequence[int]) -> Floats:
         """Return the part of the scores that does not depend on these columns."""
         others = set(range(len(self.sums))).difference(self.touching(columns))
-        return self.constant + self.total(sorted(others))
+        return self.base + self.total(sorted(others))
 
     def part_with(self, columns: Sequence[int], cells: Ints, marks: Mask | None = None) -> Floats:
         """Add up the sums that contain these columns, with other cells in them.
@@ -150,10 +155,10 @@ class Background:
         it holds on the others. So the cost is that of the boxes, the rows and the points added
         together, and not multiplied.
         """
-        sums, term = self.sums, self.sums.columns[index]
+        sums, term = self._cornered, self.sums.columns[index]
         inside = [axis for axis, k in enumerate(term) if k in columns]
         outside = [axis for axis, k in enumerate(term) if k not in columns]
-        corners, weights = _corners(sums, index)
+        corners, weights = sums.lower[sums.boxes(index)], sums.weights[sums.boxes(index)]
         if outside:
             shares = self._share_from([term[axis] for axis in outside], corners[:, outside])
             weights = weights * shares
@@ -168,11 +173,10 @@ class Background:
         """Return the share of the rows at or above each corner, by mirroring both."""
         cuts = tuple(self.sums.cuts[k] for k in columns)
         top = np.array([len(edges) for edges in cuts], np.int32)
-        rows = self.cells[columns].T
+        rows, mass = self.cells[columns].T, self.rows.weighted(np.ones((self.n_rows, 1)))
         if self.marks is not None:
-            rows = rows[~self.marks[columns].any(axis=0)]
-        counts = _below(cuts, top - rows, np.ones((len(rows), 1)), (top - corners).T, self.nthreads)
-        return counts / self.n_rows
+            mass = mass * ~self.marks[columns].any(axis=0)[:, None]
+        return _below(cuts, top - rows, mass, (top - corners).T, self.nthreads) / self.n_rows
 
     def _table(
         self, which: list[int], down: tuple[Columns, Ints], across: tuple[Columns, Ints]
@@ -188,21 +192,6 @@ class Background:
             values = chosen.total(cells.reshape(len(cells), -1))
             parts.append(values.reshape(some.shape[1], width, -1))
         return np.concatenate(parts)
-
-
-def _corners(sums: BoxSums, index: int) -> tuple[Ints, Floats]:
-    """Write a sum with boxes that have no upper edge: a box is the difference of two, by axis."""
-    boxes, order = sums.boxes(index), len(sums.columns[index])
-    lower, weights = sums.lower[boxes, :order], sums.weights[boxes]
-    if sums.upper is not None:
-        upper = sums.upper[boxes, :order]
-        for axis, k in enumerate(sums.columns[index]):
-            closed = upper[:, axis] < min(OPEN, len(sums.cuts[k]) + 1)
-            beyond = lower[closed]
-            beyond[:, axis] = upper[closed, axis]
-            lower, upper = np.concatenate([lower, beyond]), np.concatenate([upper, upper[closed]])
-            weights = np.concatenate([weights, -weights[closed]])
-    return lower, weights
 
 
 def _below(cuts: Cuts, corners: Ints, weights: Floats, points: Ints, nthreads: int) -> Floats:

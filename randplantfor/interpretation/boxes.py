@@ -10,9 +10,9 @@ import pandas as pd
 from .. import checks
 from ..arrays import Columns, Floats
 from ..records.box_sums import BoxSums
-from ..records.forest import Forest
-from ..records.model import Model
-from ..records.pruned import PrunedModel, forest_of
+from ..records.fit import Fit
+from ..records.forest import ForestRecord
+from ..records.pruned import forest_of
 
 # R's root box ends this far above the largest training value.
 ROOT_MARGIN = 0.02
@@ -22,7 +22,7 @@ _MAX_TABLE_ENTRIES = 200_000_000
 _Tree = tuple[Columns, Floats, Floats, Floats]
 
 
-def root_box(model: Model) -> tuple[Floats, Floats]:
+def root_box(model: Fit) -> tuple[Floats, Floats]:
     """Return the lower and upper edges that stand for open ones, for each of the fit's columns.
 
     The lower edge is NaN for a number with missing values, which lie below all others.
@@ -32,9 +32,7 @@ def root_box(model: Model) -> tuple[Floats, Floats]:
     return low, np.maximum(high + ROOT_MARGIN, np.nextafter(high, np.inf))
 
 
-def rpf_boxes(
-    x: Forest | PrunedModel, family: int = 1, *, max_interaction: int | None = None
-) -> pd.DataFrame:
+def rpf_boxes(x: Any, family: int = 1, *, max_interaction: int | None = None) -> pd.DataFrame:
     """List the leaves of one family. After `purify`, list the cells of its components.
 
     Parameters
@@ -65,7 +63,7 @@ def rpf_boxes(
     edges = np.full((sum(sizes), len(design.names), 2), np.nan)
     for (columns, lower, upper, _), end in zip(trees, np.cumsum(sizes), strict=True):
         edges[end - len(lower) : end, list(columns)] = np.stack([lower, upper], axis=-1)
-    values = forest.scores.reported(np.concatenate([values for *_, values in trees]))
+    values = forest.objective.reported(np.concatenate([values for *_, values in trees]))
     classes = design.outcome.classes or ()
     value_names = [f"value_{label}" for label in classes] if len(classes) > 2 else ["value"]
     edge_names = [f"{name}_{side}" for name in design.names for side in ("lower", "upper")]
@@ -80,7 +78,7 @@ def rpf_boxes(
     return pd.concat([pd.DataFrame(labels), table], axis=1)
 
 
-def exported_families(forest: Forest) -> list[dict[str, list[Any]]]:
+def exported_families(forest: ForestRecord) -> list[dict[str, list[Any]]]:
     """Return the leaves as R lays them out.
 
     For each family and tree: ``variables``, the columns from 1 (0 for the root); ``values``,
@@ -99,13 +97,13 @@ def exported_families(forest: Forest) -> list[dict[str, list[Any]]]:
     return families
 
 
-def _limits(forest: Forest, trees: BoxSums) -> list[Floats]:
+def _limits(forest: ForestRecord, trees: BoxSums) -> list[Floats]:
     """For each column, the lower edge of each cell, and then the last one's upper edge."""
     low, high = root_box(forest)
     return [np.r_[low[k], cuts, high[k]] for k, cuts in enumerate(trees.cuts)]
 
 
-def _leaves(family: Forest, order: int) -> Iterator[_Tree]:
+def _leaves(family: ForestRecord, order: int) -> Iterator[_Tree]:
     trees = family.leaves.trees
     assert trees.upper is not None
     limits = _limits(family, trees)
@@ -119,7 +117,7 @@ def _leaves(family: Forest, order: int) -> Iterator[_Tree]:
             yield columns, edges[0], edges[1], trees.weights[boxes]
 
 
-def _cells(family: Forest, order: int) -> Iterator[_Tree]:
+def _cells(family: ForestRecord, order: int) -> Iterator[_Tree]:
     limits = _limits(family, family.leaves.trees.compacted())
     intercept, sums = family.decomposition()
     shapes = {

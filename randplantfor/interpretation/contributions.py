@@ -1,6 +1,7 @@
 """What the components add to the scores of given rows: one row's, SHAP values and importance."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,24 +9,26 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Columns, Floats
-from ..design import Rows
-from ..records.box_sums import locate
-from ..records.model import Model, Unknown
-from ..records.pruned import PrunedModel
+from ..design import Rows, Training, Unknown
+from ..records.fit import Fit, record_of
+from ..records.pruned import PrunedRecord
 from ..running import Run, running
-from .background import BLOCK
-from .boxes import forest_of
-from .inputs import by_size, optional_rows, required_rows
+from .inputs import by_size, required_rows, variance, weighted_rows
+from .merging import NONE_SET, Merge, Merged, are_one_hot
 from .scales import Scale
+from .terms import shap_array, sums_at, terms_by
 from .words import value_texts
 
-INTERCEPT = "(Intercept)"
+INTERCEPT, OFFSET = "(Intercept)", "(Offset)"
+_MOST_SAID = 3
 
 
 def shap_values(
-    model: Model,
+    model: Any,
     data: Any = None,
     *,
+    merge: Merge = None,
+    offset: Any = None,
     unknown: Unknown = "error",
     nthreads: int | None = None,
     progress: bool | None = None,
@@ -40,6 +43,10 @@ def shap_values(
     model : PrunedModel or Forest
     data : data frame or 2-D array, optional
         By default the training rows, if the model holds them.
+    merge : dict, optional
+        Predictors to read as one, such as ``{"location": ["latitude", "longitude"]}``.
+    offset : str, number or vector, optional
+        As in `predict`.
     unknown : {"error", "average"}, default "error"
         As in `predict`.
     nthreads : int, optional
@@ -49,29 +56,36 @@ def shap_values(
     Returns
     -------
     pandas.DataFrame
-        With the index of `data`, a column for each predictor and a last one, ``(Intercept)``. A
-        row adds up to its score. With over two classes, the columns are
+        With the index of `data`, a column for each predictor, ``(Offset)`` if the model has one,
+        and ``(Intercept)``. A row adds up to its score. With over two classes, the columns are
         ``<predictor>__class:<level>``, and those of a class add up to its score.
     """
-    rows, scale = required_rows(model, data, unknown), Scale(model)
+    model = record_of(model)
+    rows, scale = required_rows(model, data, unknown, offset), Scale(model)
+    merged = Merged(model.design, merge)
     with running(model.threads(nthreads), progress) as run:
-        values = _shap(model, rows, run)
-    intercept = np.broadcast_to(scale(model.decomposition()[0]), values[:1].shape)
-    wide = np.concatenate([values, intercept]).transpose(0, 2, 1).reshape(-1, len(rows.x)).T
-    names = [*model.design.names, INTERCEPT]
+        values = shap_array(model, rows, merged, run)
+    fixed = dict(reversed(_fixed_terms(model, rows).items()))
+    values = np.concatenate([values, list(fixed.values())])
+    wide = values.transpose(0, 2, 1).reshape(-1, len(rows.x)).T
+    names = [*merged.columns, *fixed]
     names = [f"{name}__class:{label}" for name in names for label in scale.classes] or names
     return scale.labelled(pd.DataFrame(wide, index=rows.index, columns=names), "shap")
 
 
 def explain(
-    model: Model,
+    model: Any,
     row: Any,
     *,
     by: str = "component",
+    merge: Merge = None,
+    offset: Any = None,
     unknown: Unknown = "error",
     nthreads: int | None = None,
 ) -> pd.DataFrame:
-    """Take one prediction apart. `plot` draws the result as a waterfall.
+    """Take one prediction apart.
+
+    `plot` draws the result as a waterfall, or with ``type="force"`` or ``type="decomposition"``.
 
     Parameters
     ----------
@@ -79,6 +93,10 @@ def explain(
     row : data frame of one row, Series, dict or 1-D array
     by : {"component", "predictor"}, default "component"
         Whether to list the components, or the predictors with their SHAP values.
+    merge : dict, optional
+        Predictors to read as one, such as ``{"location": ["latitude", "longitude"]}``.
+    offset : str, number or vector, optional
+        As in `predict`.
     unknown : {"error", "average"}, default "error"
         As in `predict`.
     nthreads : int, optional
@@ -86,49 +104,49 @@ def explain(
     Returns
     -------
     pandas.DataFrame
-        The intercept and then the terms, largest first: ``component`` (or ``predictor``), ``at``,
-        which gives the row's values in words, and ``value``, which adds up to the score. With
-        over two classes there is a ``value_<class>`` for each. For a classifier,
-        ``attrs["probabilities"]`` has the predicted probability of each class.
+        The intercept, any offset, and then the terms, largest first: ``component`` (or
+        ``predictor``), ``at``, which gives the row's values in words, and ``value``, which adds up
+        to the score. With over two classes there is a ``value_<class>`` for each. A classifier has
+        ``attrs["probabilities"]``, and a model with a log link ``attrs["mean"]``.
     """
-    run, design = Run(forest_of(model).threads(nthreads)), model.design
+    model = record_of(model)
+    run, design, objective = Run(model.threads(nthreads)), model.design, model.objective
     checks.choice("by", by, ("component", "predictor"))
-    rows, scale = design.encode(_as_table(row), unknown), Scale(model)
+    rows, scale = required_rows(model, _as_table(row), unknown, offset), Scale(model)
     if len(rows.x) != 1:
         raise ValueError(
             f"explain() takes one row, not {len(rows.x):,}. Choose one, as with data.iloc[[0]], "
             "or use shap_values()."
         )
-    intercept, sums = model.decomposition(run.nthreads)
-    if by == "component":
-        terms, values = sums.columns, np.array([part for _, part in _each(model, rows, run)])
-    else:
-        terms, values = tuple((k,) for k in range(len(design.names))), _shap(model, rows, run)
-    values = values.reshape(len(terms), scale.width)
-    order = by_size(np.abs(values).sum(axis=1))
-    names = [design.component_name(terms[i]) for i in order]
-    said = {}
-    for k, predictor in enumerate(design.predictors):
-        is_new = rows.unknown is not None and rows.unknown[0, k]
-        text = "unknown" if is_new else value_texts(predictor.decode(rows.x[:, k]), 5)[0]
-        said[predictor.name] = f"{predictor.name} = {text}"
+    merged = Merged(design, merge)
+    terms, parts = terms_by(by, model, rows, merged, run)
+    values = np.reshape(list(parts), (len(terms), scale.width))
+    order, fixed = by_size(np.abs(values).sum(axis=1)), _fixed_terms(model, rows)
+    terms = [terms[i] for i in order]
+    words = {name: _in_words(model, rows, name, ks) for name, ks in merged.columns.items()}
     table = {
-        by: [INTERCEPT, *names],
-        "at": ["", *(", ".join(said[part] for part in name.split(":")) for name in names)],
-        **scale.columns(np.vstack([scale(intercept), values[order]])),
+        by: [*fixed, *map(":".join, terms)],
+        "at": [""] * len(fixed) + [", ".join(words[part] for part in term) for term in terms],
+        **scale.columns(np.vstack([*fixed.values(), values[order]])),
     }
-    notes = {}
+    notes: dict[str, Any] = {"words": words, "parts": {":".join(t): list(t) for t in terms}}
+    response = objective.response(model.score_rows(rows, run.nthreads) + fixed.get(OFFSET, 0))[
+        0
+    ].tolist()
     if design.outcome.classes is not None:
-        shares = model.scores.probabilities(model.score_rows(rows, run.nthreads))[0].tolist()
-        notes["probabilities"] = dict(zip(map(str, design.outcome.classes), shares, strict=True))
+        notes["probabilities"] = dict(zip(map(str, design.outcome.classes), response, strict=True))
+    elif objective.link == "log":
+        notes["mean"] = response[0]
     return scale.labelled(pd.DataFrame(table), "explanation", **notes)
 
 
 def importance(
-    model: Model,
+    model: Any,
     data: Any = None,
     *,
     by: str = "component",
+    merge: Merge = None,
+    weights: Any = None,
     unknown: Unknown = "error",
     nthreads: int | None = None,
     progress: bool | None = None,
@@ -147,6 +165,10 @@ def importance(
     by : {"component", "predictor", "order"}, default "component"
         Whether to measure each component, each predictor's SHAP values, or the sum of the
         components of each order.
+    merge : dict, optional
+        Predictors to read as one, such as ``{"location": ["latitude", "longitude"]}``.
+    weights : str or vector, optional
+        Those of the rows in `data`. By default the column that the fit named.
     unknown : {"error", "average"}, default "error"
         As in `predict`.
     nthreads : int, optional
@@ -161,78 +183,70 @@ def importance(
         Shares of correlated terms need not add up to 1. With over two classes, variances are
         summed and ``mean_abs`` is averaged over the classes, and each has a ``mean_abs_<class>``.
     """
-    rows, scale = optional_rows(model, data, unknown), Scale(model)
+    model = record_of(model)
     checks.choice("by", by, ("component", "predictor", "order"))
-    if rows is None and isinstance(model, PrunedModel) and by == "component":
+    has_rows = data is not None or model.held_training is not None
+    if not has_rows and isinstance(model, PrunedRecord) and by == "component" and not merge:
         kept = model.components.loc[model.components["kept"], ["component", "order", "model_share"]]
         table = kept.rename(columns={"model_share": "share"})
     else:
+        rows = weighted_rows(model, data, unknown, weights)
         with running(model.threads(nthreads), progress) as run:
-            table = sizes(model, rows or required_rows(model, data, unknown), by, run)
+            table = sizes(model, rows, by, run, merge)
     table = table.iloc[by_size(table["share"])].reset_index(drop=True)
-    return scale.labelled(table, "importance")
+    return Scale(model).labelled(table, "importance")
 
 
-def sizes(model: Model, rows: Rows, by: str, run: Run) -> pd.DataFrame:
+def sizes(model: Fit, rows: Training, by: str, run: Run, merge: Merge = None) -> pd.DataFrame:
     """Tabulate the importance of the terms, in the model's order."""
-    design, scale = model.design, Scale(model)
-    components = model.decomposition(run.nthreads)[1].columns
-    orders = np.array([len(term) for term in components], np.int64)
+    scale, merged = Scale(model), Merged(model.design, merge)
     labels: dict[str, Any]
-    terms: Any
-    if by == "component":
-        names = pd.Series([design.component_name(term) for term in components], dtype=str)
-        labels = {by: names, "order": orders}
-        terms = (values for _, values in _each(model, rows, run))
-    elif by == "predictor":
-        labels, terms = {by: design.names}, _shap(model, rows, run)
+    if by == "order":
+        by_order = defaultdict(list)
+        for term, members in merged.terms(model.decomposition(run.nthreads)[1].columns).items():
+            by_order[len(term)] += members
+        labels = {by: np.array(list(by_order), np.int64)}
+        parts: Iterable[Floats] = sums_at(model, rows.rows, by_order.values(), run)
     else:
-        labels = {by: np.unique(orders)}
-        terms = np.zeros((len(labels[by]), len(rows.x), scale.width))
-        for columns, values in _each(model, rows, run):
-            terms[labels[by].searchsorted(len(columns))] += values
-    total, variances, means = np.zeros((len(rows.x), scale.width)), [], []
-    for values in terms:
+        terms, parts = terms_by(by, model, rows.rows, merged, run)
+        labels = {by: pd.Series([":".join(term) for term in terms], dtype=str)}
+        if by == "component":
+            labels["order"] = np.array([len(term) for term in terms], np.int64)
+    total, variances, means = np.zeros((len(rows), scale.width)), [], []
+    for values in parts:
         total += values
-        variances.append(_variance(values))
-        means.append(np.abs(values).mean(axis=0))
+        variances.append(variance(rows, values))
+        means.append(rows.mean(np.abs(values).T))
     by_class = np.reshape(means, (-1, scale.width))
     measures = {
-        "share": np.array(variances) / (_variance(total) or np.inf),
+        "share": np.array(variances) / (variance(rows, total) or np.inf),
         "mean_abs": by_class.mean(axis=1),
     }
     return pd.DataFrame(labels | measures | scale.columns(by_class, "mean_abs"))
 
 
-def _variance(values: Floats) -> float:
-    # Taking off the first row makes the variance of a constant exactly 0.
-    return float((values - values[0]).var(axis=0).sum())
+def _fixed_terms(model: Fit, rows: Rows) -> dict[str, Floats]:
+    """Return the intercept and any offset, each as (rows, reported scores)."""
+    intercept = Scale(model)(model.decomposition()[0])
+    terms = {INTERCEPT: np.broadcast_to(intercept, (len(rows.x), len(intercept)))}
+    return terms if rows.offset is None else terms | {OFFSET: rows.offset[:, None]}
 
 
-def _each(model: Model, rows: Rows, run: Run) -> Iterator[tuple[Columns, Floats]]:
-    """Yield each component's predictors and reported values, holding only a few at a time."""
-    run.phase("Evaluating the components")
-    sums = model.decomposition(run.nthreads)[1]
-    cells = locate(sums.cuts, rows.x, run.nthreads)
-    size = max(run.nthreads, BLOCK // (len(rows.x) * model.scores.width))
-    for start in range(0, len(sums), size):
-        which = np.arange(start, min(start + size, len(sums)), dtype=np.int32)
-        block = sums.evaluator.each(cells, which, model.scores.n_centred, run.nthreads)
-        for columns, values in zip(sums.columns[start:], block.swapaxes(1, 2), strict=False):
-            if rows.unknown is not None:
-                values[rows.unknown[:, columns].any(axis=1)] = 0
-            yield columns, values
-        run.tick((start + len(which)) / len(sums))
-
-
-def _shap(model: Model, rows: Rows, run: Run) -> Floats:
-    """Return the SHAP values as (predictors, rows, reported scores)."""
-    shap = np.zeros((*rows.x.shape[::-1], Scale(model).width))
-    for columns, values in _each(model, rows, run):
-        part = values / len(columns)
-        for k in columns:
-            shap[k] += part
-    return shap
+def _in_words(model: Fit, rows: Rows, name: str, columns: Columns) -> str:
+    """Say what the first row holds in a predictor, which may stand for several columns."""
+    predictors, row = model.design.predictors, rows.x[0]
+    if rows.unknown is not None and rows.unknown[0, columns].all():
+        return f"{name} = unknown"
+    if are_one_hot(model, columns):
+        is_new = np.zeros(len(row), bool) if rows.unknown is None else rows.unknown[0]
+        chosen = [predictors[k].name for k in columns if row[k] == 1 and not is_new[k]]
+        return f"{name} = {' + '.join(chosen) or NONE_SET}"
+    if len(columns) > _MOST_SAID:
+        return name
+    texts = [value_texts(predictors[k].decode(row[[k]]), 5)[0] for k in columns]
+    if rows.unknown is not None:
+        texts = np.where(rows.unknown[0, columns], "unknown", texts).tolist()
+    return f"{name} = {' / '.join(texts)}"
 
 
 def _as_table(row: Any) -> Any:

@@ -8,24 +8,26 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Floats, Ints, Mask
-from ..design import Rows
+from ..design import Training, Unknown
 from ..records.binning import quantile_edges
-from ..records.model import Model, Unknown
+from ..records.fit import Fit, record_of
 from ..running import Run, running
 from .background import FEW_POINTS, Background
 from .grids import crossed, even_grid, given_grids, grid_index, with_missing
-from .inputs import positions, required_rows, seen_values
+from .inputs import known, positions, required_rows, some_of, weighted_rows, without_outcome
 from .scales import Scale
 
 
 def partial_dependence(
-    model: Model,
+    model: Any,
     predictors: str | Iterable[str],
     data: Any = None,
     *,
     grid: Any = None,
     resolution: int = 100,
     type: str = "link",
+    weights: Any = None,
+    offset: Any = None,
     unknown: Unknown = "error",
     nthreads: int | None = None,
     progress: bool | None = None,
@@ -45,8 +47,11 @@ def partial_dependence(
         missing value, if training saw it. A value that 5% of the rows share is always a point, and
         the quantiles are those of the others.
     resolution : int, default 100
-    type : {"link", "prob"}, default "link"
-        Whether a classifier's scores or its probabilities are averaged.
+    type : {"link", "prob", "numeric"}, default "link"
+        What is averaged: the scores, a classifier's probabilities, or the mean under a log link.
+    weights, offset : str or vector, optional
+        Those of the rows in `data`. By default the columns that the fit named. With ``offset=0``
+        a model of counts gives rates.
     unknown : {"error", "average"}, default "error"
         As in `predict`.
     nthreads : int, optional
@@ -57,9 +62,11 @@ def partial_dependence(
     -------
     pandas.DataFrame
         Indexed by the grid. ``value`` is the mean; with two classes it is the second's, and with
-        more there is a ``value_<class>`` for each. ``rows`` counts the rows nearest each point.
+        more there is a ``value_<class>`` for each. ``rows`` counts the rows nearest each point,
+        by weights that have a mean of 1.
     """
-    rows, scale = required_rows(model, data, unknown), Scale.of(model, type)
+    model = record_of(model)
+    rows, scale = weighted_rows(model, data, unknown, weights, offset), Scale.of(model, type)
     columns = positions(model, "predictors", predictors)
     if len(columns) > 2:
         raise ValueError(f"Partial dependence takes one or two predictors, not {len(columns)}.")
@@ -75,7 +82,7 @@ def partial_dependence(
 
 
 def ice(
-    model: Model,
+    model: Any,
     predictor: str,
     data: Any = None,
     *,
@@ -84,6 +91,8 @@ def ice(
     grid: Any = None,
     resolution: int = 100,
     type: str = "link",
+    weights: Any = None,
+    offset: Any = None,
     unknown: Unknown = "error",
     nthreads: int | None = None,
     progress: bool | None = None,
@@ -101,7 +110,7 @@ def ice(
         unless the predictor interacts with another.
     by : str, optional
         A second predictor, whose observed values go into the index and colour the plot.
-    grid, resolution, type, unknown, nthreads, progress
+    grid, resolution, type, weights, offset, unknown, nthreads, progress
         As in `partial_dependence`.
 
     Returns
@@ -109,8 +118,12 @@ def ice(
     pandas.DataFrame
         Indexed by ``row``, the index of `data`, then by `by`, and last by the grid. The columns
         are ``value``, or ``value_<class>``. ``result["value"].unstack()`` has a row a curve.
+        Rows of unequal weight also have a column ``weight``.
     """
-    rows, scale = required_rows(model, data, unknown), Scale.of(model, type)
+    model = record_of(model)
+    rows, scale = required_rows(model, data, unknown, offset), Scale.of(model, type)
+    # A row of weight 0 has a curve too, but no say in the grid.
+    counted = weighted_rows(model, data, unknown, weights)
     centre, design = checks.flag("centre", centre), model.design
     columns = [design.position(predictor)]
     labels = [rows.index.to_flat_index().rename("row")]
@@ -118,12 +131,12 @@ def ice(
         other = positions(model, "predictor and by", [predictor, by])[1]
         is_new = False if rows.unknown is None else rows.unknown[:, other]
         labels.append(design.predictors[other].decode(np.where(is_new, np.nan, rows.x[:, other])))
-    grids = _grids(model, rows, columns, grid, resolution)
+    grids = _grids(model, counted, columns, grid, resolution)
     n_rows, n_points = len(rows.x), len(grids[0])
     values = np.empty((n_rows, n_points, scale.width))
     with running(model.threads(nthreads), progress) as run:
         run.phase("ICE curves")
-        background = Background(model, rows, run.nthreads)
+        background = Background(model, without_outcome(model, rows), run.nthreads)
         for some, scores in background.curves(
             columns, background.cells_of(columns, crossed(grids))
         ):
@@ -142,16 +155,20 @@ def ice(
         verify_integrity=False,
     )
     table = pd.DataFrame(scale.columns(values), index=index, copy=False)
+    mass = counted.weights if data is None else design.weights_of(data, weights)
+    if mass is not None:
+        table["weight"] = mass.repeat(n_points)
     return scale.labelled(table, "ice", centred=centre)
 
 
 def ale(
-    model: Model,
+    model: Any,
     predictor: str,
     data: Any = None,
     *,
     bins: int = 20,
     type: str = "link",
+    weights: Any = None,
     unknown: Unknown = "error",
     nthreads: int | None = None,
 ) -> pd.DataFrame:
@@ -168,8 +185,8 @@ def ale(
         By default the training rows, if the model holds them.
     bins : int, default 20
         The number of bins of equally many rows. A value that would fill one gets a bin to itself.
-    type, unknown, nthreads
-        As in `partial_dependence`.
+    type, weights, unknown, nthreads
+        As in `partial_dependence`. An offset counts as 0.
 
     Returns
     -------
@@ -178,17 +195,18 @@ def ale(
         and ``rows``, the count in the bin that ends there. If rows lack the predictor, a last
         entry gives their mean prediction less its mean over the bins.
     """
-    rows, scale = required_rows(model, data, unknown), Scale.of(model, type)
+    model = record_of(model)
+    rows, scale = weighted_rows(model, data, unknown, weights), Scale.of(model, type)
     column, bins = model.design.position(predictor), checks.integer("bins", bins, 1, 10**6)
     if model.design.predictors[column].kind == "factor":
         raise ValueError(
             f"ALE needs ordered values, and {predictor!r} is a factor. Use partial_dependence()."
         )
-    x = rows.x[:, column]
-    has_value = ~np.isnan(x) if rows.unknown is None else ~np.isnan(x) & ~rows.unknown[:, column]
+    x, mass = rows.x[:, column], rows.weighted(np.ones(len(rows)))
+    has_value = ~np.isnan(x) & known(rows, column)
     if not has_value.any():
         raise ValueError(f"The data hold no value of {predictor!r}.")
-    edges, ties = quantile_edges(x[has_value], bins)
+    edges, ties = quantile_edges(x[has_value], bins, mass[has_value])
     background = Background(model, rows, model.threads(nthreads))
     cells, rest = background.cells_of([column], edges[:, None]), background.rest([column])
     # A row lies between two edges, and one of a heavy tie lies on its edge.
@@ -203,21 +221,19 @@ def ale(
                 scale(rest + background.part_with([column], cells.take(edge, 1, mode="clip")))
                 for edge in (end - 1, end)
             )
-            np.add.at(steps, end[moved], (high - low)[moved])
-            np.add.at(sizes, end[moved], 1)
+            np.add.at(steps, end[moved], rows.weighted(high - low)[moved])
+            np.add.at(sizes, end[moved], mass[moved])
     values = (steps / np.where(sizes > 0, sizes, 1)[:, None]).cumsum(axis=0)
-    counts = np.bincount(upper[has_value], minlength=len(edges))
-    weights = counts + np.bincount(lower[has_value], minlength=len(edges))
-    values -= np.average(values, axis=0, weights=weights)
+    counts, starts = (np.bincount(e[has_value], mass[has_value], last + 1) for e in (upper, lower))
+    values -= np.average(values, 0, counts + starts)
 
     if (lacking := np.isnan(x)).any():
-        marks = None if rows.unknown is None else rows.unknown[lacking]
-        apart = Background(model, Rows(rows.x[lacking], marks, rows.index[lacking]), 1)
-        usual = np.average(mean_at(apart, scale, [column], cells, None, Run(1)), 0, weights)
-        values = np.vstack([values, scale(apart.scores).mean(axis=0) - usual])
+        apart = Background(model, some_of(rows, lacking), 1)
+        usual = np.average(mean_at(apart, scale, [column], cells, None, Run(1)), 0, counts + starts)
+        values = np.vstack([values, apart.rows.mean(scale(apart.scores).T) - usual])
         edges = with_missing(model.design.predictors[column], edges)
-        counts = np.append(counts, lacking.sum())
-    table = {**scale.columns(values), "rows": counts}
+        counts = np.append(counts, mass[lacking].sum())
+    table = {**scale.columns(values), "rows": _as_counts(rows, counts)}
     return scale.labelled(pd.DataFrame(table, index=grid_index(model, [column], [edges])), "ale")
 
 
@@ -230,13 +246,14 @@ def mean_at(
     run: Run,
 ) -> Floats:
     """Return the partial dependence at points given as cells: (points, reported columns)."""
-    if scale.is_probability or points.shape[1] <= FEW_POINTS:
+    if scale.is_response or points.shape[1] <= FEW_POINTS:
         total = np.zeros((points.shape[1], scale.width))
+        mass = background.rows.weighted(np.ones(background.n_rows))
         for some, scores in background.curves(columns, points, marks):
-            total += scale(scores).sum(axis=0)
+            total += np.tensordot(mass[some], scale(scores), 1)
             run.tick(min(1, some.stop / background.n_rows))
         return total / background.n_rows
-    scores = np.tile(background.rest(columns).mean(axis=0), (points.shape[1], 1))
+    scores = np.tile(background.rows.mean(background.rest(columns).T), (points.shape[1], 1))
     touching = background.touching(columns)
     for done, index in enumerate(touching, 1):
         scores += background.average(index, columns, points, marks)
@@ -245,17 +262,17 @@ def mean_at(
 
 
 def _grids(
-    model: Model, rows: Rows, columns: Sequence[int], grid: Any, resolution: int
+    model: Fit, rows: Training, columns: Sequence[int], grid: Any, resolution: int
 ) -> list[Floats]:
     given, predictors = given_grids(model, columns, grid), model.design.predictors
     resolution = checks.integer("resolution", resolution, 2)
     return [
-        given[k] if k in given else even_grid(predictors[k], seen_values(rows, k), resolution)
+        given[k] if k in given else even_grid(predictors[k], rows.x[known(rows, k), k], resolution)
         for k in columns
     ]
 
 
-def _nearest_counts(model: Model, rows: Rows, columns: Sequence[int], grids: list[Floats]) -> Any:
+def _nearest_counts(model: Fit, rows: Training, columns: Sequence[int], grids: list[Floats]) -> Any:
     """Count the rows by their nearest point, without those over half a step beyond the grid."""
     places = np.empty((len(columns), len(rows.x)), np.intp)
     for k, grid, place in zip(columns, grids, places, strict=True):
@@ -267,8 +284,11 @@ def _nearest_counts(model: Model, rows: Rows, columns: Sequence[int], grids: lis
             low, high = 2 * grid[order[[0, -1]]] - middles[[0, -1]]
             within = (x >= low) & (x <= high)
             place[within] = order[middles.searchsorted(x[within])]
-        if rows.unknown is not None:
-            place[rows.unknown[:, k]] = -1
-    counts = np.zeros([len(grid) for grid in grids], np.int64)
-    np.add.at(counts, tuple(places[:, (places >= 0).all(axis=0)]), 1)
-    return counts.ravel()
+        place[~known(rows, k)] = -1
+    counts, is_near = np.zeros([len(grid) for grid in grids]), (places >= 0).all(axis=0)
+    np.add.at(counts, tuple(places[:, is_near]), rows.weighted(np.ones(len(rows)))[is_near])
+    return _as_counts(rows, counts.ravel())
+
+
+def _as_counts(rows: Training, mass: Floats) -> Any:
+    return mass.astype(np.int64) if rows.weights is None else mass

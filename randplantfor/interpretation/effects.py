@@ -1,6 +1,6 @@
 """A component as a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,25 +10,27 @@ from .. import checks
 from ..arrays import Floats
 from ..messages import suggestion
 from ..records.box_sums import locate
-from ..records.model import Model
-from ..records.pruned import Panels, PrunedModel
+from ..records.fit import Fit, record_of
+from ..records.pruned import Panels, PrunedRecord
 from .background import BLOCK
-from .boxes import forest_of
 from .grids import crossed, given_grids, grid_index, step_grid
 from .inputs import positions
 from .scales import Scale
 from .selection import Selection
+from .words import said
 
 _RESOLUTION = 50
 _DEFAULT_ROWS = 200_000
 
 
 def effect(
-    model: Model,
+    model: Any,
     name: str | Iterable[str],
     *,
     grid: Any = None,
     resolution: int | None = None,
+    reference: Any = None,
+    ratios: bool = False,
     nthreads: int | None = None,
 ) -> pd.DataFrame:
     """Tabulate a component: what it adds to the score at each value of its predictors.
@@ -45,21 +47,28 @@ def effect(
         The values at which to evaluate it.
     resolution : int, optional
         The most values of a numeric predictor, chosen evenly among its steps. By default all
-        for a main effect, and otherwise 50.
+        for a main effect, and otherwise 50. The step of a heavy tie is always kept.
+    reference : value, or dict of values by predictor, optional
+        Where the component counts as 0. A predictor that is not named is at its most common level
+        or its median. Under a log or logit link, this adds the column ``ratio``.
+    ratios : bool, default False
+        Whether to give rate or odds ratios even without a `reference`.
     nthreads : int, optional
 
     Returns
     -------
     pandas.DataFrame
         Indexed by the predictors, with the column ``value``, or ``value_<class>`` with over two
-        classes. ``attrs["complete"]`` tells whether every step has a row.
+        classes. ``attrs["complete"]`` tells whether every step has a row, and
+        ``attrs["reference"]`` has the reference in words.
 
     Raises
     ------
     ValueError
         If the model has no such component.
     """
-    nthreads = forest_of(model).threads(nthreads)
+    model = record_of(model)
+    nthreads = model.threads(nthreads)
     columns = positions(model, "name", name)
     sums = model.decomposition(nthreads)[1]
     index = component_index(model, columns)
@@ -75,18 +84,43 @@ def effect(
         is_panel = panels is not None and model.design.names[k] in panels.C
         grids.append(given.get(k, steps if is_panel else step_grid(model, k, cuts[k], resolution)))
         complete &= len(grids[-1]) == len(steps)
-    scale = Scale(model)
-    values = scale.columns(component_at(model, columns, crossed(grids), nthreads))
-    table = pd.DataFrame(values, index=grid_index(model, columns, grids))
-    return scale.labelled(table, "effect", complete=complete)
+    scale, origin = Scale(model), reference_of(model, columns, reference, ratios)
+    values, notes = component_at(model, columns, crossed(grids), nthreads), {}
+    if origin is not None:
+        values -= component_at(model, columns, origin[None, columns], nthreads)
+        notes["reference"] = ", ".join(said(model.design.predictors[k], origin[k]) for k in columns)
+    table = pd.DataFrame(scale.columns(values), index=grid_index(model, columns, grids))
+    if origin is not None and scale.ratio:
+        table["ratio"], notes["ratio"] = np.exp(values[:, 0]), scale.ratio
+    return scale.labelled(table, "effect", complete=complete, **notes)
 
 
-def component_index(model: Model, columns: Sequence[int]) -> int:
+def reference_of(model: Fit, columns: Sequence[int], given: Any, ratios: bool) -> Floats | None:
+    """Check the arguments ``reference`` and ``ratios``, and return the reference as a coded row."""
+    if checks.flag("ratios", ratios) and not Scale(model).ratio:
+        raise ValueError(
+            "Ratios need a log link, or the log-odds of two classes. For this model, reference= "
+            "gives differences."
+        )
+    if given is None and not ratios:
+        return None
+    if given is not None and not isinstance(given, Mapping):
+        if len(columns) != 1:
+            raise TypeError(f"reference must be a dict of values by predictor, not {given!r}.")
+        given = {model.design.names[columns[0]]: given}
+    row = np.array([marginal.usual for marginal in model.marginals])
+    for name, value in (given or {}).items():
+        k = model.design.position(name)
+        [row[k]] = model.design.predictors[k].encode([value])
+    return row
+
+
+def component_index(model: Fit, columns: Sequence[int]) -> int:
     """Find a component among the model's, or say that it has none of these predictors."""
     present, wanted = model.decomposition()[1].columns, tuple(sorted(columns))
     if wanted not in present:
         name_of = model.design.component_name
-        cause = "did not keep" if isinstance(model, PrunedModel) else "never grew"
+        cause = "did not keep" if isinstance(model, PrunedRecord) else "never grew"
         raise ValueError(
             f"The model {cause} the component {name_of(wanted)!r}, so it counts as 0. "
             + suggestion(name_of(wanted), map(name_of, present))
@@ -94,21 +128,29 @@ def component_index(model: Model, columns: Sequence[int]) -> int:
     return present.index(wanted)
 
 
-def component_at(model: Model, columns: Sequence[int], points: Floats, nthreads: int) -> Floats:
+def component_at(model: Fit, columns: Sequence[int], points: Floats, nthreads: int) -> Floats:
     """Evaluate a component at coded points, (points, predictors), on the reported scale."""
-    sums, index = model.decomposition(nthreads)[1], component_index(model, columns)
-    chosen = Selection(sums, [index], nthreads)
+    model.decomposition(nthreads)
+    return sum_at(model, [component_index(model, columns)], columns, points, nthreads)
+
+
+def sum_at(
+    model: Fit, members: Sequence[int], columns: Sequence[int], points: Floats, nthreads: int
+) -> Floats:
+    """Do the same for the sum of some components, whose predictors together are `columns`."""
+    sums = model.decomposition(nthreads)[1]
+    chosen = Selection(sums, members, nthreads)
     cuts, size = tuple(sums.cuts[k] for k in chosen.columns), 8 * BLOCK // chosen.n_cells
     parts = [
         chosen.total(locate(cuts, points[start : start + size, np.argsort(columns)]))
         for start in range(0, len(points), size)
     ]
-    return model.scores.reported(np.concatenate(parts))
+    return model.objective.reported(np.concatenate(parts))
 
 
-def panels_of(model: Model, columns: Sequence[int]) -> Panels | None:
+def panels_of(model: Fit, columns: Sequence[int]) -> Panels | None:
     """Return the panels that a pruned model prepared for a component, if it did."""
-    if not isinstance(model, PrunedModel) or model.display is None:
+    if not isinstance(model, PrunedRecord) or model.display is None:
         return None
     name = model.design.component_name(columns)
     return model.display.coarse.get(name) or model.display.asis.get(name)

@@ -11,7 +11,8 @@ from ..arrays import Floats
 from ..design import Predictor
 from ..messages import listing
 from ..records.binning import quantile_edges
-from ..records.model import Model
+from ..records.fit import Fit
+from ..records.marginals import Marginal
 
 #: A pair is drawn as lines if one predictor has at most this many values.
 MOST_LINES = 6
@@ -32,7 +33,7 @@ def with_missing(predictor: Predictor, values: Floats) -> Floats:
     return np.append(values, [np.nan] * predictor.has_missing)
 
 
-def step_grid(model: Model, column: int, cuts: Floats, most: int | None) -> Floats:
+def step_grid(model: Fit, column: int, cuts: Floats, most: int | None) -> Floats:
     """Return where the steps of a function with these cuts start, or `most` of those places.
 
     Forests cut at training values, so an even choice among the cuts follows the data.
@@ -44,8 +45,14 @@ def step_grid(model: Model, column: int, cuts: Floats, most: int | None) -> Floa
     starts = np.unique(np.r_[ends, cuts[cuts > marginal.low]])
     starts = starts[~np.isnan(starts)]
     if most is not None and len(starts) > most:
-        starts = starts[np.linspace(0, len(starts) - 1, most).round().astype(int)]
+        starts = thinned(starts, np.linspace(0, len(starts) - 1, most).round(), marginal)
     return with_missing(predictor, starts)
+
+
+def thinned(starts: Floats, picks: Any, marginal: Marginal) -> Floats:
+    """Keep the steps at these positions, and the steps on which a heavy tie starts and ends."""
+    ends = starts.searchsorted(marginal.ties, "right") if not marginal.lists_values else []
+    return np.unique(starts.take(np.r_[picks, ends, np.subtract(ends, 1)].astype(int), mode="clip"))
 
 
 def even_grid(predictor: Predictor, values: Floats, resolution: int) -> Floats:
@@ -70,7 +77,7 @@ def even_grid(predictor: Predictor, values: Floats, resolution: int) -> Floats:
     return grid
 
 
-def given_grids(model: Model, columns: Sequence[int], grid: Any) -> dict[int, Floats]:
+def given_grids(model: Fit, columns: Sequence[int], grid: Any) -> dict[int, Floats]:
     """Code a ``grid`` argument: values by predictor, or just the values for a single one."""
     names = [model.design.names[k] for k in columns]
     if grid is None:
@@ -98,7 +105,7 @@ def crossed(grids: Sequence[Floats]) -> Floats:
     return np.stack([grid.ravel() for grid in np.meshgrid(*grids, indexing="ij")], axis=1)
 
 
-def grid_index(model: Model, columns: Sequence[int], grids: Sequence[Floats]) -> "pd.Index[Any]":
+def grid_index(model: Fit, columns: Sequence[int], grids: Sequence[Floats]) -> "pd.Index[Any]":
     """Label the points of `crossed`."""
     levels = [
         model.design.predictors[k].decode(grid) for k, grid in zip(columns, grids, strict=True)

@@ -10,22 +10,24 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Columns, Floats, Ints, Mask
-from ..records.model import Model, Unknown
+from ..design import Unknown
+from ..records.fit import record_of
 from ..running import Run, running
 from .background import BLOCK, Background, Labels, distinct_rows
 from .dependence import mean_at
-from .inputs import by_size, positions, required_rows, shown_classes
+from .inputs import by_size, positions, shown_classes, variance, weighted_rows
 from .scales import Scale
 
 
 def interaction_strength(
-    model: Model,
+    model: Any,
     data: Any = None,
     *,
     by: str = "pair",
     predictors: Iterable[str] | None = None,
     type: str = "link",
     class_: Any = None,
+    weights: Any = None,
     unknown: Unknown = "error",
     nthreads: int | None = None,
     progress: bool | None = None,
@@ -44,11 +46,13 @@ def interaction_strength(
     predictors : list of str, optional
         Measure these, or all pairs of these. By default all predictors, or the pairs that share
         a component: on the link scale the others have an H of 0.
-    type : {"link", "prob"}, default "link"
-        A classifier's scores or its probabilities. The time for probabilities grows with the
-        square of the rows, and they show interactions where the scores have none.
+    type : {"link", "prob", "numeric"}, default "link"
+        As in `partial_dependence`, with any offset at 0. Beyond the scores, the time grows with
+        the square of the rows, and interactions show where the scores have none.
     class_ : optional
         One of three or more classes. By default the sums of squares are added over the classes.
+    weights : str or vector, optional
+        Those of the rows in `data`. By default the column that the fit named.
     unknown : {"error", "average"}, default "error"
         As in `predict`.
     nthreads : int, optional
@@ -62,7 +66,8 @@ def interaction_strength(
         the standard deviation of the part that is not additive. The rows are by falling ``sd``,
         as H can be large for two predictors that hardly matter.
     """
-    rows, scale = required_rows(model, data, unknown), Scale.of(model, type)
+    model = record_of(model)
+    rows, scale = weighted_rows(model, data, unknown, weights), Scale.of(model, type)
     checks.choice("by", by, ("pair", "predictor"))
     shown = shown_classes(scale.classes, class_)
     chosen = sorted(
@@ -71,7 +76,7 @@ def interaction_strength(
     with running(model.threads(nthreads), progress) as run:
         run.phase("Interaction strength")
         background = Background(model, rows, run.nthreads)
-        gaps = (_OfProbabilities if scale.is_probability else _OfScores)(background, scale)
+        gaps = (_OfResponses if scale.is_response else _OfScores)(background, scale)
         groups = background.sums.columns if predictors is None else [tuple(chosen)]
         terms: list[Columns] = [(k,) for k in chosen]
         if by == "pair":
@@ -79,8 +84,7 @@ def interaction_strength(
         squares = np.empty((len(terms), 2))
         for done, term in enumerate(terms):
             parts = gaps.pair(*term) if by == "pair" else gaps.overall(*term)
-            # Taking off the first row makes the variance of a constant exactly 0.
-            squares[done] = [(part - part[0])[:, shown].var(axis=0).sum() for part in parts]
+            squares[done] = [variance(rows, part[:, shown]) for part in parts]
             run.tick((done + 1) / len(terms))
     gap, whole = squares.T
     h2 = np.divide(gap, whole, out=np.zeros(len(terms)), where=whole > 0)
@@ -98,7 +102,7 @@ class _OfScores:
 
     def __init__(self, background: Background, scale: Scale) -> None:
         self._background, self._scale = background, scale
-        self._zero = np.zeros((background.n_rows, len(background.constant)))
+        self._zero = np.zeros(background.base.shape)
         remembered = lru_cache(max(4, 2 * BLOCK // self._zero.size))
         self._average, self._alone = remembered(self._find_average), remembered(self._find_alone)
 
@@ -130,7 +134,7 @@ class _OfScores:
         return background.average(index, columns, background.cells[list(columns)], marks)
 
 
-class _OfProbabilities:
+class _OfResponses:
     """The same from the definition, on the distinct values of the predictors."""
 
     def __init__(self, background: Background, scale: Scale) -> None:
@@ -146,7 +150,9 @@ class _OfProbabilities:
         whole = self._scale(self._background.scores)
         gap = whole - self._dependence((j,))
         for some, scores in self._background.curves([j], points, marks):
-            gap[some] -= np.average(self._scale(scores), 1, np.bincount(labels))
+            gap[some] -= np.average(
+                self._scale(scores), 1, np.bincount(labels, self._background.rows.mass)
+            )
         return gap, whole
 
     def _find_dependence(self, columns: Columns) -> Floats:

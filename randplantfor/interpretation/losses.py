@@ -6,13 +6,16 @@ import numpy as np
 
 from .. import checks
 from ..arrays import Floats
-from ..objectives import Objective as Scores
+from ..design import Observations
+from ..objectives import Objective
 
 #: Each loss in words.
 WORDS = {
     "mse": "mean squared error",
-    "error": "misclassification rate",
+    "deviance": "mean deviance",
     "logloss": "log-loss",
+    "brier": "Brier score",
+    "error": "misclassification rate",
     "auc": "1 − AUC",
 }
 _SMALLEST_PROBABILITY = 1e-15
@@ -23,38 +26,48 @@ class Loss:
     """A checked loss. `ties` is what a tied pair adds to the AUC."""
 
     name: str
-    scores: Scores
+    objective: Objective
     ties: float
 
     @classmethod
-    def of(cls, scores: Scores, name: str | None, ties: float) -> "Loss":
+    def of(cls, objective: Objective, name: str | None, ties: float = 0.5) -> "Loss":
         """Check the arguments ``loss`` and ``ties``."""
-        allowed = ["logloss", "error"] if scores.n_classes else ["mse"]
-        allowed += ["auc"] * (scores.n_classes == 2)
-        name = (
-            allowed[0] if name is None else checks.choice("For this outcome, loss", name, allowed)
-        )
-        return cls(name, scores, checks.number("ties", ties, "from 0 to 1", lambda t: 0 <= t <= 1))
+        allowed = [_fitted(objective), *(["logloss", "error"] if objective.n_classes else ["mse"])]
+        allowed += ["auc"] * (objective.n_classes == 2)
+        name = allowed[0] if name is None else name
+        checks.choice("For this outcome, loss", name, dict.fromkeys(allowed))
+        ties = checks.number("ties", ties, "from 0 to 1", lambda t: 0 <= t <= 1)
+        return cls(name, objective, ties)
 
     def is_defined(self, y: Floats) -> bool:
         """Whether these rows can be judged."""
         return len(y) > 0 and (self.name != "auc" or bool(y.min() < y.max()))
 
-    def __call__(self, values: Floats, y: Floats) -> float:
+    def __call__(self, scores: Floats, rows: Observations) -> float:
         """Return the loss of internal scores, (rows, scores)."""
-        if self.name == "mse":
-            return float(np.square(values[:, 0] - y).mean())
-        if self.name == "logloss":
-            observed = np.arange(len(y)), y.astype(np.intp)
-            if self.scores.are_log_odds:
-                return -float(self.scores.log_probabilities(values)[observed].mean())
-            shares = self.scores.probabilities(values)[observed]
-            return -float(np.log(shares.clip(_SMALLEST_PROBABILITY)).mean())
         # Scores are updated by differences, whose rounding must not break a tie.
-        values = values.round(10)
+        scores = scores.round(10) if self.name in ("auc", "error") else scores
+        if self.name == "auc":
+            return 1 - self._auc(scores[:, 0], rows)
+        return float(rows.mean(self._by_row(scores, rows.y)))
+
+    def _by_row(self, scores: Floats, y: Floats) -> Floats:
+        if self.name == _fitted(self.objective):
+            return self.objective.row_loss(y, scores)
+        response = self.objective.response(scores)
+        if self.name == "mse":
+            return np.square(response[:, 0] - y)
         if self.name == "error":
-            return float((self.scores.probabilities(values).argmax(axis=1) != y).mean())
-        negative, positive = np.sort(values[y == 0, 0]), np.sort(values[y == 1, 0])
-        below = negative.searchsorted(positive).mean()
-        tied = negative.searchsorted(positive, "right").mean() - below
-        return 1 - float(below + self.ties * tied) / len(negative)
+            return np.asarray(response.argmax(axis=1) != y, float)
+        return -np.log(response[np.arange(len(y)), y.astype(np.intp)].clip(_SMALLEST_PROBABILITY))
+
+    def _auc(self, scores: Floats, rows: Observations) -> float:
+        ranks = np.unique(scores, return_inverse=True)[1]
+        negative, positive = (np.bincount(ranks, rows.weighted(rows.y == k)) for k in (0, 1))
+        beaten = negative.cumsum() - (1 - self.ties) * negative
+        return float(beaten @ positive / (negative.sum() * positive.sum()))
+
+
+def _fitted(objective: Objective) -> str:
+    """Name the loss by which a model was judged while it was fitted."""
+    return "deviance" if objective.link == "log" else objective.criterion or "mse"

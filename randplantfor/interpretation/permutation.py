@@ -9,22 +9,21 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Floats, Mask
-from ..design import Rows
+from ..design import Unknown
 from ..messages import listing, warn
-from ..records.forest import Forest
-from ..records.model import Model, Unknown
+from ..records.fit import Fit, record_of
+from ..records.pruned import forest_of
 from ..rng import RRandom, family_seeds, stream_of
 from ..running import Run, running
 from .background import Background, Labels
-from .boxes import forest_of
 from .conditioning import strata
-from .inputs import by_size, required_rows
+from .inputs import by_size, some_of
 from .losses import WORDS, Loss
 from .scales import Scale
 
 
 def permutation_importance(
-    model: Model,
+    model: Any,
     data: Any = None,
     y: Any = None,
     *,
@@ -35,6 +34,8 @@ def permutation_importance(
     ties: float = 0.5,
     raw: bool = False,
     seed: int | RRandom | None = None,
+    weights: Any = None,
+    offset: Any = None,
     unknown: Unknown = "error",
     nthreads: int | None = None,
     progress: bool | None = None,
@@ -53,9 +54,9 @@ def permutation_importance(
         Held-out rows.
     y : vector, optional
         Their outcome, unless `data` holds that of the formula.
-    loss : {"mse", "error", "logloss", "auc"}, optional
-        By default the mean squared error, or the log-loss. "error" is the misclassification rate,
-        which is blind to a rare class. "auc", for two classes, is 1 - AUC (Janitza et al., 2013).
+    loss : {"mse", "deviance", "logloss", "brier", "error", "auc"}, optional
+        By default the one that judged the fit. "error" is the misclassification rate, which is
+        blind to a rare class. "auc", for two classes, is 1 - AUC (Janitza et al., 2013).
     n_perm : int, optional
         The permutations of each predictor: 1 in each family, or 5 of held-out rows.
     conditional : bool, default False
@@ -70,6 +71,8 @@ def permutation_importance(
         held-out rows, and a column for each predictor.
     seed : int or RRandom, optional
         By default a fresh one, which is kept in ``attrs["seed"]``.
+    weights, offset : str or vector, optional
+        Those of the rows in `data`. By default the columns that the fit named.
     unknown : {"error", "average"}, default "error"
         As in `predict`.
     nthreads : int, optional
@@ -84,31 +87,29 @@ def permutation_importance(
         spread over the families or permutations. With `conditional`, ``marginal`` has the plain
         importance beside it.
     """
-    forest, names = forest_of(model), model.design.names
+    model = record_of(model)
+    names = model.design.names
     conditional, raw = checks.flag("conditional", conditional), checks.flag("raw", raw)
     threshold = checks.number("threshold", threshold, "from 0 to 1", lambda t: 0 <= t <= 1)
-    checks.choice("unknown", unknown, ("error", "average"))
     n_perm = (1 if data is None else 5) if n_perm is None else checks.integer("n_perm", n_perm)
-    shuffler = _Shuffler(Loss.of(model.scores, loss, ties), n_perm)
-    if data is None and y is not None:
-        raise ValueError("y is the outcome of held-out rows. Pass those as data.")
+    shuffler = _Shuffler(Loss.of(model.objective, loss, ties), n_perm)
+    if data is None and not (y is weights is offset is None):
+        raise ValueError("y, weights and offset are those of held-out rows. Pass these as data.")
     if data is not None and conditional:
         raise ValueError("Conditional importance is computed out of bag. Leave out data.")
     stream, first_seed = stream_of(seed)
     with running(model.threads(nthreads), progress) as run:
         run.phase("Permuting")
         if data is None:
-            values = _out_of_bag(forest, shuffler, threshold if conditional else None, stream, run)
+            values = _out_of_bag(model, shuffler, threshold if conditional else None, stream, run)
         else:
-            rows, outcome = (
-                required_rows(model, data, unknown),
-                model.design.encode_outcome(data, y),
-            )
-            if not shuffler.loss.is_defined(outcome):
+            roles: dict[str, Any] = {"weights": weights, "offset": offset, "unknown": unknown}
+            rows = model.observe(data, y, **roles)
+            if not shuffler.loss.is_defined(rows.y):
                 raise ValueError("The AUC needs rows of both classes, and data has only one.")
             rng = np.random.default_rng(family_seeds(stream, 1))
             background = Background(model, rows, run.nthreads)
-            values = shuffler.rises(background, outcome, _unconditional(background), rng, run)[None]
+            values = shuffler.rises(background, _unconditional(background), rng, run)[None]
     label = "family" if data is None else "permutation"
     single = pd.DataFrame(values[-1], pd.RangeIndex(1, values.shape[1] + 1, name=label), names)
     if raw:
@@ -129,14 +130,13 @@ class _Shuffler:
     def rises(
         self,
         background: Background,
-        y: Floats,
         cells: dict[int, Labels | None],
         rng: np.random.Generator,
         run: Run,
     ) -> Floats:
         """Shuffle each predictor within its cells of rows: (permutations, predictors)."""
         rises = np.zeros((self.n_perm, len(background.cells)))
-        before, marks = self.loss(background.scores, y), background.marks
+        before, marks = self.loss(background.scores, background.rows), background.marks
         for done, (k, labels) in enumerate(cells.items(), 1):
             if labels is None:
                 continue
@@ -145,13 +145,13 @@ class _Shuffler:
                 labels.argsort(kind="stable"),
             )
             for rise in rises:
-                order, shuffled = np.empty_like(places), rng.permutation(len(y))
+                order, shuffled = np.empty_like(places), rng.permutation(len(places))
                 order[places] = shuffled[labels[shuffled].argsort(kind="stable")]
                 moved = None if marks is None else marks[k, order][None]
                 change = (
                     background.part_with([k], background.cells[k, order][None], moved) - before_part
                 )
-                rise[k] = self.loss(background.scores + change, y) - before
+                rise[k] = self.loss(background.scores + change, background.rows) - before
             run.tick(done / len(cells))
         return rises
 
@@ -161,14 +161,14 @@ def _unconditional(background: Background) -> dict[int, Labels | None]:
 
 
 def _out_of_bag(
-    forest: Forest, shuffler: _Shuffler, threshold: float | None, stream: RRandom, run: Run
+    model: Fit, shuffler: _Shuffler, threshold: float | None, stream: RRandom, run: Run
 ) -> Floats:
     """Return the marginal rises and, given a threshold, the conditional: (1 or 2, families, p)."""
-    training, in_bag = forest.training, forest.in_bag
-    if training is None or in_bag is None:
+    training = model.held_training
+    if training is None or (in_bag := (forest := forest_of(model)).in_bag) is None:
         cause = (
             "a deterministic forest leaves none out"
-            if forest.params.deterministic
+            if model.params.deterministic
             else "this model does not hold them (see keep_forest in rpf(), include_data in save())"
         )
         raise ValueError(
@@ -181,16 +181,14 @@ def _out_of_bag(
         """Return a family's rises, and which predictors it uses and which it could not move."""
         rises = np.full((1 if threshold is None else 2, len(names)), np.nan)
         flags, left_out = np.zeros((2, len(names)), bool), np.flatnonzero(in_bag[index] == 0)
-        y = training.y[left_out]
-        if shuffler.loss.is_defined(y):
-            rows = Rows(training.x[left_out], None, pd.Index(left_out))
-            background = Background(forest.family(index + 1), rows, 1)
+        if shuffler.loss.is_defined(training.y[left_out]):
+            background = Background(forest.family(index + 1), some_of(training, left_out), 1)
             schemes = [_unconditional(background)]
             if threshold is not None:
                 schemes.append(strata(background.sums, background.cells, threshold))
             for rise, cells in zip(rises, schemes, strict=True):
                 rng = np.random.default_rng(seeds[index])
-                rise[:] = shuffler.rises(background, y, cells, rng, Run(1)).mean(axis=0)
+                rise[:] = shuffler.rises(background, cells, rng, Run(1)).mean(axis=0)
             flags[0, list(schemes[-1])] = True
             flags[1, [k for k, labels in schemes[-1].items() if labels is None]] = True
         return rises, flags

@@ -7,29 +7,32 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Floats
-from ..records.model import Model
+from ..records.fit import Fit
 
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """A model's scores, or its probabilities: one column, or with over two classes one each."""
+    """A model's scores, or the means or probabilities that they give.
 
-    model: Model
-    is_probability: bool = False
+    There is one column, or with over two classes one for each.
+    """
+
+    model: Fit
+    is_response: bool = False
 
     @classmethod
-    def of(cls, model: Model, type: str) -> "Scale":
-        """Check a ``type`` argument."""
-        is_probability = checks.choice("type", type, ("link", "numeric", "prob")) == "prob"
-        if is_probability and model.mode == "regression":
+    def of(cls, model: Fit, type: str) -> "Scale":
+        """Check a ``type`` argument, whose values mean what they do in `predict`."""
+        checks.choice("type", type, ("link", "numeric", "prob"))
+        if type == "prob" and not model.objective.n_classes:
             raise ValueError('type="prob" is for classification. Leave it out for regression.')
-        return cls(model, is_probability)
+        return cls(model, type == ("numeric" if model.objective.link == "log" else "prob"))
 
     def __call__(self, scores: Floats) -> Floats:
         """Convert internal scores, which lie along the last axis."""
-        if not self.is_probability:
-            return self.model.scores.reported(scores)
-        return self.model.scores.probabilities(scores)[..., -self.width :]
+        if not self.is_response:
+            return self.model.objective.reported(scores)
+        return self.model.objective.response(scores)[..., -self.width :]
 
     @property
     def classes(self) -> list[str]:
@@ -46,16 +49,21 @@ class Scale:
     def unit(self) -> str:
         """What the values measure, in words."""
         outcome = self.model.design.outcome
-        if outcome.classes is None:
-            return outcome.name
-        if self.is_probability:
-            word = "probability"
+        subject = outcome.name
+        if outcome.classes is not None and not self.classes:
+            second = outcome.classes[1]
+            subject = second if isinstance(second, str) else f"{subject} = {second}"
+        if not self.is_response:
+            unit = self.model.objective.score_name(subject)
         else:
-            word = "log-odds" if self.model.scores.are_log_odds else "score"
-        if self.classes:
-            return f"centred {word}" if word == "log-odds" else word
-        second = outcome.classes[1]
-        return f"{word} of {second if isinstance(second, str) else f'{outcome.name} = {second}'}"
+            unit = subject if outcome.classes is None else f"probability of {subject}"
+        # With several classes, whoever names one of them adds it.
+        return unit.removesuffix(f" of {subject}") if self.classes else unit
+
+    @property
+    def ratio(self) -> str | None:
+        """What the exponential of a difference of scores is called, if it means anything."""
+        return None if self.classes else self.model.objective.ratio
 
     def columns(self, values: Floats, stem: str = "value") -> dict[str, Floats]:
         """Name the columns of `values`, whose other axes are flattened."""

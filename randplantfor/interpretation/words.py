@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..design import Predictor
+
 MISSING = "missing"
 
 
@@ -31,6 +33,11 @@ def value_texts(values: "pd.Index[Any]", digits: int = 3) -> list[str]:
         if digits >= 17 or len(set(texts)) >= values.nunique(dropna=False):
             return texts
         digits += 1
+
+
+def said(predictor: Predictor, code: float) -> str:
+    """Write a predictor's name with a coded value."""
+    return f"{predictor.name} = {value_texts(predictor.decode([code]), 5)[0]}"
 
 
 def _text(value: Any, digits: int, is_number: bool) -> str:

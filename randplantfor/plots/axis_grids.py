@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..interpretation.grids import MOST_LINES, level_codes, with_missing
+from ..design import Predictor
+from ..interpretation.grids import MOST_LINES, level_codes, thinned, with_missing
+from ..records.fit import Fit
 from ..records.marginals import Marginal
-from ..records.model import Model
 from .level_axis import LevelAxis
 from .number_axis import NumberAxis
 
@@ -94,19 +95,20 @@ def grid_of_values(
     counts = np.zeros(len(values)) if counts is None else np.asarray(counts, float)
     if is_discrete(values):
         order = values.argsort()
-        return _on_levels(values[order], order, counts[order])
+        return on_levels(values[order], order, counts[order])
     grid = grid_on(NumberAxis.over(values, bulk), values, np.arange(len(values)), are_steps)
     return shaded(grid, grid.spans, counts[grid.source])
 
 
 def grid_of_predictor(
-    model: Model, column: int, cuts: Floats, most: int | None = None, seen: Floats | None = None
+    model: Fit, column: int, cuts: Floats, most: int | None = None, seen: Marginal | None = None
 ) -> AxisGrid:
     """Lay out the steps of a function with these cuts, or about `most` of them.
 
-    The shading comes from the coded values `seen`, or else from the model's own histogram.
+    The shading is that of the histogram `seen`, or else of the model's.
     """
     predictor, marginal = model.design.predictors[column], model.marginals[column]
+    seen = seen or marginal
     infinite = np.unique([end for end in (marginal.low, marginal.high) if np.isinf(end)])
     apart = with_missing(predictor, infinite)
     if predictor.levels:
@@ -114,54 +116,55 @@ def grid_of_predictor(
     else:
         codes = np.sort(np.r_[[0.0, 1.0] if predictor.kind == "boolean" else marginal.edges, apart])
     has_levels = predictor.kind in ("factor", "boolean") or np.isnan(marginal.low)
-    if has_levels or (lists_values(marginal) and is_discrete(predictor.decode(codes))):
-        values = np.r_[marginal.edges[: len(marginal.counts)], np.nan]
-        counts: Any = pd.Series(np.r_[marginal.counts, marginal.n_missing], values)
-        counts = counts if seen is None else pd.Series(seen).value_counts(dropna=False)
-        by_code = counts.reindex(codes, fill_value=0).to_numpy(float)
-        return _on_levels(predictor.decode(codes), codes, by_code)
-    return _stepped(model, column, cuts[np.isfinite(cuts)], apart, most, seen)
-
-
-def lists_values(marginal: Marginal) -> bool:
-    """Whether a histogram's edges are the predictor's few values."""
-    return 0 < len(marginal.counts) == len(marginal.edges)
+    if has_levels or (marginal.lists_values and is_discrete(predictor.decode(codes))):
+        values = np.r_[seen.edges[: len(seen.counts)], np.nan]
+        counts = pd.Series(np.r_[seen.counts, seen.n_missing], values).reindex(codes, fill_value=0)
+        return on_levels(predictor.decode(codes), codes, counts.to_numpy(float))
+    return _stepped(predictor, marginal, seen, cuts[np.isfinite(cuts)], apart, most)
 
 
 def _stepped(
-    model: Model, column: int, cuts: Floats, apart: Floats, most: int | None, seen: Floats | None
+    predictor: Predictor,
+    marginal: Marginal,
+    seen: Marginal,
+    cuts: Floats,
+    apart: Floats,
+    most: int | None,
 ) -> AxisGrid:
-    marginal, decode = model.marginals[column], model.design.predictors[column].decode
-    ends = np.r_[marginal.edges, marginal.low, marginal.high, cuts]
+    decode, ends = predictor.decode, np.r_[marginal.edges, marginal.low, marginal.high, cuts]
     ends = np.unique(ends[np.isfinite(ends)]) if np.isfinite(ends).any() else np.zeros(1)
     # The last step can start at the largest value, and needs a width to be seen.
-    gaps = np.diff(marginal.edges if lists_values(marginal) else np.union1d(ends[:1], cuts))
-    last = gaps.min(initial=np.ptp(ends) / MOST_LINES) * (
-        lists_values(marginal) or ends[-1] in cuts
-    )
-    knots, below = _distribution(model, column, seen, last)
-    bulk = decode(np.interp([0.1, 0.5, 0.9], below / below[-1], knots)) if below[-1] else None
+    gaps = np.diff(marginal.edges if marginal.lists_values else np.union1d(ends[:1], cuts))
+    last = gaps.min(initial=np.ptp(ends) / MOST_LINES) * (marginal.lists_values or ends[-1] in cuts)
+    below = np.r_[0.0, seen.counts.cumsum()]
+    knots = np.r_[seen.edges, seen.edges[-1:] + last, ends[0]][: len(below)]
+    bulk = None
+    if below[-1]:
+        # The spread that tells a long tail is that of the rows beside a tie of most of them.
+        is_tie = (seen.counts > below[-1] / 2) & (seen.counts < below[-1])
+        rest = np.r_[0.0, np.where(is_tie, 0, seen.counts).cumsum()]
+        bulk = decode(np.interp([0.1, 0.5, 0.9], rest / rest[-1], knots))
     line = NumberAxis.over(decode(np.r_[ends[0], ends[-1] + last, cuts, apart]), bulk)
+    if len(seen.counts) and not seen.lists_values and seen.counts[0] > below[-1] / 4:
+        # A heavy tie at the start needs a width too.
+        line = replace(line, low=float(line.at(-0.07)), first=line.low)
 
     starts = np.r_[ends[0], cuts[cuts > ends[0]]]
     if most is not None and len(starts) > most:
         # Half follow the cuts, which are dense where the data are, and half are even on the page.
         shares = np.linspace(0, 1, most // 2)
         even = line.share(line.numbers(decode(starts))).searchsorted(shares)
-        picks = np.r_[shares * (len(starts) - 1), even].astype(int)
-        starts = np.unique(starts.take(picks, mode="clip"))
-    codes = np.r_[starts, apart]
-
-    edges = line.at(np.linspace(0, 1, _SHADE_BINS + 1))
-    if lists_values(marginal):
-        edges = line.numbers(decode(np.r_[marginal.edges, ends[-1] + last]))
-    elif len(marginal.counts) and seen is None and not line.width:
-        edges = line.numbers(decode(marginal.edges))
-    counts = np.diff(np.interp(edges, line.numbers(decode(knots)), below))
-    rows = np.full(marginal.n_missing, np.nan) if seen is None else seen
-    in_cells = [np.sum(np.isnan(rows) if np.isnan(value) else rows == value) for value in apart]
+        starts = thinned(starts, np.r_[shares * (len(starts) - 1), even], marginal)
+    codes, places = np.r_[starts, apart], line.numbers(decode(knots))
+    if line.first is not None:
+        places[:2] = line.low, places[0]
+    edges = places if seen.lists_values else line.at(np.linspace(0, 1, _SHADE_BINS + 1))
+    if line.first is not None:
+        edges = np.r_[line.low, places[1], edges[line.share(edges) > line.share(places[1]) + 0.01]]
+    counts = np.diff(np.interp(edges, places, below))
     spans = np.vstack([np.c_[edges[:-1], edges[1:]], *(line.cell(value)[::2] for value in apart)])
-    return shaded(grid_on(line, decode(codes), codes, True), spans, np.r_[counts, in_cells])
+    counts = np.r_[counts, np.isnan(apart) * seen.n_missing]
+    return shaded(grid_on(line, decode(codes), codes, True), spans, counts)
 
 
 def shaded(grid: AxisGrid, spans: Floats, counts: Floats) -> AxisGrid:
@@ -172,29 +175,8 @@ def shaded(grid: AxisGrid, spans: Floats, counts: Floats) -> AxisGrid:
     return replace(grid, shade=np.c_[spans, density / (density.max(initial=0) or 1)])
 
 
-def _distribution(
-    model: Model, column: int, seen: Floats | None, last: float
-) -> tuple[Floats, Floats]:
-    """Return ascending coded values, and about how many rows lie below each."""
-    marginal = model.marginals[column]
-    if seen is not None and np.isfinite(seen).any():
-        values, counts = np.unique(seen[np.isfinite(seen)], return_counts=True)
-        edges = np.r_[values, values[-1] + last]
-    elif not len(marginal.counts):
-        return np.zeros(1), np.zeros(1)
-    else:
-        edges = np.r_[marginal.edges, marginal.edges[-1] + last][: len(marginal.counts) + 1]
-        counts = marginal.counts
-    below = np.r_[0.0, counts.cumsum()]
-    if seen is not None or lists_values(marginal):
-        return edges, below
-    # Cuts are training values, so within a bin they are dense where the rows are.
-    cuts = model.terms[1].cuts[column]
-    knots = np.union1d(edges, cuts[(cuts > edges[0]) & (cuts < edges[-1])])
-    return knots, np.interp(np.arange(len(knots)), knots.searchsorted(edges), below)
-
-
-def _on_levels(values: "pd.Index[Any]", source: Any, counts: Floats) -> AxisGrid:
+def on_levels(values: "pd.Index[Any]", source: Any, counts: Floats) -> AxisGrid:
+    """Lay out levels in this order, shaded by their counts."""
     places = np.arange(len(values), dtype=float)
     shade = np.c_[places - 0.36, places + 0.36, counts / (counts.max() or 1)]
     spans = np.c_[places - 0.5, places + 0.5]

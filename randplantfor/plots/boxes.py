@@ -20,13 +20,16 @@ from ..interpretation.grids import crossed
 from ..interpretation.words import number_text
 from ..messages import counted
 from ..records.box_sums import BoxSums, locate
-from ..records.model import Model
+from ..records.fit import Fit
 from . import charts, marks, style
 from .axis_grids import AxisGrid, grid_of_predictor
-from .charts import Chart, Panel
+from .charts import Chart
 from .families import FamilyView
 from .level_axis import LevelAxis
+from .look import Look
+from .marks import Panel
 from .pages import CHART_HEIGHT, CHART_WIDTH, new_page
+from .text import term_text
 
 _MOST_CELLS = 200
 
@@ -42,7 +45,7 @@ class _Tree:
 
 
 def boxes(
-    model: Model,
+    model: Fit,
     ax: Axes | None = None,
     family: int = 1,
     max_interaction: int | None = None,
@@ -58,7 +61,7 @@ def boxes(
         raise ValueError(
             "Boxes show trees of one or two predictors. Draw a larger one with plot(model, name)."
         )
-    if forest.is_purified():
+    if forest.purified_order:
         (constant, sums), what = forest.decomposition(), "component"
         view = replace(view, max_interaction=min(view.max_interaction, forest.purified_order))
         note = f"The intercept is {number_text(view.value(constant), 4)}."
@@ -70,7 +73,7 @@ def boxes(
     drawn = [_tree(view, sums, i, levels) for i in chosen[: style.how_many(top, len(chosen))]]
     if hidden := sum(map(bool, sums.columns)) - len(drawn):
         note += f" Not drawn: {counted(hidden, f'other {what}')}."
-    title = f"The {'components' if forest.is_purified() else 'leaves'} of {view.title}"
+    title = f"The {'components' if forest.purified_order else 'leaves'} of {view.title}"
     single = np.concatenate([[0], *(tree.values for tree in drawn if len(tree.grids) == 1)])
     reach = max((np.abs(t.values).max() for t in drawn if len(t.grids) == 2), default=0) or 1
     scale = ScalarMappable(Normalize(-reach, reach), style.DIVERGING)
@@ -80,7 +83,7 @@ def boxes(
     else:
         plain = [Chart("", "", "", tree.grids, [Panel("", tree.values)]) for tree in drawn]
         figure, areas = new_page(
-            [chart.size(CHART_WIDTH, CHART_HEIGHT) for chart in plain], title, note
+            [chart.size(CHART_WIDTH, CHART_HEIGHT) for chart in plain], title, note, Look()
         )
         axes = [style.tidy(area.add_subplot()) for area in areas]
     for tree, panel in zip(drawn, axes, strict=False):
@@ -88,14 +91,14 @@ def boxes(
             _draw_bars(panel, tree, (single.min(), single.max()))
         else:
             _draw_rectangles(panel, tree, scale)
-        panel.set_title(style.term_text(tree.name, 34), loc="left", fontsize=10, fontweight="bold")
+        panel.set_title(term_text(tree.name, 34), loc="left", fontsize=10, fontweight="bold")
     return style.finished(axes) if axes else figure
 
 
 def _tree(view: FamilyView, sums: BoxSums, index: int, levels: bool) -> _Tree:
     family, columns = view.family, sums.columns[index]
     name, grids = family.design.component_name(columns), {}
-    most = _MOST_CELLS if family.is_purified() and len(columns) == 2 else None
+    most = _MOST_CELLS if family.purified_order and len(columns) == 2 else None
     for k, cuts in zip(columns, sums.own_cuts(index), strict=True):
         # In the order of their codes, the levels of a leaf lie side by side.
         grid = grid_of_predictor(family, k, cuts, most)
@@ -107,7 +110,7 @@ def _tree(view: FamilyView, sums: BoxSums, index: int, levels: bool) -> _Tree:
     if grids[order[-1]].n_levels > max(grids[order[0]].n_levels, 2 * charts.MANY_LEVELS):
         order.reverse()
     along = [grids[k] for k in order]
-    if family.is_purified():
+    if family.purified_order:
         values = component_at(family, order, crossed([grid.source for grid in along]), 1)
         return _Tree(name, along, values[:, view.score].reshape([len(grid) for grid in along]))
 
@@ -148,7 +151,7 @@ def _draw_rectangles(ax: Axes, tree: _Tree, scale: ScalarMappable) -> None:
     across.axis.apply(ax.xaxis)
     up.axis.apply(ax.yaxis)
     if tree.spans is None:
-        marks.draw_map(ax, across, up, tree.values, scale)
+        marks.draw_map(ax, tree.grids, Panel("", tree.values), scale)
         return
     # Large values go on top, where they can be seen.
     order = np.abs(tree.values).argsort()

@@ -17,20 +17,14 @@ from ..interpretation.grids import MOST_LINES
 from . import marks, style
 from .axis_grids import AxisGrid
 from .level_axis import LevelAxis
-from .marks import BESIDE_MAPS, UNDER_CURVES, Band
+from .look import Look
+from .marks import BESIDE_MAPS, UNDER_CURVES, Panel
+from .text import SMALL, shortened_apart, term_text, text_width, wrapped
 
 _MOST_ACROSS = 5
 MANY_LEVELS = 14
-
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """Values as (across, series or up), and the positions of rows as (rows, grids)."""
-
-    title: str
-    values: Floats
-    rows: Floats | None = None
-    band: Band | None = None
+#: In inches.
+PAGE_WIDTH = 12.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +43,17 @@ class Chart:
         With one grid, the series, if there are several.
     is_centred : bool
         Whether 0 means no effect.
-    reach : float or None
-        Where the colours end, if not at the largest value.
+    limits : tuple of float, or None
+        Where the scale ends, if not at the lowest and the highest value.
     group : int
         How many panels in a row belong together, so that a new group starts a new row.
+    reference : list of float
+        The position, along each grid, of the values that the others are compared with.
+    are_ratios : bool
+        Whether the values are logarithms, and are labelled as ratios.
+    n_omitted : int
+        How many panels were left out, as they had only a handful of rows.
+    look : Look
     """
 
     title: str
@@ -62,8 +63,12 @@ class Chart:
     panels: list[Panel]
     classes: list[str] = field(default_factory=list)
     is_centred: bool = True
-    reach: float | None = None
+    limits: tuple[float, float] | None = None
     group: int = 0
+    reference: list[float] = field(default_factory=list)
+    are_ratios: bool = False
+    n_omitted: int = 0
+    look: Look = field(default_factory=Look)
 
     @property
     def is_map(self) -> bool:
@@ -72,21 +77,26 @@ class Chart:
 
     @property
     def is_shaded(self) -> bool:
-        """Whether the data's density shows. Heat maps of a part of the rows show those instead."""
-        has_own_rows = self.is_map and self.group and self.panels[0].rows is not None
-        return bool(self.grids[0].shade[:, 2].any() and not has_own_rows)
+        """Whether the data's density shows, which would mislead beside a map of some rows."""
+        return bool(self.grids[0].shade[:, 2].any() and not (self.is_map and self.group))
 
     @property
     def extent(self) -> tuple[float, float]:
+        """The ends of the scale."""
+        return self.limits or self.extremes
+
+    @property
+    def extremes(self) -> tuple[float, float]:
         """The lowest and the highest value."""
         arrays = [panel.values for panel in self.panels] + [np.zeros(1)] * self.is_centred
-        arrays += [end for p in self.panels if p.band for end in (p.band.lower, p.band.upper)]
         return min(map(np.nanmin, arrays)), max(map(np.nanmax, arrays))
 
     @property
     def shape(self) -> tuple[int, int]:
         """The rows and columns of panels."""
-        most = int(np.clip(11.5 // self._least_width, 1, _MOST_ACROSS))
+        most = int(
+            np.clip(((self.look.width or PAGE_WIDTH) - 1.1) // self._least_width, 1, _MOST_ACROSS)
+        )
         group = self.group or len(self.panels)
         across = math.ceil(group / math.ceil(group / most))
         return len(self.panels) // group * math.ceil(group / across), across
@@ -95,7 +105,7 @@ class Chart:
         """Return the inches that the chart needs, given those of a plain one."""
         (down, across), axis, (left, up) = self.shape, self.grids[0].axis, (0.0, 0.0)
         if len(self.grids) == 2 and isinstance(side := self.grids[1].axis, LevelAxis):
-            left = max(map(style.text_width, [*side.labels, side.name[:24] * (not self.is_map)]))
+            left = max(map(text_width, [*side.labels, side.name[:24] * (not self.is_map)]))
             left, up = left + 0.4 * (not self.is_map), 0.135 * min(len(side.values), 75)
         if len(self.panels) == 1:
             width, height = (
@@ -109,7 +119,7 @@ class Chart:
                 down * max(2.1, 0.7 * min(each, 3.4), up + 0.4) + 0.8,
             )
         if isinstance(axis, LevelAxis) and axis.is_text:
-            widest = max(map(style.text_width, axis.labels))
+            widest = max(map(text_width, axis.labels))
             height += 0.55 * widest * (widest * len(axis.values) * across > width - 1.2)
         return width, height
 
@@ -137,24 +147,33 @@ def should_swap(first: AxisGrid, second: AxisGrid) -> bool:
 
 
 def _label_width(grid: AxisGrid) -> float:
-    return sum(map(style.text_width, grid.axis.labels)) if isinstance(grid.axis, LevelAxis) else 0
+    return sum(map(text_width, grid.axis.labels)) if isinstance(grid.axis, LevelAxis) else 0
 
 
-def by_class(title: str, values: Floats, classes: Sequence[str]) -> list[Panel]:
-    """Make a panel of (across, up, classes) for each class."""
-    names = [", ".join(filter(None, [label, title])) for label in classes] or [title]
-    return [Panel(name, values[..., place]) for place, name in enumerate(names)]
+def by_class(panel: Panel, classes: Sequence[str]) -> list[Panel]:
+    """Make a panel for each class, from arrays whose last axis holds the classes."""
+    names = [", ".join(filter(None, [label, panel.title])) for label in classes] or [panel.title]
+    arrays = {key: getattr(panel, key) for key in ("values", "band", "support")}
+    return [
+        replace(panel, title=name, **{k: a[..., place] for k, a in arrays.items() if a is not None})
+        for place, name in enumerate(names)
+    ]
 
 
 def draw_alone(chart: Chart, ax: Axes | None) -> Figure:
     """Draw a chart on the user's axes, or as a figure of its own."""
+    width, height = chart.size(6.6, 5.0 if chart.is_map else 4.2)
     if ax is not None or len(chart.panels) == 1:
-        width, height = chart.size(6.6, 5.0 if chart.is_map else 4.2)
+        height *= math.sqrt((chart.look.width or width) / width)
+        size = chart.look.width or width, chart.look.height or height
         has_key = len(chart.grids) == 2 or chart.classes
-        axes = style.panels(ax, len(chart.panels), width, height, 1.7 if has_key else 0.7)
+        axes = style.panels(ax, len(chart.panels), *size, 1.7 if has_key else 0.7)
         fill(chart, axes)
         return style.titled(axes, chart.title, chart.note)
-    figure = style.new_figure(*chart.size(0, 0))
+    width = chart.look.width or width
+    if chart.look.height is not None:
+        height = max(1, chart.look.height - style.heading_height(chart.note, width))
+    figure = style.new_figure(width, height)
     draw_within(figure, replace(chart, title=""))
     return style.titled(figure.axes, chart.title, chart.note)
 
@@ -178,8 +197,8 @@ def draw_within(area: Any, chart: Chart, extent: tuple[float, float] | None = No
             ax.tick_params(labelbottom=False)
             ax.set_xlabel("")
     if chart.title:
-        room = int((width - 0.4) / style.text_width("n", 10.5)) - len(chart.note) - 3
-        title = "   ".join(filter(None, [style.term_text(chart.title, room), chart.note]))
+        room = int((width - 0.4) / text_width("n", 10.5)) - len(chart.note) - 3
+        title = "   ".join(filter(None, [term_text(chart.title, room), chart.note]))
         area.suptitle(title, x=0.12 / width, ha="left", fontsize=10, fontweight="bold")
 
 
@@ -187,31 +206,38 @@ def fill(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float] | None 
     """Draw a chart's panels on these axes, with the key beside them."""
     (_fill_maps if chart.is_map else _fill_series)(chart, axes, extent or chart.extent)
     for ax, panel in zip(axes, chart.panels, strict=True):
+        if chart.reference:
+            x, y = [*chart.reference, 0][:2] if chart.is_map else (chart.reference[0], 0)
+            ax.scatter([x], [y], 26, "white", edgecolors=style.INK, lw=1.1, zorder=4, clip_on=False)
         if panel.title:
             room = style.length(ax.xaxis) - 0.1
-            lines = [style.wrapped(line, room, style.SMALL) for line in panel.title.split("\n")]
-            ax.set_title("\n".join(lines), fontsize=style.SMALL, pad=3)
+            lines = [wrapped(line, room, SMALL) for line in panel.title.split("\n")]
+            ax.set_title("\n".join(lines), fontsize=SMALL, pad=3)
 
 
 def _fill_maps(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float]) -> None:
-    low, high = extent
+    (low, high), colours = extent, style.SEQUENTIAL
     if chart.is_centred:
-        reach = chart.reach or max(-low, high) or 1
-        scale = ScalarMappable(Normalize(-reach, reach), style.DIVERGING)
-        beyond = [["neither", "max"], ["min", "both"]][bool(low < -reach)][bool(high > reach)]
-    else:
-        scale, beyond = ScalarMappable(Normalize(low, high), style.SEQUENTIAL), "neither"
-    style.colour_bar(scale, axes, chart.label, extend=beyond)
+        high, colours = max(-low, high) or 1, chart.look.diverging or style.DIVERGING
+        low = -high
+    scale, (lowest, highest) = ScalarMappable(Normalize(low, high), colours), chart.extremes
+    beyond = [["neither", "max"], ["min", "both"]][bool(lowest < low)][bool(highest > high)]
+    style.colour_bar(scale, axes, chart.label, chart.are_ratios, extend=beyond)
     across, up = chart.grids
     margin = BESIDE_MAPS * chart.is_shaded
     for ax, panel in zip(axes, chart.panels, strict=True):
         ratio = style.length(ax.yaxis) / style.length(ax.xaxis)
         across.axis.apply(ax.xaxis, margin * ratio)
         up.axis.apply(ax.yaxis, margin)
-        marks.draw_map(ax, across, up, panel.values, scale)
+        marks.draw_map(ax, chart.grids, panel, scale, chart.are_ratios)
         marks.draw_shade(ax.xaxis, across, margin / (1 + margin))
         marks.draw_shade(ax.yaxis, up, margin * ratio / (1 + margin * ratio))
-        if panel.rows is not None:
+        if panel.band is not None:
+            has_rows = True if panel.support is None else panel.support > 0
+            marks.draw_stipple(
+                ax, chart.grids, ((panel.band[0] > 0) | (panel.band[1] < 0)) & has_rows
+            )
+        elif panel.rows is not None:
             marks.draw_rows(ax, chart.grids, panel.rows)
         ax.spines[:].set_visible(False)
 
@@ -220,13 +246,16 @@ def _fill_series(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float]
     across, names, title, ordered = chart.grids[0], chart.classes, "", False
     if len(chart.grids) == 2 and isinstance(axis := chart.grids[1].axis, LevelAxis):
         names, title, ordered = axis.labels, axis.name, not axis.is_text
-    colours = style.colours(len(names) or chart.panels[0].values.shape[1], ordered)
+    colours = chart.look.series(len(names) or chart.panels[0].values.shape[1], ordered)
     for ax, panel in zip(axes, chart.panels, strict=True):
-        frame(ax, across, extent, chart.label, None if panel.rows is None else panel.rows[:, 0])
-        if across.n_levels and len(chart.grids) == 1 and not chart.is_centred:
-            marks.draw_points(ax, across, panel.values, colours)
+        rug = None if panel.rows is None else panel.rows[:, 0]
+        frame(ax, across, extent, chart.label, rug, chart.are_ratios)
+        if not across.n_levels or len(chart.grids) == 2:
+            marks.draw_lines(ax, across, panel, colours)
+        elif chart.is_centred:
+            marks.draw_bars(ax, across, panel, colours, chart.look)
         else:
-            marks.draw_series(ax, across, panel.values, colours, panel.band, len(chart.grids) == 2)
+            marks.draw_points(ax, across, panel.values, colours)
         if chart.is_centred:
             marks.draw_zero(ax.yaxis)
     if names:
@@ -234,7 +263,12 @@ def _fill_series(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float]
 
 
 def frame(
-    ax: Axes, grid: AxisGrid, extent: tuple[float, float], label: str, rug: Floats | None = None
+    ax: Axes,
+    grid: AxisGrid,
+    extent: tuple[float, float],
+    label: str,
+    rug: Floats | None = None,
+    ratios: bool = False,
 ) -> None:
     """Prepare axes for curves or bars along a grid, with the data's shading under them."""
     low, high = extent
@@ -242,7 +276,7 @@ def frame(
     margin = UNDER_CURVES if grid.shade[:, 2].any() else 0
     grid.axis.apply(ax.xaxis)
     ax.set_ylim(low - span * (0.05 + 1.1 * margin / (1 - margin)), high + 0.05 * span)
-    style.measure(ax.yaxis, label)
+    style.measure(ax.yaxis, label, ratios)
     if margin:
         # A tick beside the shading would seem to measure it.
         ticks = ax.get_yticks()
@@ -254,4 +288,4 @@ def key(owner: Any, names: Sequence[str], colours: Sequence[Any], title: str, **
     """Name the series, by default beside a panel."""
     handles = [Line2D([], [], color=colour, lw=2.5) for colour in colours]
     beside = style.BESIDE | {"ncols": math.ceil(len(names) / 18)}
-    style.legend(owner, handles, style.shortened_apart(names, 20), title, **place or beside)
+    style.legend(owner, handles, shortened_apart(names, 20), title, **place or beside)

@@ -8,26 +8,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from ..interpretation.boxes import forest_of
 from ..interpretation.words import number_text
 from ..messages import counted
-from ..records.model import Model
-from ..records.pruned import PrunedModel
+from ..records.fit import Fit
+from ..records.pruned import PrunedRecord
 from . import style
 
 _RULES = {"D": "D: drop the others", "R": "R: also refit coefficients"}
 
 
-def oob_path(model: Model, ax: Axes | None = None) -> Figure:
+def oob_path(model: Fit, ax: Axes | None = None) -> Figure:
     """Draw the out-of-bag error against the number of splits."""
-    forest = forest_of(model)
-    path, chosen = forest.oob_path, forest.splits_oob
+    path, chosen = model.oob_path, model.splits_oob
     if path is None:
         raise ValueError(
             "The model has no out-of-bag path. Fit it with oob_path=True, or without n_splits."
         )
     [ax] = style.panels(ax, 1, 6.4, 4.0)
-    error, lower, upper = _with_errors(path, "oob")
+    error, lower, upper = _with_errors(model, path, "oob")
     splits = path["n_splits"].to_numpy()
     ax.fill_between(splits, lower, upper, color=style.BLUE, alpha=0.18, linewidth=0)
     ax.plot(splits, error, color=style.BLUE, lw=1.6, marker="o", markersize=3)
@@ -44,20 +42,20 @@ def oob_path(model: Model, ax: Axes | None = None) -> Figure:
     is_long = splits[-1] > 300 * splits[0]
     ax.xaxis.set_major_locator(LogLocator(subs=(1,) if is_long else (1, 2, 5)))
     ax.xaxis.set_minor_locator(NullLocator())
-    style.measure(ax.yaxis, f"out-of-bag {_error_name(model)}")
+    style.measure(ax.yaxis, f"out-of-bag {model.objective.metric}")
     return style.titled([ax], "Error by number of splits", note)
 
 
-def pruning(model: Model, ax: Axes | None = None) -> Figure:
+def pruning(model: Fit, ax: Axes | None = None) -> Figure:
     """Draw the error of each candidate of the first pruning, which chooses among all components."""
-    if not isinstance(model, PrunedModel):
+    if not isinstance(model, PrunedRecord):
         raise ValueError("A forest has not been pruned. Call prune_components() first.")
     first = model if model.display is None else model.display.first
     table, method = (first.cv, "cv") if first.oob is None else (first.oob, "oob")
     if table is None:
         raise ValueError("The pruning had one rule and one threshold, so it made no choice.")
     [ax] = style.panels(ax, 1, 6.8, 4.4)
-    error, lower, upper = _with_errors(table, method)
+    error, lower, upper = _with_errors(model, table, method)
     thresholds, places = np.unique(table["tau"], return_inverse=True)
     rules, handles = table["rule"].unique().tolist(), []
     across = places + 0.12 * (
@@ -82,7 +80,7 @@ def pruning(model: Model, ax: Axes | None = None) -> Figure:
     ax.set_xticks(np.arange(len(thresholds))[::every], ticks[::every])
     style.name_axis(ax.xaxis, "smallest share that is kept, and components kept")
     source = "out-of-bag" if method == "oob" else "cross-validated"
-    style.measure(ax.yaxis, f"{source} {_error_name(model)}")
+    style.measure(ax.yaxis, f"{source} {model.objective.metric}")
     style.legend(ax, handles, labels, loc="best")
     note = f"Ringed: the choice, rule {first.rule} with {counted(len(first.beta), 'component')}."
     if model.display is not None and model.display.second:
@@ -90,16 +88,16 @@ def pruning(model: Model, ax: Axes | None = None) -> Figure:
     return style.titled([ax], "Error by pruning threshold", note)
 
 
-def tuning(model: Model, ax: Axes | None = None) -> Figure:
+def tuning(model: Fit, ax: Axes | None = None) -> Figure:
     """Draw each trial's error by greediness, with a line for each leaf size."""
-    if not isinstance(model, PrunedModel) or model.tune is None:
+    if not isinstance(model, PrunedRecord) or model.tune is None:
         raise ValueError("The model was not tuned. Fit it with tune=True.")
     [ax] = style.panels(ax, 1, 6.8, 4.4)
     search, names = model.tune.search, ["n_try_split_points", "share_candidates"]
     pairs = list(search[names].itertuples(index=False, name=None))
     rungs = sorted(set(pairs), reverse=True)
     places = np.array([rungs.index(pair) for pair in pairs])
-    error = search["oob_rmse" if "oob_rmse" in search else "oob_loss"].to_numpy()
+    error = search[model.objective.column_names("oob")[0]].to_numpy()
     sizes, handles = sorted(search["min_leaf_rows"].unique()), []
     for size, tint in zip(sizes, style.colours(len(sizes)), strict=True):
         trials = np.flatnonzero(search["min_leaf_rows"] == size)
@@ -112,26 +110,19 @@ def tuning(model: Model, ax: Axes | None = None) -> Figure:
     ax.set_xticks(range(len(rungs)), [f"{tries}\n{share:g}" for tries, share in rungs])
     ax.set_xlim(-0.4, len(rungs) - 0.6)
     style.name_axis(ax.xaxis, f"{names[0]} and {names[1]}, from greedy to random")
-    style.measure(ax.yaxis, f"out-of-bag {_error_name(model)}, pruned")
+    style.measure(ax.yaxis, f"out-of-bag {model.objective.metric}, pruned")
     style.legend(ax, handles, [str(size) for size in sizes], "min_leaf_rows", **style.BESIDE)
     return style.titled(
         [ax], "Error by growth settings", f"Ringed: the best of {counted(len(search), 'trial')}."
     )
 
 
-def _with_errors(table: pd.DataFrame, method: str) -> Any:
+def _with_errors(model: Fit, table: pd.DataFrame, method: str) -> Any:
     """Return the errors, and those a standard error below and above."""
-    shifts = np.array([[0], [-1], [1]])
-    if f"{method}_rmse" not in table:
-        return table[f"{method}_loss"].to_numpy() + shifts * table["se_loss"].to_numpy()
-    squares = table[f"{method}_rmse"].to_numpy() ** 2
-    return np.sqrt((squares + shifts * table["se_mse"].fillna(0).to_numpy()).clip(0))
-
-
-def _error_name(model: Model) -> str:
-    if model.scores.are_log_odds:
-        return "log-loss"
-    return "Brier score" if model.scores.n_classes > 2 else "RMSE"
+    error, spread = (table[name].to_numpy() for name in model.objective.column_names(method))
+    # An RMSE's standard error is that of its square.
+    loss = error**2 if model.objective.metric == "RMSE" else error
+    return model.objective.error(loss + np.array([[0], [-1], [1]]) * np.nan_to_num(spread))
 
 
 def _ring(ax: Axes, x: float, y: float) -> None:

@@ -4,21 +4,20 @@ import numpy as np
 
 from ..interpretation.grids import MOST_LINES, level_codes, with_missing
 from ..interpretation.words import MISSING, value_texts
-from ..records.model import Model
-from .axis_grids import lists_values
-from .style import shortened
+from ..records.fit import Fit
+from .text import shortened
 
 _MOST_CHARACTERS = 30
 
 
-def condition(model: Model, column: int, lower: float, upper: float, levels: bool = True) -> str:
+def condition(model: Fit, column: int, lower: float, upper: float, levels: bool = True) -> str:
     """Describe ``lower <= x < upper`` for coded edges, of which an open one is NaN.
 
     Missing numbers lie below all others, so a stretch that is open below holds them.
     """
     predictor, marginal = model.design.predictors[column], model.marginals[column]
     name = shortened(predictor.name, 24)
-    is_few = lists_values(marginal) and len(marginal.edges) <= MOST_LINES
+    is_few = marginal.lists_values and len(marginal.edges) <= MOST_LINES
     if predictor.levels or (is_few and np.isfinite([marginal.low, marginal.high]).all()):
         codes = (
             level_codes(predictor) if predictor.levels else with_missing(predictor, marginal.edges)

@@ -16,10 +16,13 @@ from ..interpretation.inputs import by_size
 from ..messages import counted
 from . import charts, marks, style
 from .axis_grids import AxisGrid, grid_of_values, is_discrete, shaded
-from .charts import Chart, Panel
+from .charts import Chart
 from .level_axis import LevelAxis
+from .look import Look
+from .marks import Panel
 from .number_axis import NumberAxis
 from .results import Values
+from .text import NORMAL, shortened
 
 _TITLES = {
     "effect": "{}",
@@ -30,7 +33,13 @@ _TITLES = {
 _MOST_LEVELS, _MOST_ORDERED_LEVELS = 7, 30
 
 
-def on_grid(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None) -> Figure:
+def on_grid(
+    table: pd.DataFrame,
+    ax: Axes | None = None,
+    class_: Any = None,
+    size: Any = None,
+    colours: Any = None,
+) -> Figure:
     """Draw a table of one or two predictors as curves, dots, bars or heat maps."""
     kind, read = table.attrs["kind"], Values.of(table, class_)
     if table.index.nlevels > 2:
@@ -62,14 +71,17 @@ def on_grid(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None) -> 
     gridded[tuple(picks)] = read.values
 
     is_mean, is_single = kind == "partial_dependence", len(grids) == 1
+    note = "Grey bars show where the data are." * bool(grids[0].shade[:, 2].any())
     chart = Chart(
         _TITLES[kind].format((" and " if is_mean else ":").join(map(str, table.index.names))),
-        "Grey bars show where the data are." * bool(grids[0].shade[:, 2].any()),
-        f"mean {read.unit}" if is_mean else f"effect on {read.unit}",
+        f"Against {table.attrs['reference']}." if "reference" in table.attrs else note,
+        f"mean {read.unit}" if is_mean else table.attrs.get("ratio", f"effect on {read.unit}"),
         grids,
-        [Panel("", gridded)] if is_single else charts.by_class("", gridded, read.classes),
+        [Panel("", gridded)] if is_single else charts.by_class(Panel("", gridded), read.classes),
         read.classes if is_single else [],
         is_centred=not is_mean,
+        are_ratios="ratio" in table.attrs,
+        look=Look.of(size, colours),
     )
     return charts.draw_alone(chart, ax)
 
@@ -84,7 +96,8 @@ def ice(
     if not np.array_equal(codes, np.tile(np.arange(len(values)), n_curves)):
         raise ValueError("The table must hold whole curves, in the order that ice() gives them.")
     curves = read.values.reshape(n_curves, len(values), -1)
-    means, grid = curves.mean(axis=0), grid_of_values(values)
+    weights = table["weight"].iloc[:: len(values)] if "weight" in table else None
+    means, grid = np.average(curves, 0, weights), grid_of_values(values)
     grid = grid.reordered(grid.order_by(means[grid.source, 0]))
     chosen = marks.some(np.arange(n_curves), style.how_many(top, n_curves))
     curves, means = curves[chosen][:, grid.source], means[grid.source]
@@ -107,7 +120,7 @@ def ice(
         if is_centred:
             marks.draw_zero(panel.yaxis)
         if read.classes:
-            panel.set_title(style.shortened(read.classes[place], 40), fontsize=style.NORMAL)
+            panel.set_title(shortened(read.classes[place], 40), fontsize=NORMAL)
     title = f"{'Centred ' * is_centred}ICE curves of {values.name}"
     note = f"{len(chosen):,} of {n_curves:,} rows. The dark line is the mean of all."
     return style.titled(axes, title, note)

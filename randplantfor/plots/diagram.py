@@ -16,12 +16,13 @@ from .. import checks
 from ..arrays import Columns, Floats
 from ..interpretation.words import number_text
 from ..messages import counted
+from ..records.fit import Fit
 from ..records.leaves import History
-from ..records.model import Model
 from . import style
 from .conditions import condition
 from .families import FamilyView
 from .marks import ink_on
+from .text import term_text, text_width
 
 # In inches: a line of the diagram, a box's height, and the room for a fork between two boxes.
 _LINE, _BOX, _FORK = 0.25, 0.195, 0.46
@@ -58,28 +59,24 @@ class Node:
 
 def replay(history: History, root: Node) -> Iterator[Node]:
     """Grow one family from its root, and yield the lower half after each split."""
-    slots = [root]
-    for number, ((_, slot, k, cell), steps) in enumerate(
-        zip(history.splits.tolist(), history.steps, strict=True), 1
+    nodes, (parents, replaced, _) = [root], history.lineage
+    for number, ((*_, k, cell), steps, parent, replaces) in enumerate(
+        zip(history.splits.tolist(), history.steps, parents, replaced, strict=True), 1
     ):
-        leaf, cut = slots[slot], history.cuts[k][cell - 1]
-        replaces = history.delete_leaves and k in leaf.box
+        leaf, cut = nodes[parent], history.cuts[k][cell - 1]
         low, high = leaf.box.get(k, (np.nan, np.nan))
         lower, upper = (
             Node(leaf.box | {k: edges}, step + replaces * leaf.value, k)
             for edges, step in zip([(low, cut), (cut, high)], steps.reshape(2, -1), strict=True)
         )
         leaf.forks.append((number, lower, upper))
-        slots.append(lower)
-        if replaces:
-            leaf.is_leaf, slots[slot] = False, upper
-        else:
-            slots.append(upper)
+        leaf.is_leaf = not replaces
+        nodes += [lower, upper]
         yield lower
 
 
 def split_diagram(
-    model: Model,
+    model: Fit,
     ax: Axes | None = None,
     family: int = 1,
     max_interaction: int | None = None,
@@ -97,7 +94,9 @@ def split_diagram(
             'Draw the leaves with type="boxes".'
         )
     n_splits = len(history.splits)
-    root = Node({}, history.roots[0] * (n_splits == 0))
+    root = Node(
+        {}, history.roots[0] * (n_splits == 0) + (0 if history.base is None else history.base)
+    )
     most, n_done, n_shown = style.how_many(top, n_splits), 0, 0
     for half in replay(history, root):
         n_done, n_shown = n_done + 1, n_shown + view.shows(half.tree)
@@ -152,7 +151,7 @@ class _Layout:
             has_value = node.is_leaf and (node is not root or node.value.any())
             value = number_text(float(view.value(node.value))) if has_value else ""
             self._texts[node] = words, value
-            needed = style.text_width(words + value, _TEXT) + 0.12 + 0.14 * bool(value)
+            needed = text_width(words + value, _TEXT) + 0.12 + 0.14 * bool(value)
             widths[depths[node]] = max(widths[depths[node]], needed)
         starts = np.r_[0, np.cumsum(widths + _FORK)]
         self._across = {n: (starts[depths[n]], widths[depths[n]]) for n in self._nodes}
@@ -209,11 +208,11 @@ class _Layout:
             )
             if _has_names(node):
                 name = self._view.family.design.component_name(lower.tree)
-                room = int((self._across[lower][1] + 0.25) / style.text_width("n", 1.1 * _TEXT))
+                room = int((self._across[lower][1] + 0.25) / text_width("n", 1.1 * _TEXT))
                 ax.text(
                     end,
                     top - 0.7 * _BOX,
-                    style.term_text(name, room),
+                    term_text(name, room),
                     fontsize=_TEXT,
                     fontweight="bold",
                 )

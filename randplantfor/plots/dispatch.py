@@ -10,15 +10,20 @@ import pandas as pd
 from .. import checks
 from ..inference.stability import Stability
 from ..messages import suggestion
-from ..records.forest import Forest
-from ..records.model import Model
+from ..records.fit import Fit, record_of
+from ..records.pruned import PrunedRecord
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_NEITHER = (
+    "plot() draws a model made by rpf(), or a table as importance(), partial_dependence() and the "
+    "like return it, and this {} is neither."
+)
+
 
 def plot(
-    x: Model | pd.DataFrame | Stability,
+    x: Any,
     name: str | list[str] | None = None,
     *,
     type: str | None = None,
@@ -72,9 +77,10 @@ def plot(
     matplotlib.figure.Figure
         It is not shown. Call its ``savefig``, or ``matplotlib.pyplot.show``.
     """
+    x = x if isinstance(x, pd.DataFrame | Stability) else _record(x)
     draw = _drawer(x, name, type)
     arguments = [x] if name is None else [x, name]
-    known = list(inspect.signature(draw).parameters)[len(arguments) :]
+    known = [key for key in inspect.signature(draw).parameters if key != "name"][1:]
     for option in (option for option in options if option not in known):
         raise TypeError(f"This plot does not take {option}. {suggestion(option, known)}")
     figure = draw(*arguments, **options)
@@ -91,45 +97,53 @@ def _leave_pyplot(figure: "Figure", **_: Any) -> None:
         pyplot.close(figure)
 
 
-def _drawer(x: Any, name: Any, kind: str | None) -> "Callable[..., Figure]":
-    from . import boxes, choices, dependence, diagram, explanations, pages, rankings
+def _record(x: Any) -> Fit:
+    try:
+        return record_of(x)
+    except TypeError:
+        raise TypeError(_NEITHER.format(type(x).__name__)) from None
 
-    of_models: dict[str, Callable[..., Figure]] = {
-        "effects": pages.overview,
-        "tree": diagram.split_diagram,
-        "boxes": boxes.boxes,
-        "importance": rankings.model_importance,
-        "oob_path": choices.oob_path,
-        "pruning": choices.pruning,
-        "tuning": choices.tuning,
+
+def _drawer(x: Any, name: Any, kind: str | None) -> "Callable[..., Figure]":
+    from . import boxes, choices, dependence, diagram, explanations, pages, rankings, swarm
+
+    # For each kind of thing, its types of plot. The first is the default.
+    drawers: dict[Any, dict[str, Callable[..., Figure]]] = {
+        "model": {
+            "effects": pages.effects,
+            "tree": diagram.split_diagram,
+            "boxes": boxes.boxes,
+            "importance": rankings.model_importance,
+            "oob_path": choices.oob_path,
+            "pruning": choices.pruning,
+            "tuning": choices.tuning,
+        },
+        "explanation": {
+            "waterfall": explanations.waterfall,
+            "force": explanations.force,
+            "decomposition": explanations.decomposition,
+        },
+        "effect": {"effect": dependence.on_grid},
+        "partial_dependence": {"effect": dependence.on_grid},
+        "ale": {"effect": dependence.on_grid},
+        "ice": {"curves": dependence.ice},
+        "shap": {"swarm": swarm.swarm},
+        "importance": {"bars": rankings.importance},
+        "interaction_strength": {"bars": rankings.interaction_strength},
+        "permutation_importance": {"bars": rankings.permutation_importance},
+        Stability: {"bars": rankings.stability},
     }
-    of_tables: dict[Any, Callable[..., Figure]] = {
-        "effect": dependence.on_grid,
-        "partial_dependence": dependence.on_grid,
-        "ale": dependence.on_grid,
-        "ice": dependence.ice,
-        "explanation": explanations.waterfall,
-        "shap": explanations.swarm,
-        "importance": rankings.importance,
-        "interaction_strength": rankings.interaction_strength,
-        "permutation_importance": rankings.permutation_importance,
-    }
-    if isinstance(x, Model):
-        if name is None:
-            default = "tree" if isinstance(x, Forest) else "effects"
-            return of_models[default if kind is None else checks.choice("type", kind, of_models)]
+    key = "model" if isinstance(x, Fit) else getattr(x, "attrs", {}).get("kind", type(x))
+    if key not in drawers:
+        raise TypeError(_NEITHER.format(type(x).__name__))
+    if name is not None:
+        if key != "model":
+            raise TypeError("name is for a model. A result is drawn by plot(result).")
         if kind not in (None, "effects"):
             raise ValueError("Pass either a component's name or a type.")
         if isinstance(name, int):
             raise TypeError(f"name must be a component. For a family, write family={name}.")
-        return pages.one_component
-    if name is not None or kind is not None:
-        raise TypeError("name and type are for a model. A result is drawn by plot(result).")
-    if isinstance(x, Stability):
-        return rankings.stability
-    if isinstance(x, pd.DataFrame) and x.attrs.get("kind") in of_tables:
-        return of_tables[x.attrs["kind"]]
-    raise TypeError(
-        "plot() draws a model made by rpf(), or a table as importance(), partial_dependence() and "
-        f"the like return it, and this {x.__class__.__name__} is neither."
-    )
+    elif kind is None and key == "model" and not isinstance(x, PrunedRecord):
+        kind = "tree"
+    types = drawers[key]
+    return types[next(iter(types)) if kind is None else checks.choice("type", kind, types)]

@@ -1,157 +1,195 @@
-"""What the terms add to predictions: one row's waterfall, and many rows' SHAP values."""
+"""What the terms add to one prediction."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from ..arrays import Floats
-from ..design.frames import read_table
-from ..interpretation.contributions import INTERCEPT
-from ..interpretation.inputs import by_size, shown_classes
+from ..interpretation.contributions import INTERCEPT, OFFSET
+from ..interpretation.inputs import by_size
 from ..interpretation.words import number_text, percent_text
 from ..messages import counted
-from . import marks, style
-from .rankings import listed_panels, ranked_panels
+from . import style
+from .rankings import listed_panels
 from .results import Values
+from .text import NORMAL, SMALL, shortened, term_text
+
+_MOST_PARTS = 4
 
 
 def waterfall(
     table: pd.DataFrame, ax: Axes | None = None, class_: Any = None, top: float = 12
 ) -> Figure:
     """Draw the way from the intercept to the prediction, with the small terms pooled."""
-    read, shares = Values.of(table, class_), table.attrs.get("probabilities", {})
+    read, labels, steps = _pooled(table, class_, top)
+    axes = listed_panels(ax, ["intercept", *map(_in_lines, labels), "prediction"], steps.shape[1])
+    levels = np.vstack([read.values[:1], steps]).cumsum(axis=0)
+    for panel, path in zip(axes, levels.T, strict=True):
+        _draw_steps(panel, path[:-1], np.diff(path), np.arange(1, len(path)))
+        panel.vlines(path, *np.arange(len(path)) + np.array([[0], [1]]), style.RULE, lw=0.8)
+        for level, place in ((path[0], 0), (path[-1], len(path))):
+            panel.scatter([level], [place], 36, style.INK, zorder=3)
+            _write(panel, number_text(level, 4), level, place, 1, fontweight="bold")
+    return _finished(axes, table, class_, levels, "How one prediction adds up", "")
+
+
+def decomposition(
+    table: pd.DataFrame, ax: Axes | None = None, class_: Any = None, top: float = 6
+) -> Figure:
+    """Draw each predictor's SHAP value as the sum of its equal parts of the components."""
+    read, parts = Values.of(table, class_), table.attrs["parts"]
+    if "component" not in table:
+        raise ValueError("This plot needs the components. Leave out by= in explain().")
+    shares: dict[str, dict[str, Floats]] = {}
+    for name, values in zip(table["component"], read.values, strict=True):
+        for part in parts.get(name, ()):
+            shares.setdefault(part, {})[name] = values / len(parts[name])
+    names = sorted(shares, key=lambda part: -np.abs(sum(shares[part].values())).sum())
+    labels, starts, steps, heads = [], [], [], []
+    for part in names[: style.how_many(top, len(names))]:
+        terms, values = list(shares[part]), np.array(list(shares[part].values()))
+        terms = [term_text(term, 40) + f" ÷ {len(parts[term])}" * (term != part) for term in terms]
+        if len(terms) > _MOST_PARTS:
+            terms[_MOST_PARTS - 1 :] = [counted(len(terms) - _MOST_PARTS + 1, "other")]
+            values = np.vstack([values[: _MOST_PARTS - 1], values[_MOST_PARTS - 1 :].sum(axis=0)])
+        heads.append(len(labels))
+        labels += [shortened(table.attrs["words"][part], 44), *terms]
+        starts += [0 * values[0], *(values.cumsum(axis=0) - values)]
+        steps += [values.sum(axis=0), *values]
+    axes, width = listed_panels(ax, labels, read.values.shape[1]), read.values.shape[1]
+    first, change = np.reshape(starts, (-1, width)) + read.values[0], np.reshape(steps, (-1, width))
+    is_head = np.isin(np.arange(len(labels)), heads)
+    for k, panel in enumerate(axes):
+        _draw_steps(
+            panel, first[:, k], change[:, k], np.arange(len(labels)), np.where(is_head, 1, 0.45)
+        )
+        panel.axvline(read.values[0, k], color=style.MUTED, lw=0.7)
+        for head in heads:
+            panel.axhline(head - 0.5, color=style.RULE, lw=0.6)
+            panel.get_yticklabels()[head].set_fontweight("bold")
+    note = " A solid bar is a predictor's SHAP value, and the pale ones are its parts."
+    if len(heads) < len(names):
+        note += f" Not drawn: {counted(len(names) - len(heads), 'other predictor')}."
+    levels = np.vstack([read.values[:1], first + change])
+    return _finished(axes, table, class_, levels, "How each predictor adds to one prediction", note)
+
+
+def force(
+    table: pd.DataFrame, ax: Axes | None = None, class_: Any = None, top: float = 8
+) -> Figure:
+    """Draw the terms as arrows that push the prediction up from the left, down from the right."""
+    read, labels, steps = _pooled(table, class_, top)
+    ends = read.values.sum(axis=0)
+    levels = ends - [steps.clip(0).sum(axis=0), steps.clip(max=0).sum(axis=0)]
+    lines = max(2, (steps > 0).sum(axis=0).max(), (steps < 0).sum(axis=0).max())
+    axes = style.panels(ax, len(ends), 9 if len(ends) == 1 else 6.5, 2.1 + 0.2 * lines, 0.2)
+    tip = 0.008 * (np.ptp(levels) or 1)
+    for panel, pushes, end, start in zip(axes, steps.T, ends, read.values[0], strict=True):
+        for sign, tint in ((1, style.RED), (-1, style.BLUE)):
+            edge, order = end, [i for i in by_size(abs(pushes)) if sign * pushes[i] > 0]
+            for rank, i in enumerate(order):
+                tail, point = edge - pushes[i], sign * tip
+                across = [tail, edge, edge + point * bool(rank), edge, tail, tail + point]
+                panel.fill(across, [0, 0, 0.9, 1.8, 1.8, 0.9], fc=tint, ec="white", lw=0.8)
+                # The nearest term's label hangs lowest, so that no line crosses a label.
+                middle, depth = (edge + tail) / 2, rank - len(order)
+                panel.vlines(middle, depth, 0, tint, lw=0.6)
+                text = f"{shortened(labels[i], 44)}  {_signed(pushes[i])}"
+                _write(panel, text, middle, depth, -sign / 2, color=tint)
+                edge = tail
+        for level, word, height, weight in (
+            (start, "intercept", 3.5, "normal"),
+            (end, "prediction", 2.3, "bold"),
+        ):
+            panel.vlines(level, 0 if word == "prediction" else 1.8, height + 0.4, style.INK, lw=0.8)
+            side = 1 if (level >= (start + end) / 2) else -1
+            _write(
+                panel, f"{word} {number_text(level, 4)}", level, height, side / 2, fontweight=weight
+            )
+        panel.set(ylim=(-lines - 0.7, 4.2), yticks=[])
+        panel.spines["left"].set_visible(False)
+    return _finished(axes, table, class_, levels, "What pushes one prediction", "", 0.4)
+
+
+def _pooled(table: pd.DataFrame, class_: Any, top: float) -> tuple[Values, list[str], Floats]:
+    """Return the labels and values of what follows the intercept, with the small terms as one."""
+    read = Values.of(table, class_)
     if table.iloc[0, 0] != INTERCEPT:
         raise ValueError("The table must start with the intercept, as explain() returns it.")
-    count = 1 + style.how_many(top, len(table) - 1)
-    labels = [_in_lines(text) for text in table["at"].iloc[1:count]]
-    steps = read.values[1:count]
+    n_fixed = 1 + int((table.iloc[:, 0] == OFFSET).any())
+    count = n_fixed + style.how_many(top, len(table) - n_fixed)
+    labels, steps = [text or "offset" for text in table["at"].iloc[1:count]], read.values[1:count]
     if count < len(table):
         labels.append(counted(len(table) - count, f"other {table.columns[0]}"))
         steps = np.vstack([steps, read.values[count:].sum(axis=0)])
-    axes = listed_panels(ax, ["intercept", *labels, "prediction"], steps.shape[1])
-    levels = np.vstack([read.values[:1], steps]).cumsum(axis=0)
-    pad = (0.2 if len(axes) == 1 else 0.26) * (np.ptp(levels) or 1)
-    for panel, path in zip(axes, levels.T, strict=True):
-        _draw_steps(panel, path)
+    return read, labels, steps
+
+
+def _finished(
+    axes: list[Axes],
+    table: pd.DataFrame,
+    class_: Any,
+    levels: Floats,
+    title: str,
+    note: str,
+    room: float = 0.22,
+) -> Figure:
+    """Give the panels one scale, with `room` for labels, and say what the prediction is."""
+    read, shares = Values.of(table, class_), table.attrs.get("probabilities", {})
+    pad = room * (np.ptp(levels) or 1)
+    for panel in axes:
         panel.set_xlim(levels.min() - pad, levels.max() + pad)
         style.measure(panel.xaxis, read.unit)
     for panel, label in zip(axes, read.classes, strict=False):
-        text = f"{style.shortened(label, 24)}: probability {_chance(shares[label])}"
-        panel.set_title(text, fontsize=style.NORMAL)
-    note = "Red terms raise the prediction and blue ones lower it."
+        panel.set_title(
+            f"{shortened(label, 24)}: probability {_chance(shares[label])}", fontsize=NORMAL
+        )
+    note = "Red terms raise the prediction and blue ones lower it." + note
     if shares and not read.classes:
         label = list(shares)[-1] if class_ is None else str(class_)
         note += f" The probability of {label} is {_chance(shares[label])}."
-    return style.titled(axes, "How one prediction adds up", note)
+    if "mean" in table.attrs:
+        note += f" The predicted mean is {number_text(table.attrs['mean'], 4)}."
+    return style.titled(axes, title, note)
 
 
 def _in_lines(text: str) -> str:
     """Put a term's conditions on one line, or else on two."""
     parts = [
-        " = ".join(style.shortened(side, 26) for side in part.split(" = ", 1))
+        " = ".join(shortened(side, 26) for side in part.split(" = ", 1))
         for part in text.split(", ")
     ]
     halves = [parts] if len(text) <= 40 else [parts[: len(parts) // 2], parts[len(parts) // 2 :]]
-    return ",\n".join(style.shortened(", ".join(half), 56) for half in halves if half)
+    return ",\n".join(shortened(", ".join(half), 56) for half in halves if half)
 
 
 def _chance(share: float) -> str:
     return ">99.9%" if 0.999 < share < 1 else f"{share:.1%}" if share > 0.1 else percent_text(share)
 
 
-def _draw_steps(ax: Axes, levels: Floats) -> None:
-    steps, places = np.diff(levels), np.arange(len(levels))
+def _draw_steps(ax: Axes, starts: Floats, steps: Floats, places: Any, alpha: Any = 1) -> None:
     tints = np.where(steps > 0, style.RED, style.BLUE).tolist()
-    ax.barh(places[1:], steps, 0.66, left=levels[:-1], color=tints or None, zorder=2)
-    ax.vlines(levels, places, places + 1, style.RULE, lw=0.8, zorder=1)
-    ax.scatter(levels[[0, -1]], [0, len(levels)], 36, style.INK, zorder=3)
-
-    def write(text: str, x: float, y: float, side: int, **look: Any) -> None:
-        where: dict[str, Any] = {"ha": "left" if side > 0 else "right", "va": "center_baseline"}
-        ax.annotate(
-            text,
-            (x, y),
-            (6 * side, 0),
-            "data",
-            "offset points",
-            fontsize=style.SMALL,
-            **where,
-            **look,
+    fills = to_rgba_array(tints, alpha) if tints else None
+    ax.barh(places, steps, 0.66, left=starts, color=fills, zorder=2)
+    for place, end, step, tint in zip(places, starts + steps, steps, tints, strict=True):
+        _write(
+            ax,
+            _signed(step),
+            end,
+            place,
+            -1 if step < 0 else 1,
+            color=tint if step else style.MUTED,
         )
 
-    for place, step, tint in zip(places[1:], steps, tints, strict=True):
-        text = "+" * bool(step > 0) + number_text(step)
-        write(
-            text, levels[place], place, -1 if step < 0 else 1, color=tint if step else style.MUTED
-        )
-    for level, place in ((levels[0], 0), (levels[-1], len(levels))):
-        write(number_text(level, 4), level, place, 1, fontweight="bold")
+
+def _signed(value: float) -> str:
+    return "+" * bool(value > 0) + number_text(value)
 
 
-def swarm(
-    table: pd.DataFrame,
-    ax: Axes | None = None,
-    data: Any = None,
-    class_: Any = None,
-    top: float = 15,
-) -> Figure:
-    """Draw a dot for each row and predictor, coloured by the predictor's rank among the rows."""
-    classes = table.attrs["classes"]
-    shown = shown_classes(classes, class_)
-    suffixes = [f"__class:{classes[place]}" for place in shown] if classes else [""]
-    names = [name.removesuffix(suffixes[0]) for name in table.columns if name.endswith(suffixes[0])]
-    names = [name for name in names if name != INTERCEPT]
-    values = np.array([table[[name + end for name in names]].to_numpy() for end in suffixes])
-    order = by_size(np.abs(values).mean(axis=(0, 1)))[: style.how_many(top, len(names))]
-    rows = marks.some(np.arange(len(table)), 1000)
-    ranks = _ranks(data, [names[k] for k in order], len(table))[rows]
-    axes = ranked_panels(ax, [names[k] for k in order], len(shown))
-    scale = ScalarMappable(Normalize(0, 1), style.SEQUENTIAL.with_extremes(bad=style.MUTED))
-    values = values[:, rows][..., order]
-    span = np.ptp(values) or 1
-    for panel, dots, place in zip(axes, values, shown, strict=True):
-        heights = np.stack([k + _spread(column / span) for k, column in enumerate(dots.T)], axis=1)
-        tints: Any = style.BLUE if data is None else scale.to_rgba(ranks.ravel())
-        panel.scatter(dots.ravel(), heights.ravel(), 6, tints, alpha=0.7, lw=0, rasterized=True)
-        panel.set_xlim(values.min() - 0.04 * span, values.max() + 0.04 * span)
-        marks.draw_zero(panel.xaxis)
-        of_class = f" of {classes[place]}" if classes else ""
-        style.measure(panel.xaxis, f"effect on {table.attrs['unit']}{of_class}")
-    note = (
-        f"A dot for each of {len(rows):,} rows"
-        + f" out of {len(table):,}" * (len(rows) < len(table))
-        + "."
-    )
-    if data is not None:
-        bar = style.colour_bar(scale, axes, "predictor's value")
-        bar.set_ticks([0, 1], labels=["low", "high"])
-        note += " Grey: a factor, or a missing value." * bool(np.isnan(ranks).any())
-    return style.titled(axes, "SHAP values", note)
-
-
-def _ranks(data: Any, names: list[str], n_rows: int) -> Floats:
-    """Rank each ordered column of the data from 0 to 1; NaN for any other predictor."""
-    ranks = np.full((n_rows, len(names)), np.nan)
-    if data is None:
-        return ranks
-    table = read_table(data)
-    if table.n_rows != n_rows:
-        raise ValueError(f"data must be the {n_rows:,} rows that the SHAP values are of.")
-    for name, target in zip(names, ranks.T, strict=True):
-        if name in table.names and not (column := table.column(name)).is_factor:
-            rank = pd.Series(column.values).mask(column.is_missing()).rank()
-            target[:] = (rank - rank.min()) / (rank.max() - rank.min() or 1)
-    return ranks
-
-
-def _spread(places: Floats) -> Floats:
-    """Fan out dots that would cover each other, as far as their number calls for."""
-    bins = pd.Series(np.round(places * 120))
-    counts = bins.groupby(bins).transform("size").to_numpy()
-    within = (bins.groupby(bins).cumcount().to_numpy() + 0.5) / counts - 0.5
-    return np.asarray(0.76 * within * np.sqrt(counts / counts.max()))
+def _write(ax: Axes, text: str, x: float, y: float, side: float, **look: Any) -> None:
+    look |= {"ha": "left" if side > 0 else "right", "va": "center_baseline", "fontsize": SMALL}
+    ax.annotate(text, (x, y), (6 * side, 0), "data", "offset points", **look)

@@ -6,18 +6,18 @@ from typing import Any
 
 from .. import checks
 from ..arrays import Columns, Floats
-from ..interpretation.boxes import forest_of
 from ..interpretation.inputs import shown_classes
 from ..interpretation.scales import Scale
-from ..records.forest import Forest
-from ..records.model import Model
+from ..records.fit import Fit
+from ..records.forest import ForestRecord
+from ..records.pruned import forest_of
 
 
 @dataclass(frozen=True, eq=False)
 class FamilyView:
     """One family as a forest of its own, the trees to draw, and the class."""
 
-    family: Forest
+    family: ForestRecord
     title: str
     max_interaction: int
     trees: frozenset[Columns] | None
@@ -26,7 +26,7 @@ class FamilyView:
     @classmethod
     def of(
         cls,
-        model: Model,
+        model: Fit,
         family: int,
         max_interaction: int | None,
         trees: str | Iterable[str] | None,
@@ -39,7 +39,7 @@ class FamilyView:
             chosen = frozenset(
                 checks.distinct("trees", trees, lambda _, t: design.component_columns(t))
             )
-            grown = forest.decomposition()[1] if forest.is_purified() else forest.leaves.trees
+            grown = forest.decomposition()[1] if forest.purified_order else forest.leaves.trees
             for absent in sorted(chosen.difference(grown.columns)):
                 raise ValueError(f"Family {family} has no tree {design.component_name(absent)!r}.")
         if max_interaction is None:
@@ -54,4 +54,4 @@ class FamilyView:
 
     def value(self, scores: Floats) -> Any:
         """Return the chosen class's values of internal scores."""
-        return self.family.scores.reported(scores)[..., self.score]
+        return self.family.objective.reported(scores)[..., self.score]

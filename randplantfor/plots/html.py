@@ -5,20 +5,23 @@ from html import escape
 from ..interpretation import importance
 from ..interpretation.words import percent_text
 from ..messages import counted
-from ..records.model import Model
-from ..records.pruned import PrunedModel
+from ..records.fit import Fit
+from ..records.pruned import PrunedRecord
+from ..records.summary import describe_forest, describe_pruned
 
 _MOST_ROWS = 20
 # Notebooks typeset whatever lies between dollar signs, except within these classes.
 _NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 
-def to_html(model: Model) -> str:
+def to_html(model: Fit) -> str:
     """Return what printing says, with a pruned model's components as bars. All text is escaped."""
-    blocks = repr(model).split("\n\n")
+    blocks = (
+        describe_pruned(model, 0) if isinstance(model, PrunedRecord) else describe_forest(model)
+    ).split("\n\n")
     title, _, fields = blocks[0].partition("\n")
     parts = [f"<strong>{escape(title)}</strong>", _verbatim(fields)]
-    if isinstance(model, PrunedModel):
+    if isinstance(model, PrunedRecord):
         parts += [
             _components(model),
             f"<details><summary>How it was chosen</summary>{_verbatim(blocks[-1])}</details>",
@@ -30,7 +33,7 @@ def _verbatim(text: str) -> str:
     return f'<pre style="margin:0.5em 0;white-space:pre-wrap">{escape(text)}</pre>'
 
 
-def _components(model: PrunedModel) -> str:
+def _components(model: PrunedRecord) -> str:
     table = importance(model)
     if table.empty:
         return "<p>No components: the model predicts its intercept.</p>"

@@ -12,7 +12,8 @@ from matplotlib.axis import Axis
 from ..arrays import Floats
 from ..design import collation_key
 from ..interpretation.words import value_texts
-from .style import SMALL, length, name_axis, shortened_apart, text_width
+from .style import length, name_axis
+from .text import SMALL, shortened_apart, text_width
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,28 +10,44 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import ListedColormap, to_rgba
+from matplotlib.colors import to_rgba
 
 from ..arrays import Floats
 from ..interpretation.words import number_text
 from .axis_grids import AxisGrid
 from .level_axis import LevelAxis
-from .style import BLUE, INK, MUTED, RED, SHADE, SMALL, length, text_width
+from .look import Look
+from .style import INK, MUTED, SHADE, length
+from .text import SMALL, text_width
 
 #: The share of an axis that the data's shading takes, under curves and beside heat maps.
 UNDER_CURVES, BESIDE_MAPS = 0.13, 0.06
 _MOST_MARKS = 2500
 _MOST_BARS = 40
-_VEIL = ListedColormap([to_rgba("#dcdfe3", 0.8)])
+_VEIL, _PALE = "#e4e6e9", 0.28
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
-    """The lower and upper ends of a spread, (values, series), along a grid of its own."""
+class Panel:
+    """What one pair of axes shows.
 
-    grid: AxisGrid
-    lower: Floats
-    upper: Floats
+    Attributes
+    ----------
+    title : str
+    values : ndarray of shape (across, series or up)
+    rows : ndarray of shape (rows, grids), or None
+        The positions of some rows.
+    band : ndarray of shape (2, across, series or up), or None
+        The lower and upper ends of an interval or a spread.
+    support : ndarray like `values`, or None
+        From 0, where no rows are near, to 1, where enough are.
+    """
+
+    title: str
+    values: Floats
+    rows: Floats | None = None
+    band: Floats | None = None
+    support: Floats | None = None
 
 
 def outline(grid: AxisGrid, values: Floats) -> tuple[Floats, Floats]:
@@ -44,42 +61,42 @@ def outline(grid: AxisGrid, values: Floats) -> tuple[Floats, Floats]:
     return np.concatenate(across[:-1]), np.concatenate(up[:-1])
 
 
-def draw_series(
-    ax: Axes,
-    grid: AxisGrid,
-    values: Floats,
-    colours: Sequence[Any],
-    band: Band | None,
-    joined: bool,
-) -> None:
-    """Draw (values, series) as curves, or levels as bars unless they are `joined`."""
-    count = values.shape[1]
-    if grid.n_levels and not joined:
-        width = 0.72 / count
-        for series, heights in enumerate(values.T):
-            places = grid.places + width * (series - (count - 1) / 2)
-            tint = np.where(heights > 0, RED, BLUE).tolist() if count == 1 else colours[series]
-            if count > 1 and values.size > 2 * _MOST_BARS:
-                ax.scatter(grid.places, heights, 9, color=tint, linewidths=0, zorder=3)
-            else:
-                corners = rectangles(places - width / 2, places + width / 2, 0 * heights, heights)
-                ax.add_collection(PolyCollection(corners, facecolors=tint, linewidths=0, alpha=0.9))
-            if band is not None:
-                ax.vlines(places, band.lower[:, series], band.upper[:, series], INK, lw=1)
-                ends = np.r_[band.lower[:, series], band.upper[:, series]]
-                ax.plot(np.tile(places, 2), ends, "_", color=INK, markersize=4)
-        return
+def draw_bars(ax: Axes, grid: AxisGrid, panel: Panel, colours: Sequence[Any], look: Look) -> None:
+    """Draw a bar for each level and series, pale for a handful of rows."""
+    count, support = panel.values.shape[1], panel.support
+    width = 0.72 / count
+    for series, heights in enumerate(panel.values.T):
+        places = grid.places + width * (series - (count - 1) / 2)
+        tints = np.where(heights > 0, look.high, look.low) if count == 1 else colours[series]
+        alpha: Any = 0.9 if support is None else np.where(support[:, series] < 1, _PALE, 0.9)
+        if count > 1 and panel.values.size > 2 * _MOST_BARS:
+            ax.scatter(grid.places, heights, 9, color=tints, alpha=alpha, linewidths=0, zorder=3)
+        else:
+            corners = rectangles(places - width / 2, places + width / 2, 0 * heights, heights)
+            ax.add_collection(PolyCollection(corners, facecolors=tints, linewidths=0, alpha=alpha))
+        if panel.band is not None:
+            ends = panel.band[..., series]
+            ax.vlines(places, *ends, INK, lw=1)
+            ax.plot(np.tile(places, 2), ends.ravel(), "_", color=INK, markersize=4)
+
+
+def draw_lines(ax: Axes, grid: AxisGrid, panel: Panel, colours: Sequence[Any]) -> None:
+    """Draw a line for each series, pale where it has too few rows."""
+    values, support = panel.values, np.ones(1) if panel.support is None else panel.support
     across, up = outline(grid, values)
+    solid = outline(grid, np.where(support < 0.5, np.nan, values))[1]
     style: dict[str, Any] = {"zorder": 3, "solid_capstyle": "butt"}
     style |= {"marker": "o", "markersize": 3} if grid.n_levels else {}
     for series, colour in enumerate(colours):
         # A line that later ones would cover exactly shows on both sides of them.
         covers = (values[:, series + 1 :] == values[:, [series]]).all(axis=0).sum()
-        thickness = (1.5 if len(grid) < 1500 else 1.1) + 2 * covers
-        ax.plot(across, up[:, series], color=colour, lw=thickness, **style)
-        if band is not None:
-            places, ends = outline(band.grid, np.c_[band.lower[:, series], band.upper[:, series]])
-            ax.fill_between(places, *ends.T, color=colour, alpha=0.2, linewidth=0)
+        style |= {"color": colour, "lw": (1.5 if len(grid) < 1500 else 1.1) + 2 * covers}
+        if support.min() < 0.5:
+            ax.plot(across, up[:, series], alpha=_PALE, **style)
+        ax.plot(across, solid[:, series], **style)
+        if panel.band is not None:
+            ends = outline(grid, panel.band[..., series].T)[1]
+            ax.fill_between(across, *ends.T, color=colour, alpha=0.2, linewidth=0)
 
 
 def draw_points(ax: Axes, grid: AxisGrid, values: Floats, colours: Sequence[Any]) -> None:
@@ -89,23 +106,47 @@ def draw_points(ax: Axes, grid: AxisGrid, values: Floats, colours: Sequence[Any]
 
 
 def draw_map(
-    ax: Axes, across: AxisGrid, up: AxisGrid, values: Floats, scale: ScalarMappable
+    ax: Axes, grids: Sequence[AxisGrid], panel: Panel, scale: ScalarMappable, ratios: bool = False
 ) -> None:
-    """Draw (across, up) as a heat map. A few tiles also show their values."""
+    """Draw a heat map, which fades where it has few rows. A few tiles also show their values."""
+    (across, up), values = grids, panel.values
+    support = np.ones(values.shape) if panel.support is None else panel.support
     are_tiles = bool(across.n_levels and up.n_levels)
-    style: dict[str, Any] = {"cmap": scale.cmap, "norm": scale.norm, "rasterized": not are_tiles}
+    style: dict[str, Any] = {"rasterized": not are_tiles}
     if are_tiles and max(len(across), len(up)) <= 30:
         style |= {"edgecolors": "white", "linewidth": 0.6}
-    for columns, x in across.blocks:
-        for rows, y in up.blocks:
-            ax.pcolormesh(x, y, values[columns, rows].T, **style)
+    veil = np.full((*values.shape, 4), to_rgba(_VEIL))
+    veil[..., 3] = 0.94 * (1 - np.sqrt(support))
+    for (columns, x), (rows, y) in product(across.blocks, up.blocks):
+        ax.pcolormesh(x, y, values[columns, rows].T, cmap=scale.cmap, norm=scale.norm, **style)
+        if support.min() < 1:
+            ax.pcolormesh(x, y, veil[columns, rows].swapaxes(0, 1), zorder=1.5, **style)
     if are_tiles and values.size <= 48 and not np.isnan(values).any():
-        texts = _fixed_point(values)
+        texts = _fixed_point(np.exp(values) if ratios else values)
         room = length(ax.xaxis) / len(across), length(ax.yaxis) / len(up)
         if room[0] > 1.25 * max(map(text_width, texts)) and room[1] > 0.17:
             for (i, j), text in zip(np.ndindex(values.shape), texts, strict=True):
-                tint = ink_on(scale.to_rgba(values[i, j]))
+                tint = ink_on(scale.to_rgba(values[i, j])) if support[i, j] > 0.5 else MUTED
+                text = text if support[i, j] else ""
                 ax.text(i, j, text, color=tint, fontsize=SMALL, ha="center", va="center")
+
+
+def draw_stipple(ax: Axes, grids: Sequence[AxisGrid], is_marked: Any) -> None:
+    """Put evenly spaced dots on the marked part of a heat map."""
+    places, cells = [], []
+    for grid, axis in zip(grids, (ax.xaxis, ax.yaxis), strict=True):
+        if isinstance(line := grid.axis, LevelAxis):
+            # A tile's middle may hold its value.
+            places.append(grid.places + 0.3 * all(other.n_levels for other in grids))
+            cells.append(np.arange(len(grid)))
+        else:
+            count = max(4, int(length(axis) / 0.11))
+            even = line.at((np.arange(count) + 0.5) / count)
+            places.append(np.r_[even, grid.places[grid.n_joined :]])
+            joined = grid.spans[1 : grid.n_joined, 0].searchsorted(even, "right")
+            cells.append(np.r_[joined, np.arange(grid.n_joined, len(grid))])
+    i, j = np.nonzero(is_marked[np.ix_(*cells)])
+    ax.scatter(places[0][i], places[1][j], 6, INK, edgecolors="white", linewidths=0.3, zorder=2)
 
 
 def ink_on(colour: Any) -> str:
@@ -135,33 +176,16 @@ def draw_shade(axis: Axis, grid: AxisGrid, share: float, rug: Floats | None = No
 
 
 def draw_rows(ax: Axes, grids: Sequence[AxisGrid], places: Floats) -> None:
-    """Show rows, (rows, 2), as dots on a heat map, and grey out what is far from all of them."""
+    """Show some rows, (rows, 2), as dots on a heat map."""
     places = places[~np.isnan(places).any(axis=1)]
-    per_level = len(places) / max(1, *(grid.n_levels for grid in grids))
-    n_bins = int(np.clip(np.sqrt(per_level) * (0.8 if per_level == len(places) else 2), 6, 40))
-    edges = [
-        np.arange(len(grid) + 1) - 0.5
-        if isinstance(grid.axis, LevelAxis)
-        else grid.axis.at(np.linspace(*grid.axis.share(grid.axis.limits()), n_bins + 1))
-        for grid in grids
-    ]
-    inside = [along.clip(ends[0], ends[-1]) for along, ends in zip(places.T, edges, strict=True)]
-    is_near = np.histogramdd(np.transpose(inside), edges)[0] > 0
-    for axis, grid in enumerate(grids):
-        if not grid.n_levels:
-            along = is_near.swapaxes(0, axis)
-            along[1:] |= along[:-1].copy()
-            along[:-1] |= along[1:].copy()
-    veil = np.ma.array(np.zeros(is_near.shape), mask=is_near).T
-    ax.pcolormesh(*edges, veil, cmap=_VEIL, rasterized=True, zorder=1.5)
     if all(grid.n_levels for grid in grids):
         return
-    places = some(places, int(np.clip(60 * length(ax.xaxis) * length(ax.yaxis), 200, 1500))).copy()
+    places = some(places, int(np.clip(40 * length(ax.xaxis) * length(ax.yaxis), 100, 1000))).copy()
     for axis, grid in enumerate(grids):
         if grid.n_levels:
             places[:, axis] += 0.7 * (np.arange(len(places)) * 0.618034 % 1 - 0.5)
     x, y = places.T
-    ax.scatter(x, y, 2.2, color=INK, alpha=0.4, linewidths=0, rasterized=True, zorder=2)
+    ax.scatter(x, y, 1.8, color=INK, alpha=0.3, linewidths=0, rasterized=True, zorder=2)
 
 
 def draw_zero(axis: Axis) -> None:

@@ -14,7 +14,8 @@ from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
 from ..arrays import Floats
 from ..interpretation.words import MISSING, number_text, number_texts
-from .style import length, name_axis, text_width
+from .style import length, name_axis
+from .text import text_width
 
 # This module of matplotlib has no types.
 _DATES: Any = dates
@@ -46,6 +47,8 @@ class NumberAxis:
         The time zone of dates, which is UTC if they have none; None for anything else.
     is_whole : bool
         Whether ticks are whole numbers.
+    first : float or None
+        The smallest value, if the axis starts below it. There are no ticks before it.
     """
 
     name: str
@@ -58,6 +61,7 @@ class NumberAxis:
     unit: str | None = None
     zone: Any = None
     is_whole: bool = False
+    first: float | None = None
 
     @classmethod
     def over(cls, values: "pd.Index[Any]", bulk: "pd.Index[Any] | None" = None) -> "NumberAxis":
@@ -203,7 +207,7 @@ class _Ticks(Locator):
     def _find(self, start: float, end: float, inches: float, is_across: bool) -> list[float]:
         line = self._line
         cells = [float(line.cell(value)[1]) for value in line.apart]
-        low, high = max(start, line.low), min(end, line.high)
+        low, high = max(start, line.low if line.first is None else line.first), min(end, line.high)
         per_share = inches / np.ptp(line.share([start, end]))
 
         def are_apart(ticks: list[float]) -> Any:

@@ -11,26 +11,34 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
 from .. import checks, interpretation
+from ..design import Unknown
 from ..inference.stability import Stability
 from ..interpretation.inputs import by_size
+from ..interpretation.merging import Merge
 from ..interpretation.words import number_text, percent_text
 from ..messages import counted
-from ..records.model import Model, Unknown
+from ..records.fit import Fit
 from . import marks, style
+from .text import SMALL, shortened_apart, term_text, text_width
 
 _ORDERS = {1: "main effect", 2: "pair"}
 
 
 def model_importance(
-    model: Model,
+    model: Fit,
     ax: Axes | None = None,
     data: Any = None,
     unknown: Unknown = "error",
     by: str = "component",
     top: float = 20,
+    merge: Merge = None,
+    weights: Any = None,
 ) -> Figure:
     """Measure and draw a model's importance."""
-    return importance(interpretation.importance(model, data, by=by, unknown=unknown), ax, top)
+    table = interpretation.importance(
+        model, data, by=by, merge=merge, weights=weights, unknown=unknown
+    )
+    return importance(table, ax, top)
 
 
 def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> Figure:
@@ -51,6 +59,9 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> 
         handles = [Patch(color=palette[(order - 1) % 7]) for order in present]
         style.legend(ax, handles, [_order_text(order) for order in present], **style.BESIDE)
     note = "The variance of each predictor's SHAP values." if by == "predictor" else ""
+    note += " A share is over 100% where other terms partly cancel it." * bool(
+        table["share"].max() > 1
+    )
     return style.titled(
         [ax], f"Importance by {by}", note if len(table) else "The model has no components."
     )
@@ -120,15 +131,15 @@ def stability(result: Stability, by: str = "component", top: float = 20) -> Figu
 
 def ranked_panels(ax: Axes | None, names: Sequence[str], count: int = 1) -> list[Axes]:
     """Return panels with a row for each name, the first at the top."""
-    labels = [style.term_text(str(name), 46) for name in names]
+    labels = [term_text(str(name), 46) for name in names]
     if len(set(labels)) < len(labels):
-        labels = style.shortened_apart([str(name) for name in names], 46)
+        labels = shortened_apart([str(name) for name in names], 46)
     return listed_panels(ax, labels, count)
 
 
 def listed_panels(ax: Axes | None, labels: Sequence[str], count: int = 1) -> list[Axes]:
     """Return panels with a row for each label, which is written as it is."""
-    left = max(map(style.text_width, labels), default=0)
+    left = max(map(text_width, labels), default=0)
     row = 0.34 if any("\n" in label for label in labels) else 0.26
     width = (5.4 if count == 1 else 3.7) + left / min(count, 3)
     height = row * max(len(labels), 3) + (1.3 if count == 1 else 0.8)
@@ -143,7 +154,7 @@ def listed_panels(ax: Axes | None, labels: Sequence[str], count: int = 1) -> lis
 
 def _bars(ax: Axes, sizes: Any, tints: Any, texts: Iterable[str]) -> None:
     bars = ax.barh(np.arange(len(sizes)), sizes, 0.68, color=tints or None)
-    ax.bar_label(bars, list(texts), padding=3, fontsize=style.SMALL, color=style.MUTED)
+    ax.bar_label(bars, list(texts), padding=3, fontsize=SMALL, color=style.MUTED)
     ax.set_xlim(0, 1.18 * max(sizes, default=0) or 1)
 
 

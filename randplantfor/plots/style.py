@@ -1,7 +1,6 @@
 """The look that all plots share, set on each artist so that rcParams stay as they are."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,15 +11,17 @@ from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import Formatter, MaxNLocator
+from matplotlib.ticker import Formatter, FuncFormatter, MaxNLocator
 
 from .. import checks
 from ..interpretation.words import number_text, number_texts
+from .text import LARGE, NORMAL, SMALL, shortened, text_width, wrapped
 
 INK, MUTED, RULE, SHADE = "#22303c", "#66727e", "#aeb6be", "#d5dae0"
 BLUE, RED = "#2470b3", "#cf3a4e"
+WHITE = "#f8f7f5"
 DIVERGING = LinearSegmentedColormap.from_list(
-    "effect", ["#14467d", "#3787c8", "#a5cdea", "#f8f7f5", "#f6b8a6", "#dc5a55", "#96152f"]
+    "effect", ["#14467d", "#3787c8", "#a5cdea", WHITE, "#f6b8a6", "#dc5a55", "#96152f"]
 )
 SEQUENTIAL = LinearSegmentedColormap.from_list(
     "amount", colormaps["viridis"](np.linspace(0.05, 0.9, 32))
@@ -28,7 +29,6 @@ SEQUENTIAL = LinearSegmentedColormap.from_list(
 # After Okabe and Ito: these stay apart under the common kinds of colour blindness.
 _DISTINCT = (BLUE, "#e58a1f", "#1a9e77", "#c765a3", "#62b6e8", "#8a6238", "#c9b922")
 
-SMALL, NORMAL, LARGE = 8.0, 9.0, 11.0
 #: The place of a legend that can cover nothing.
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 
@@ -42,6 +42,33 @@ class Numbers(Formatter):
     def format_ticks(self, values: list[float]) -> list[str]:
         """Write all ticks with the digits that they need."""
         return number_texts(values)
+
+
+class _RoundRatios(MaxNLocator):
+    """Places ticks at the logarithms of round numbers."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count, steps=[1, 2, 5, 10])
+        self._count = count
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        low, high = np.clip([vmin, vmax], -25, 25)
+        if high - low < 0.8:
+            ticks = np.asarray(super().tick_values(np.exp(low), np.exp(high)))
+            return np.log(ticks[ticks > 0])
+        for firsts, every in [((1, 1.5, 2, 3, 5, 7), 1), ((1, 2, 5), 1), ((1, 3), 1)] + [
+            ((1,), every) for every in (1, 2, 4)
+        ]:
+            ticks = np.log(np.outer(10.0 ** np.arange(-12, 13, every), firsts)).ravel()
+            if ((ticks >= low) & (ticks <= high)).sum() <= self._count + 1:
+                break
+        return ticks[(ticks >= low) & (ticks <= high)]
+
+
+def _ticks(count: int, ratios: bool) -> tuple[Any, Formatter]:
+    if ratios:
+        return _RoundRatios(count), FuncFormatter(lambda x, _: number_text(math.exp(x), 4))
+    return MaxNLocator(count, steps=[1, 2, 5, 10]), Numbers()
 
 
 def colours(count: int, ordered: bool = False) -> list[Any]:
@@ -100,11 +127,12 @@ def tidy(ax: Axes) -> Axes:
     return ax
 
 
-def measure(axis: Axis, label: str = "") -> None:
-    """Make an axis one of plain numbers, with a faint grid."""
+def measure(axis: Axis, label: str = "", ratios: bool = False) -> None:
+    """Make an axis one of plain numbers, or of logarithms labelled as ratios, with a faint grid."""
     ticks = int(np.clip(length(axis) / (0.75 if axis is axis.axes.xaxis else 0.3), 3, 8))
-    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(Numbers())
+    locator, formatter = _ticks(ticks, ratios)
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(formatter)
     axis.grid(True, color=SHADE, linewidth=0.5, alpha=0.6)
     name_axis(axis, label)
 
@@ -125,47 +153,12 @@ def length(axis: Axis) -> float:
     return float(box.width if axis is axis.axes.xaxis else box.height) / axis.axes.figure.dpi
 
 
-def text_width(text: str, size: float = SMALL) -> float:
-    """Estimate the width of a text in inches."""
-    return max(map(len, text.split("\n"))) * size * 0.61 / 72
-
-
-def shortened(text: str, most: int) -> str:
-    """Cut the middle from a long text: names tend to differ at their ends."""
-    text = " ".join(text.splitlines())
-    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
-
-
-def shortened_apart(texts: Sequence[str], most: int) -> list[str]:
-    """Shorten texts, but not so far that different ones look the same."""
-    short = [shortened(text, most) for text in texts]
-    is_done = len(set(short)) == len(set(texts)) or most >= max(map(len, texts))
-    return short if is_done else shortened_apart(texts, most + 6)
-
-
-def wrapped(text: str, inches: float, size: float, most_lines: int = 2) -> str:
-    """Break a text into a few lines of this width."""
-    width = max(8, int(inches / text_width("n", size * 0.88)))
-    lines = textwrap.wrap(text, width, break_on_hyphens=False)
-    last = [shortened(" ".join(lines[most_lines - 1 :]), width)] * (len(lines) >= most_lines)
-    return "\n".join(lines[: most_lines - 1] + last)
-
-
-def term_text(name: str, most: int) -> str:
-    """Shorten a component's name so that each of its predictors still shows."""
-    parts = name.split(":")
-    longest = max(map(len, parts))
-    while longest > 6 and sum(min(len(part), longest) + 1 for part in parts) > most + 1:
-        longest -= 1
-    return ":".join(shortened(part, longest) for part in parts)
-
-
 def titled(axes: Sequence[Axes], title: str, note: str) -> Figure:
     """Finish a plot with a title over its panel or panels, and under that a note in small type."""
     ax = axes[0]
     figure: Any = ax.figure
     if len(axes) == 1:
-        note = wrapped(note, length(ax.xaxis), SMALL, 4)
+        note = wrapped(note, length(ax.xaxis), SMALL, 8)
         pad = 7 + 1.25 * SMALL * len(note.splitlines())
         title = wrapped(title, length(ax.xaxis), 1.12 * LARGE)
         ax.set_title(title, loc="left", fontsize=LARGE, fontweight="bold", pad=pad)
@@ -182,13 +175,13 @@ def titled(axes: Sequence[Axes], title: str, note: str) -> Figure:
 
 def heading_height(note: str, width: float) -> float:
     """Return the inches that `heading` takes."""
-    return 0.4 + 0.16 * len(wrapped(note, width - 0.3, SMALL, 4).splitlines())
+    return 0.4 + 0.16 * len(wrapped(note, width - 0.3, SMALL, 8).splitlines())
 
 
 def heading(area: Any, title: str, note: str, size: float) -> None:
     """Write a title and a note at the top of a figure, or of a part of one."""
     width, height = area.bbox.size / area.dpi
-    title, note = wrapped(title, width, 1.15 * size, 1), wrapped(note, width - 0.3, SMALL, 4)
+    title, note = wrapped(title, width, 1.15 * size, 1), wrapped(note, width - 0.3, SMALL, 8)
     place = {"x": 0.12 / width, "va": "top", "parse_math": False, "usetex": False}
     area.text(y=1 - 0.1 / height, s=title, fontsize=size, fontweight="bold", **place)
     below = 1 - (0.17 + size / 72) / height
@@ -217,7 +210,9 @@ def legend(
         text.set_text(label)
 
 
-def colour_bar(mappable: Any, axes: Sequence[Axes], label: str, **options: Any) -> Any:
+def colour_bar(
+    mappable: Any, axes: Sequence[Axes], label: str, ratios: bool = False, **options: Any
+) -> Any:
     """Add a slim colour bar beside some axes."""
     figure: Any = axes[0].figure
     width, height = figure.bbox.size / figure.dpi
@@ -225,7 +220,7 @@ def colour_bar(mappable: Any, axes: Sequence[Axes], label: str, **options: Any) 
     bar = figure.colorbar(mappable, ax=list(axes), **place, **options)
     bar.outline.set_visible(False)
     bar.ax.tick_params(labelsize=SMALL, labelcolor=MUTED, length=0)
-    bar.locator, bar.formatter = MaxNLocator(5, steps=[1, 2, 5, 10]), Numbers()
+    bar.locator, bar.formatter = _ticks(5, ratios)
     bar.set_label(wrapped(label, 0.7 * min(height, 3.4), SMALL), fontsize=SMALL)
     as_written(bar.ax)
     return bar

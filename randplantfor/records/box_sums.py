@@ -119,6 +119,12 @@ class BoxSums(Frozen):
             for k, own in zip(self.columns[index], edges.T, strict=False)
         ]
 
+    def cornered(self) -> "BoxSums":
+        """Return the same sums as boxes without upper edges: on each axis, a box is two of them."""
+        if self.upper is None:
+            return self
+        return BoxSums(self.cuts, *_core.corners(self, cell_counts(self.cuts)))
+
     def compacted(self) -> "BoxSums":
         """Return the same sums without the cuts that no box uses."""
         # All predictors' cells in one array, each with a further place for the open upper edges.

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import _core
-from ..arrays import Floats, Frozen, Ints, Offsets
+from ..arrays import Floats, Frozen, Ints, Mask, Offsets
 from .box_sums import BoxSums, Cuts, cell_counts
 
 
@@ -83,6 +83,14 @@ class History(Frozen):
         if self.base is not None:
             trees[-1][: len(self.roots)] += self.base
         return Leaves(BoxSums(self.cuts, *trees), families)
+
+    @property
+    def lineage(self) -> tuple[Ints, Mask, Ints]:
+        """For each split: its node, whether it replaces that leaf, and the order of its halves.
+
+        A family's root is node 0, and its split `s` makes the nodes ``2s + 1`` and ``2s + 2``.
+        """
+        return _core.lineage(self.offsets, self.splits, self.steps, self.roots, self.delete_leaves)
 
     def family(self, index: int) -> "History":
         """Return the history of one family, counted from 0."""

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats, Offsets
-from ..design import Design
-from .box_sums import Cuts
+from ..design import Training
+from .binning import quantile_edges
 
 _BINS = 32
+# Edges are placed by about this many rows, and all rows are then counted.
+_SAMPLE = 8192
+_HEAVY = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +24,10 @@ class Marginal:
     low, high : float
         The smallest and largest value, which may be infinite; NaN if all were missing.
     edges : ndarray
-        The edges of equal bins over the finite values. If it is as long as `counts`, the column
-        has few values (or is a factor), and these are the values.
+        The edges of bins over the finite values: even steps, and quantiles. If it is as long as
+        `counts`, the column has few values (or is a factor), and these are the values.
     counts : ndarray of int64
-        Empty if the training rows are not known.
+        Rows, counted by weights that have a mean of 1. Empty if the training rows are not known.
     n_missing : int
     """
 
@@ -33,24 +37,67 @@ class Marginal:
     counts: Offsets
     n_missing: int
 
+    @property
+    def lists_values(self) -> bool:
+        """Whether the edges are the predictor's few values."""
+        return 0 < len(self.counts) == len(self.edges)
 
-def marginals_of(design: Design, x: Floats, cuts: Cuts) -> tuple[Marginal, ...]:
-    """Summarise the coded training columns, whose `cuts` lie between all their values."""
-    return tuple(
-        _marginal(column, predictor.kind == "factor" or len(own) < _BINS)
-        for column, own, predictor in zip(x.T, cuts, design.predictors, strict=True)
-    )
+    @property
+    def n_rows(self) -> int:
+        """About how many rows were counted."""
+        return int(self.counts.sum()) + self.n_missing
+
+    @property
+    def ties(self) -> Floats:
+        """Where the bins start that hold far more rows than a quantile's share."""
+        return self.edges[: len(self.counts)][self.counts > _HEAVY * self.counts.sum()]
+
+    @property
+    def usual(self) -> float:
+        """The most common of few values, or else the median."""
+        if not len(self.counts):
+            return self.low
+        middle = self.counts.cumsum().searchsorted(self.counts.sum() / 2)
+        return float(self.edges[self.counts.argmax() if self.lists_values else middle])
 
 
-def _marginal(column: Floats, by_value: bool) -> Marginal:
-    present = column[~np.isnan(column)]
-    finite = present[np.isfinite(present)]
-    low, high = (present.min(), present.max()) if len(present) else (np.nan, np.nan)
-    if by_value:
-        edges, counts = np.unique(finite, return_counts=True)
+def marginals_of(rows: Training) -> tuple[Marginal, ...]:
+    """Summarise the coded columns."""
+    return tuple(marginal_of(rows, k) for k in range(rows.x.shape[1]))
+
+
+def marginal_of(rows: Training, k: int) -> Marginal:
+    """Summarise one column, without the stand-ins for values that training never saw."""
+    values, mass, n_missing = rows.x[:, k], rows.mass, 0
+    if rows.unknown is not None:
+        values, mass = values[~rows.unknown[:, k]], _at(mass, ~rows.unknown[:, k])
+    low, high = (np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else [np.nan] * 2
+    if not (is_finite := np.isfinite(values)).all():
+        n_missing = int(_whole(np.bincount(np.isnan(values), mass, 2))[1])
+        values, mass = values[is_finite], _at(mass, is_finite)
+    # A stride would beat with data that repeat, such as the hours of days.
+    sample: slice | Offsets = slice(None)
+    if len(values) > _SAMPLE:
+        sample = np.random.default_rng(0).integers(len(values), size=_SAMPLE)
+    edges = np.unique(values[sample])
+    is_factor = bool(rows.design.predictors[k].levels)
+    if is_factor or len(edges) <= _BINS:
+        edges = np.sort(pd.unique(values))
+    if is_factor or len(edges) <= _BINS:
+        counts = np.bincount(edges.searchsorted(values), mass, len(edges))
     else:
         # In this form the edges cannot overflow.
         shares = np.linspace(0, 1, _BINS + 1)
-        edges = np.sort(finite.min() * (1 - shares) + finite.max() * shares)
-        counts = np.histogram(finite.clip(edges[0], edges[-1]), edges)[0]
-    return Marginal(float(low), float(high), edges, counts, len(column) - len(present))
+        even = (values.min() * (1 - shares) + values.max() * shares).clip(low, high)
+        edges = np.union1d(even, quantile_edges(values[sample], _BINS, _at(mass, sample))[0])
+        counts = np.histogram(values, edges, weights=mass)[0]
+    return Marginal(float(low), float(high), edges + 0.0, _whole(counts), n_missing)
+
+
+def _at(mass: Floats | None, rows: "slice | np.ndarray") -> Floats | None:
+    return None if mass is None else mass[rows]
+
+
+def _whole(counts: Floats) -> Offsets:
+    """Round weighted counts, but none down to 0."""
+    return np.asarray(np.maximum(np.rint(counts), counts > 1e-9), np.int64)

@@ -1,6 +1,6 @@
 """A pruned model, and the records of how it was chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..arrays import Floats, Frozen
 from ..design import Training
 from .box_sums import BoxSums
 from .fit import NOT_KEPT, Fit, record_of
+from .footprints import Footprint
 from .forest import ForestRecord
 from .tuning import Tuning
 
@@ -164,6 +165,10 @@ class PrunedRecord(Pruning, Fit):
     tune : Tuning or None
     kept_forest : ForestRecord or None
         The forest and its training rows, with ``keep_forest=True``.
+    footprints : tuple of Footprint
+        Where the training rows lay, along each used predictor and over the largest interactions.
+    row_keys : ndarray of shape (rows,), or None
+        The training rows' `keys`, by which the `oob_scores` find them again.
     """
 
     store: BoxSums
@@ -171,6 +176,8 @@ class PrunedRecord(Pruning, Fit):
     size_path: pd.DataFrame | None = None
     tune: Tuning | None = None
     kept_forest: ForestRecord | None = None
+    footprints: tuple[Footprint, ...] = ()
+    row_keys: NDArray[np.int64] | None = field(default=None, metadata={"per_row": True})
 
     @property
     def held_training(self) -> Training | None:

@@ -17,7 +17,7 @@ from randplantfor import (
     rpf,
     shap_values,
 )
-from randplantfor.interpretation import contributions
+from randplantfor.interpretation import terms
 
 
 def test_shap_values_are_shapley_values(forest, predicted):
@@ -40,7 +40,7 @@ def test_shap_values_are_shapley_values(forest, predicted):
 
 def test_shap_values_add_up_to_the_score(fitted, predicted, monkeypatch):
     model, data = fitted
-    monkeypatch.setattr(contributions, "BLOCK", 500)
+    monkeypatch.setattr(terms, "BLOCK", 500)
     rows = data.assign(group=data.group.replace("a", "new")).set_axis(data.index + 7)
     result, scores = shap_values(model, rows, unknown="average"), predicted(model, rows)
     assert result.index.equals(rows.index)

@@ -6,9 +6,10 @@ from sklearn import metrics
 
 from datasets import mixed, uniform_frame
 from randplantfor import RRandom, permutation_importance, rpf
+from randplantfor.design import Observations
 from randplantfor.interpretation.conditioning import are_associated
 from randplantfor.interpretation.losses import Loss
-from randplantfor.records.scores import Scores
+from randplantfor.objectives import objective_for
 
 
 def rise_over_all_pairs(model, rows, name, cell=None):
@@ -72,12 +73,12 @@ def test_association_is_pearsons_test():
 
 
 def test_losses_are_those_of_scikit_learn():
-    rng, scores = np.random.default_rng(1), Scores("logit", 2)
+    rng, scores = np.random.default_rng(1), objective_for("logit", 2)
     values, y = rng.normal(size=(60, 1)).round(1), rng.integers(0, 2, 60).astype(float)
-    shares = scores.probabilities(values)
+    shares = scores.response(values)
 
     def loss(name, ties=0.5):
-        return Loss.of(scores, name, ties)(values, y)
+        return Loss.of(scores, name, ties)(values, Observations(y=y))
 
     assert loss("auc") == pytest.approx(1 - metrics.roc_auc_score(y, values[:, 0]))
     assert loss("auc", 0) == pytest.approx(1 - (values[y == 1] > values[y == 0].T).mean())

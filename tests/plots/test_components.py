@@ -145,7 +145,7 @@ def test_boxes_are_the_leaves_and_then_the_components(gappy):
 def test_a_forest_of_leaves_alone_offers_the_boxes(gappy):
     empty = np.zeros(0, int)
     bare = [replace(own, edges=np.zeros(0), counts=empty) for own in gappy[0].marginals]
-    forest = replace(gappy[0], grown=gappy[0].leaves, training=None, marginals=tuple(bare))
+    forest = replace(gappy[0].record, grown=gappy[0].leaves, training=None, marginals=tuple(bare))
     with pytest.raises(ValueError, match='type="boxes"'):
         plot(forest)
     axes = {ax.get_xlabel(): ax for ax in plot(forest, type="boxes").axes}

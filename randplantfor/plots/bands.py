@@ -1,0 +1,73 @@
+"""The intervals of `uncertainty` and the spreads of `stability`, at the points of a chart."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..inference.stability import Stability
+from ..interpretation.scales import Scale, names_of
+from ..interpretation.words import percent_text
+from ..records.fit import Fit
+
+
+def check_bands(bands: Any, reference: Floats | None) -> None:
+    """Check a ``bands`` argument."""
+    if bands is not None and not isinstance(bands, Stability):
+        raise TypeError(
+            f"bands must come from uncertainty() or stability(), not be {type(bands).__name__}."
+        )
+    if isinstance(bands, Stability) and reference is not None:
+        raise ValueError("Against a reference, bands must come from uncertainty().")
+
+
+def bands_in_words(bands: Any, on_lines: bool, on_maps: bool) -> str:
+    """Say what the bands mean."""
+    level = percent_text(bands.level)
+    if isinstance(bands, Stability):
+        return (
+            f"Bands span the middle {level} of {bands.source}: a spread, not a confidence interval."
+            * on_lines
+        )
+    notes = [f"Bands are pointwise {level} confidence intervals."] * on_lines
+    return " ".join(notes + [f"Dots mark where the {level} interval excludes no effect."] * on_maps)
+
+
+def band_cuts(bands: Any, model: Fit, name: str, column: int) -> Floats:
+    """Return the coded values of a number at which a component's band can step."""
+    predictor = model.design.predictors[column]
+    if bands is None or name not in bands.effects or predictor.levels:
+        return np.empty(0)
+    labels = bands.effects[name].index.get_level_values(predictor.name)
+    return np.unique(predictor.encode(labels.dropna().unique()))[1:]
+
+
+def band_at(
+    bands: Any,
+    model: Fit,
+    name: str,
+    points: dict[int, Floats],
+    reference: Floats | None,
+    is_map: bool,
+) -> Floats | None:
+    """Return a component's band at coded points, by column: (2, points, reported scores)."""
+    # Dots on a map would be read as a test, which a spread is not.
+    if bands is None or name not in bands.effects or (is_map and isinstance(bands, Stability)):
+        return None
+    table: pd.DataFrame = bands.effects[name]
+    places, picks = [], []
+    for k, x in points.items():
+        predictor = model.design.predictors[k]
+        place, labels = table.index.get_level_values(predictor.name).factorize(
+            use_na_sentinel=False
+        )
+        codes = predictor.encode(labels)
+        order = codes.argsort()
+        places.append(place)
+        picks.append(order[(codes[order].searchsorted(x, "right") - 1).clip(0)])
+    positions = np.zeros([place.max() + 1 for place in places], np.intp)
+    positions[tuple(places)] = np.arange(len(table))
+    classes = Scale(model).classes
+    ends = np.array([table[names_of(stem, classes)].to_numpy() for stem in ("lower", "upper")])
+    return ends[:, positions[tuple(picks)]]

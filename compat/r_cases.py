@@ -10,7 +10,7 @@ import pandas as pd
 
 import datasets
 from randplantfor import RRandom
-from randplantfor.r.live.comparison import fit_here
+from randplantfor.compat import fit_here
 
 RECORDED = Path(__file__).with_name("recorded")
 #: The largest absolute difference from R that passes.
@@ -32,10 +32,10 @@ def recorded_dataset(name):
     columns = json.loads((RECORDED / "datasets.json").read_text())["datasets"][name]["columns"]
     return pd.DataFrame(
         {
-            label: pd.Categorical.from_codes(np.array(own["values"]) - 1, own["levels"])
-            if "levels" in own
-            else np.array(own["values"], float)
-            for label, own in columns.items()
+            label: pd.Categorical.from_codes(np.array(column["values"]) - 1, column["levels"])
+            if "levels" in column
+            else np.array(column["values"], float)
+            for label, column in columns.items()
         }
     )
 
@@ -165,7 +165,7 @@ _THREE = [("mixed", "y ~ ."), ("iris", "Sepal.Length ~ ."), ("airquality", "Ozon
 _FIXED = {"deterministic": True, "n_families": 1}
 _ALL_DRAWN = {"share_candidates": 1, "max_candidates": 1000}
 _OTHER_STRUCTURES = [
-    *((f"{n} rows", "leaf_binned", own) for n in (17, 65, 257) for own in ({}, _FIXED)),
+    *((f"{n} rows", "leaf_binned", more) for n in (17, 65, 257) for more in ({}, _FIXED)),
     ("binary", "tree_then_leaf", _FIXED),
     ("binary", "tree_then_all_leaves", _ALL_DRAWN),
     ("binary", "tree_then_all_leaves", _FIXED),
@@ -175,16 +175,18 @@ _OTHER_STRUCTURES = [
 
 def _numbered(calls):
     """Give each call its own seed, every other one negative."""
-    return [Case(data, formula, (-1) ** i * i, own) for i, (data, formula, own) in enumerate(calls)]
+    return [
+        Case(data, formula, (-1) ** i * i, given) for i, (data, formula, given) in enumerate(calls)
+    ]
 
 
 #: What every version from 0.3.0.9000 on must reproduce.
 EXACT = _numbered(
-    [(*fit, _FOREST | own) for fit in _FORMULAS for own in _ON_EVERY_FORMULA]
-    + [(*fit, _FOREST | own) for fit in _THREE for own in _ON_THREE_FORMULAS]
+    [(*fit, _FOREST | more) for fit in _FORMULAS for more in _ON_EVERY_FORMULA]
+    + [(*fit, _FOREST | more) for fit in _THREE for more in _ON_THREE_FORMULAS]
     + [
-        (data, "y ~ .", _FOREST | own | {"split_structure": structure} | more)
-        for data, structure, own in _OTHER_STRUCTURES
+        (data, "y ~ .", _FOREST | needed | {"split_structure": structure} | more)
+        for data, structure, needed in _OTHER_STRUCTURES
         for more in ({}, {"max_interaction": 2, "delete_leaves": False})
     ]
     # Enough families that the last bit of an outcome breaks a tie somewhere.
@@ -212,7 +214,7 @@ _NEWER_SETTINGS = [
 #: What a version with the argument `n_families` must reproduce too.
 CURRENT = _numbered(
     [(*fit, {}) for fit in [*_FORMULAS, ("boolean", "y ~ ."), *_CLASSIFIERS]]
-    + [("mixed", "y ~ .", {"n_families": 20} | own) for own in _NEWER_SETTINGS]
+    + [("mixed", "y ~ .", {"n_families": 20} | more) for more in _NEWER_SETTINGS]
     + [
         (*fit, {"n_families": 20, "loss": loss})
         for fit in _CLASSIFIERS
@@ -239,6 +241,6 @@ def condensed(outputs):
     return {
         "levels": outputs.levels,
         "predictions": sums(outputs.predictions),
-        "components": {k: on_rows(own) for k, own in outputs.components.items() if own.any()},
+        "components": {k: on_rows(part) for k, part in outputs.components.items() if part.any()},
         "leaves": [] if outputs.leaves is None else sums(outputs.leaves),
     }

@@ -6,8 +6,7 @@ from dataclasses import asdict
 from rpy2.robjects import r
 
 from r_cases import R_DATASETS, RECORDED, cases_for, condensed, frames
-from randplantfor.r.live.bridge import installed
-from randplantfor.r.live.comparison import fit_in_r
+from randplantfor.r.live.bridge import fit_in_r, installed
 
 
 def write(name, header, key, items):
@@ -24,7 +23,7 @@ def column_record(column):
 
 
 def dataset_record(name):
-    columns = {label: column_record(own) for label, own in r(f"datasets::{name}").items()}
+    columns = {label: column_record(values) for label, values in r(f"datasets::{name}").items()}
     return {"source": R_DATASETS[name], "columns": columns}
 
 

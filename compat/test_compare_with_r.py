@@ -11,7 +11,8 @@ import pytest
 from datasets import iris, mixed
 from r_cases import frames
 from randplantfor import RRandom, rpf, tune_control
-from randplantfor.compat import bridge, compare_with_r, comparison
+from randplantfor.compat import compare_with_r
+from randplantfor.r.live import bridge
 from randplantfor.r.live.obstacles import obstacles
 from randplantfor.r.live.outputs import Outputs, component_differences, largest_difference
 from randplantfor.r.live.translation import in_r_spelling
@@ -127,7 +128,7 @@ def test_what_r_refuses(former):
 )
 def test_bad_input_never_reaches_r(monkeypatch, arguments, error, message):
     monkeypatch.setattr(bridge, "installed", lambda: FORMER)
-    monkeypatch.delattr(comparison, "fit_in_r")
+    monkeypatch.delattr(bridge, "fit_in_r")
     with pytest.raises(error, match=message):
         compare_with_r(**{"formula": "y ~ .", "data": DATA} | arguments, **SMALL)
 
@@ -143,9 +144,11 @@ def test_other_versions():
     assert obstacles(FORMER, forest, DATA) == ()
     assert "only 0.3.0.9000" in obstacles(replace(FORMER, version="0.5.0"), forest, DATA)[0]
     current = replace(FORMER, version="0.6.0", is_current=True)
-    assert obstacles(current, rpf("y ~ .", mixed(), n_families=10, seed=1), mixed()) == ()
+    assert (
+        obstacles(current, rpf("y ~ .", mixed(), n_families=10, seed=1, engine="r"), mixed()) == ()
+    )
     separable = iris()[:100]
-    model = rpf("Species ~ .", separable, n_families=20, seed=1)
+    model = rpf("Species ~ .", separable, n_families=20, seed=1, engine="r", level=False)
     assert "separates the classes" in obstacles(current, model, separable)[0]
 
 
@@ -188,6 +191,16 @@ def stand_in(r, monkeypatch):
     })""")
     monkeypatch.setattr(bridge, "_namespace", lambda: package)
     return package
+
+
+def test_level_is_used_if_r_has_it(r, stand_in):
+    assert not compare_with_r("y ~ .", DATA, n_families=10).model.params.level
+    assert "level" not in stand_in["given"].names
+    r.r("function(e) formals(e$rpf) <- c(formals(e$rpf), level = TRUE)")(stand_in)
+    found = compare_with_r("y ~ .", DATA, n_families=10)
+    assert found.model.params.level
+    assert not found.model.params.safeguards
+    assert found.r_arguments["level"] is True
 
 
 def test_a_current_version_gets_the_call_as_given(r, stand_in):

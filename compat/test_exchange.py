@@ -60,7 +60,7 @@ LIVE = {
     "kept_leaves": "grow(y ~ x + z + i, train, delete_leaves = FALSE)",
     "deterministic": "grow(y ~ x + z, train, deterministic = TRUE, ntrees = 1)",
     "larger": "grow(y ~ x + z + i + f + s, train, ntrees = 20, splits = 60)",
-    **{own: f'grow(y ~ x + i + f, train, split_structure = "{own}")' for own in STRUCTURES},
+    **{name: f'grow(y ~ x + i + f, train, split_structure = "{name}")' for name in STRUCTURES},
     **{
         f"{outcome}_{loss}": f'grow({outcome} ~ x + z + i + s, train, loss = "{loss}")'
         for outcome in ("two", "three")

@@ -1,6 +1,5 @@
 """The functions that make models, and R's generic functions on them."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, overload
@@ -15,6 +14,7 @@ from .fitting.chain import fit
 from .fitting.folds import numbered_folds
 from .fitting.prune import prune as prune_forest
 from .interpretation.prediction import Components
+from .io.opening import Place
 from .messages import warn
 from .models import Forest, Model, PrunedModel, model_of
 from .r.rds import exchange
@@ -292,14 +292,14 @@ def prune_components(
         return PrunedModel(prune_forest(forest, seed, run))
 
 
-def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Forest | PrunedModel:
+def load(path: Place, *, max_bytes: int | None = None) -> Forest | PrunedModel:
     """Open a model that ``model.save()`` wrote, in this or any earlier release.
 
     No code from the file is run, and all of it is checked before it is used.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file
     max_bytes : int, optional
         Refuse a file that unpacks to more. By default 256 MiB plus 100 times the file's size.
 
@@ -317,14 +317,14 @@ def load(path: str | os.PathLike[str], *, max_bytes: int | None = None) -> Fores
     return model_of(io.load(path, max_bytes=max_bytes))
 
 
-def read_rds(path: str | os.PathLike[str], *, max_bytes: int = 2**31) -> Forest | PrunedModel:
+def read_rds(path: Place, *, max_bytes: int = 2**31) -> Forest | PrunedModel:
     """Open a model that R saved with ``saveRDS(rpf_marshal(fit), path)``.
 
     This needs the extra ``rds``, but not R. No code from the file is run.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file
     max_bytes : int, default 2 GiB
         Refuse a file that unpacks to more.
 

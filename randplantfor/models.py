@@ -1,7 +1,6 @@
 """The models that users hold: thin faces on the records of a fit."""
 
 import copy
-import os
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ from . import checks, io, plots
 from .design import Unknown
 from .interpretation import effect, prediction
 from .interpretation.boxes import exported_families
+from .io.opening import Place
 from .records.fit import Fit
 from .records.pruned import Display, PrunedRecord, forest_of
 from .records.summary import describe_forest, describe_pruned
@@ -116,15 +116,15 @@ class Model:
             self.record, new_data, max_interaction, predictors, unknown, nthreads
         )
 
-    def save(self, path: str | os.PathLike[str], *, include_data: bool = False) -> None:
+    def save(self, path: Place, *, include_data: bool = False) -> None:
         """Write the model to a file that `load` opens, in this and every later version.
 
         Parameters
         ----------
-        path : str or path
+        path : str, path or binary file
         include_data : bool, default False
-            Whether a forest's training rows and in-bag counts go into the file. Purifying and
-            pruning need them.
+            Whether what the model holds of each training row goes into the file: its out-of-bag
+            score and, in a forest, the row and its in-bag counts, which purifying and pruning need.
         """
         io.save(self.record, path, include_data=include_data)
 

@@ -1,10 +1,14 @@
-"""A design as a saved model's document holds it."""
+"""What a saved model's document holds."""
 
 import json
 
 from randplantfor.design import Design
 from randplantfor.io.archive import Writer
 from randplantfor.io.schema import codec_for
+
+
+def has_rows(model):
+    return model.held_training is not None or model.oob_scores is not None
 
 
 def document_of(design):

@@ -15,17 +15,11 @@ from typing import Any, Generic, Literal, TypeVar, Union, get_args, get_origin, 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
 from ..design.syntax import Expression, deparse, parse
-from ..interpretation.boxes import exported_families
 from ..records.box_sums import BoxSums
-from ..records.forest import Forest
 from ..records.leaves import History
-from ..records.pruned import PrunedModel
 from . import codecs
-from .archive import Reader, Writer
 from .codecs import FLAG, INTEGER, NUMBER, PLAIN, TEXT, Codec
-from .consistency import check_components, check_forest, check_pruned, claim_leaves
 from .frames import SERIES, TABLE, TIMING
 from .packing import BOX_SUMS, CUTS
 
@@ -79,13 +73,12 @@ def hints_of(record: Any) -> dict[str, Any]:
     return {field.name: hints[field.name] for field in fields(record) if field.init}
 
 
-def _record(record: Any, build: Any = None, **others: Any) -> Codec:
-    hints = hints_of(record) | others
+def _record(record: Any) -> Codec:
+    hints = hints_of(record)
     saved = [field for field in fields(record) if field.name in hints]
     newer = [f.name for f in saved if (f.default, f.default_factory) != (MISSING, MISSING)]
     items = {f.name: _field(record, f, hints[f.name]) for f in saved}
-    items |= {name: codec_for(hint) for name, hint in others.items()}
-    return codecs.record(build or record, items, newer)
+    return codecs.record(record, items, newer)
 
 
 def _field(record: type, field: Field[Any], hint: Any) -> Codec:
@@ -110,33 +103,3 @@ def _union(hints: list[Any]) -> Codec:
 
     variants = {kind.__name__: codec_for(hint) for kind, hint in zip(kinds, hints, strict=True)}
     return codecs.one_of(variants, name_of)
-
-
-_FOREST = _record(Forest, dict, forest=bool, components=tuple[Floats, BoxSums] | None)
-
-
-def _write_forest(forest: Forest, writer: Writer) -> Any:
-    parts = forest.decomposition() if forest.training is None and forest.decomposed else None
-    derived = {"forest": forest.forest is not None, "components": parts}
-    return _FOREST.write(vars(forest) | derived, writer)
-
-
-def _read_forest(value: Any, reader: Reader) -> Forest:
-    values = _FOREST.read(value, reader)
-    exported, components = values.pop("forest", False), values.pop("components")
-    forest = Forest(**values)
-    if isinstance(forest.grown, History):
-        claim_leaves(forest.grown, reader.allowance)
-    check_forest(forest)
-    if components is not None:
-        check_components(forest, *components)
-        forest.decomposed.append(components)
-    if exported:
-        reader.allowance.claim(16 * len(forest.leaves.families) * len(forest.design.names))
-        object.__setattr__(forest, "forest", exported_families(forest))
-    return forest
-
-
-_BY_TYPE[Forest] = Codec(_write_forest, _read_forest)
-_BY_TYPE[PrunedModel] = codecs.converted(_record(PrunedModel), lambda model: model, check_pruned)
-MODEL = codec_for(Forest | PrunedModel)

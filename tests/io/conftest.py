@@ -10,6 +10,7 @@ import pytest
 
 from datasets import mixed
 from randplantfor import prune_components, read_rds, rpf, tune_control, write_rds
+from randplantfor.models import Model
 from randplantfor.records.box_sums import BoxSums
 from randplantfor.records.leaves import History
 
@@ -104,13 +105,14 @@ def _boxes_of(sums):
     """The boxes of each sum by their edges' values, whatever their order and the unused cuts."""
     sums, result = sums.compacted(), []
     for i, columns in enumerate(sums.columns):
-        edges = [own for own in (sums.lower, sums.upper) if own is not None]
-        rows = np.hstack([own[:, : len(columns)] for own in edges] + [sums.weights])
+        edges = [side for side in (sums.lower, sums.upper) if side is not None]
+        rows = np.hstack([side[:, : len(columns)] for side in edges] + [sums.weights])
         result.append((columns, sorted(rows[sums.boxes(i)].tolist())))
     return sums.cuts, result
 
 
 def _assert_same(a, b, whole_cuts=True):
+    a, b = (model.record if isinstance(model, Model) else model for model in (a, b))
     assert type(a) is type(b)
     if isinstance(a, BoxSums):
         _assert_same(_boxes_of(a), _boxes_of(b))

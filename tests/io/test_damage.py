@@ -17,8 +17,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from randplantfor import PrunedModel, load, read_rds, rpf, write_rds
-from randplantfor.interpretation.boxes import forest_of
+from documents import has_rows
+from randplantfor import Forest, PrunedModel, load, read_rds, rpf, write_rds
 from randplantfor.io import ModelFileError
 
 DAMAGED = ("purified", "classes", "from_r", "coarsened", "tuned", "cross_validated")
@@ -31,7 +31,7 @@ def path(tmp_path):
 
 
 def saved(model, path):
-    model.save(path, include_data=forest_of(model).training is not None)
+    model.save(path, include_data=has_rows(model))
     return path.read_bytes()
 
 
@@ -90,10 +90,10 @@ def with_damaged_document(content, rng):
 def use(model):
     """Compute on rows in the model's own coding, as its columns may have been renamed."""
     assert "Forest" in repr(model)
-    forest = forest_of(model)
-    x = [[1.0] * len(model.design.names)] if forest.training is None else forest.training.x
+    training = model.held_training
+    x = [[1.0] * len(model.design.names)] if training is None else training.x
     assert np.isfinite(model.terms[1].total(np.array(x))).all()
-    if isinstance(model, PrunedModel) or forest.training is not None:
+    if isinstance(model, PrunedModel) or training is not None:
         assert np.isfinite(model.decomposition()[1].each(np.array(x))).all()
 
 
@@ -152,7 +152,7 @@ def test_damaged_rds_files(fitted, packed, assert_same, path, record_property):
 
 
 def forest_in(document):
-    return document["model"]["Forest"]
+    return document["model"]["ForestRecord"]
 
 
 def history_in(document):
@@ -165,7 +165,7 @@ def history_in(document):
         (lambda d: d.update(version=3), "version 3.*Upgrade"),
         (lambda d: d.update(format="other"), "no header"),
         (lambda d: forest_in(d).update(more=1), "'more' is missing or unknown"),
-        (lambda d: forest_in(d).update(grown=None, training=None, in_bag=None), "no leaves"),
+        (lambda d: forest_in(d).update(grown=None), "grown: expected dict"),
         (lambda d: forest_in(d)["params"].update(n_families=4), "roots do not fit"),
         (lambda d: forest_in(d)["params"].update(loss="L2"), "roots do not fit"),
         (lambda d: forest_in(d)["params"].update(max_interaction=1), "order is too high"),
@@ -261,7 +261,7 @@ def test_splits_that_expand_to_huge_leaves_are_refused(path):
     forest.save(path)
     limit = 2_000_000
     assert load(path, max_bytes=limit).params == forest.params
-    replace(forest, grown=history).save(path)
+    Forest(replace(forest.record, grown=history)).save(path)
     with pytest.raises(ModelFileError, match="max_bytes"):
         load(path, max_bytes=limit)
 

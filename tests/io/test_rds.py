@@ -2,6 +2,9 @@
 
 import sys
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +17,7 @@ from randplantfor.r.rds.unparsing import unparse
 from randplantfor.r.rds.values import Attributed, texts, with_class
 from randplantfor.r.rds.write_forest import marshaled
 
-SMALL = {"n_families": 2, "n_splits": 30, "prune": False, "seed": 1, "nthreads": 1}
+SMALL = {"n_families": 2, "n_splits": 30, "prune": False, "seed": 1, "nthreads": 1, "engine": "r"}
 
 
 @pytest.fixture
@@ -43,8 +46,8 @@ def test_without_rows_the_ranges_remain(path):
     write_rds(forest, path)
     again = read_rds(path)
     assert again.training is None
-    for found, own in zip(again.marginals, forest.marginals, strict=True):
-        assert (found.low, found.high) == (own.low, pytest.approx(own.high, abs=1e-15))
+    for found, before in zip(again.marginals, forest.marginals, strict=True):
+        assert (found.low, found.high) == (before.low, pytest.approx(before.high, abs=1e-15))
     assert again.marginals[2].high == 4
 
 
@@ -96,7 +99,7 @@ def test_bad_calls(fitted, monkeypatch, path):
     ],
 )
 def test_what_cannot_be_carried_over_is_refused(fitted, edit, message, path):
-    blob = marshaled(fitted("forest")[0], False, set())
+    blob = marshaled(fitted("forest")[0].record, False, set())
     edit(blob.value)
     path.write_bytes(unparse(blob))
     with pytest.raises(ModelFileError, match=message):
@@ -104,7 +107,7 @@ def test_what_cannot_be_carried_over_is_refused(fitted, edit, message, path):
 
 
 # A pruned model in R's layout, with random boxes. Its columns are z, Y, x and w.
-CUTS = [np.array(own) for own in ([-0.5, 0, 0.5], [-0.2, 0.3], [0.1], [-0.7, 0.7])]
+CUTS = [np.array(along) for along in ([-0.5, 0, 0.5], [-0.2, 0.3], [0.1], [-0.7, 0.7])]
 COARSE_CUTS = [np.array([0.25]), np.array([-0.4, 0.4])]
 NAMES = texts("z", "Y:x", "Y:w:x:z")
 BETA = np.array([0.9, 1.1, 1.3])
@@ -117,13 +120,13 @@ def frame(attributes=None, **columns):
 
 def random_boxes(rng, cuts):
     edges = [
-        np.sort([rng.choice(len(own) + 2, 2, replace=False) for _ in range(5)]) for own in cuts
+        np.sort([rng.choice(len(along) + 2, 2, replace=False) for _ in range(5)]) for along in cuts
     ]
     return np.hstack([np.stack(edges, axis=1)[..., side] for side in (0, 1)])
 
 
 def holds(box, cuts, values):
-    cells = np.array([(own <= value).sum() for own, value in zip(cuts, values, strict=True)])
+    cells = np.array([(along <= value).sum() for along, value in zip(cuts, values, strict=True)])
     return ((box[:, : len(cuts)] <= cells) & (cells < box[:, len(cuts) :])).all(axis=1)
 
 
@@ -146,8 +149,8 @@ def full_form(rng, columns, width):
 def full_value(form, row):
     total = form["constant"].copy()
     for group in form["groups"]:
-        own = selected(form["S"], group["jmask"])
-        total += holds(group["box"], [CUTS[k] for k in own], row[own]) @ group["w"]
+        axes = selected(form["S"], group["jmask"])
+        total += holds(group["box"], [CUTS[k] for k in axes], row[axes]) @ group["w"]
     return total / N_TREES
 
 
@@ -224,7 +227,7 @@ def test_a_pruned_model_in_the_newest_layout(classes, keep_forest, assert_same, 
     rng, width = np.random.default_rng(1), classes or 1
     x = pd.DataFrame(rng.integers(-20, 20, (200, 4)) / 20, columns=["z", "Y", "x", "w"])
     forest = rpf(x, mixed(200, classes=classes).y, **SMALL, loss="L2", max_interaction=4)
-    fit = marshaled(forest, True, set())
+    fit = marshaled(forest.record, True, set())
     if not keep_forest:
         fit = with_class(fit.value | {"fit_state": None}, "rpf")
     full = [full_form(rng, [1], width), full_form(rng, [2, 3], width)]
@@ -234,7 +237,7 @@ def test_a_pruned_model_in_the_newest_layout(classes, keep_forest, assert_same, 
 
     model = read_rds(path)
     expected = [
-        [*(full_value(own, row) for own in full), [coarse_value(own, row) for own in coarse]]
+        [*(full_value(form, row) for form in full), [coarse_value(form, row) for form in coarse]]
         for row in x.to_numpy()
     ]
     expected = np.array(expected) * BETA[:, None]
@@ -245,6 +248,57 @@ def test_a_pruned_model_in_the_newest_layout(classes, keep_forest, assert_same, 
     assert list(model.beta.index) == ["z", "x:Y", "w:x:Y:z"]
     assert model.display.coarse["w:x:Y:z"].cells == 6
     assert "n_splits=30" in repr(model)
-    assert (model.fit.grown is not None) == keep_forest
+    assert (model.kept_forest is not None) == keep_forest
     model.save(path, include_data=keep_forest)
     assert_same(load(path), model)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["default", "cross_validated", "given_rule"])
+def test_pruned_models_that_were_assembled_in_r(name, assert_same, path):
+    model = read_rds(Path(__file__).with_name("pruned_in_r") / f"{name}.rds")
+    data = pd.DataFrame({"x1": [0.1, 0.9], "x2": 0.5, "x3": 0.5})
+    assert model.predict(data)[".pred"].tolist() == pytest.approx([-0.05, 1.05], abs=1e-15)
+    assert (model.display is not None) == (name == "default")
+    if name == "cross_validated":
+        assert model.cv["n_kept"].tolist() == [9.8, 3.8]
+    assert "x1" in repr(model)
+    model.save(path)
+    assert_same(load(path), model)
+
+
+DESCRIPTIVE = ["components", "oob", "cv", "rule", "tau", "select", "select_by", "fold_id", "seed"]
+DESCRIPTIVE += ["tune", "display/first", "display/forms", "display/seconds", "display/max_panels"]
+DESCRIPTIVE += ["fit/oob_path", "fit/splits_oob", "fit/level", "fit/params/t_try"]
+DESCRIPTIVE += ["fit/params/splits", "fit/params/interaction_constraints"]
+
+
+@pytest.mark.filterwarnings("ignore:R's record of")
+@pytest.mark.parametrize("field", DESCRIPTIVE)
+def test_a_field_that_only_describes_never_makes_a_model_unreadable(field, path):
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame(rng.normal(size=(30, 4)), columns=["z", "Y", "x", "w"])
+    fit = marshaled(rpf(x, x.z, **SMALL, max_interaction=4).record, False, set()).value
+    forms = [full_form(rng, [1], 1), full_form(rng, [2, 3], 1)], [coarse_form(rng)]
+    model = pruned_in_r(fit | {"fit_state": None}, *forms)
+    path.write_bytes(unparse(with_class(model, "rpf_pruned")))
+    expected = read_rds(path).predict(x)
+    *parents, name = field.split("/")
+    for junk in (None, "odd", np.array([-1.5, np.nan]), {"a": {"b": 1}}):
+        reduce(getitem, parents, model)[name] = junk
+        path.write_bytes(unparse(with_class(model, "rpf_pruned")))
+        read_rds(path).save(path)
+        assert load(path).predict(x).equals(expected)
+        assert "3 components" in repr(load(path))
+
+
+def test_r_s_level_is_read(path):
+    forest = rpf("y ~ .", mixed(60, classes=2), **SMALL, level=False)
+    blob = marshaled(forest.record, False, set())
+    blob.value["params"]["level"], blob.value["level"] = True, 0.25
+    path.write_bytes(unparse(blob))
+    assert read_rds(path).params.level
+    assert read_rds(path).level.tolist() == [0.25]
+    del blob.value["params"]["level"], blob.value["level"]
+    path.write_bytes(unparse(blob))
+    assert not read_rds(path).params.level

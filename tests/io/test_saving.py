@@ -2,6 +2,7 @@ import errno
 import io
 import os
 import pickle
+import re
 import stat
 import subprocess
 import sys
@@ -14,8 +15,8 @@ import pytest
 
 import randplantfor
 from datasets import mixed
+from documents import has_rows
 from randplantfor import PrunedModel, load, prune_components, rpf
-from randplantfor.interpretation.boxes import forest_of
 from randplantfor.io import archive
 from randplantfor.io.archive import Reader
 from randplantfor.io.errors import Allowance
@@ -30,16 +31,30 @@ def path(tmp_path):
 
 def test_every_field_survives(fitted, kind, assert_same, path):
     model, _ = fitted(kind)
-    model.save(path, include_data=forest_of(model).training is not None)
+    model.save(path, include_data=has_rows(model))
     assert_same(load(path), model)
+
+
+def without_rows(record):
+    if record is None:
+        return None
+    gone = dict.fromkeys({"training", "in_bag", "oob_scores", "row_keys"} & vars(record).keys())
+    if hasattr(record, "kept_forest"):
+        gone["kept_forest"] = without_rows(record.kept_forest)
+    return replace(record, **gone)
+
+
+def test_nothing_but_the_folds_has_a_value_for_each_row(path):
+    rpf("y ~ .", mixed(777), n_families=10, n_splits=9, keep_forest=True, seed=1).save(path)
+    with zipfile.ZipFile(path) as file:
+        document = file.read("model.json").decode()
+    assert set(re.findall(r'"(\w+)":{[^{]*"shape":\[[^]]*777', document)) == {"fold_id"}
 
 
 def test_only_the_rows_are_left_out_by_default(fitted, kind, assert_same, path):
     model, _ = fitted(kind)
     model.save(path)
-    bare = replace(forest_of(model), training=None, in_bag=None)
-    expected = replace(model, fit=bare) if isinstance(model, PrunedModel) else bare
-    assert_same(load(path), expected, whole_cuts=False)
+    assert_same(load(path), without_rows(model.record), whole_cuts=False)
     assert repr(load(path)) == repr(model)
 
 
@@ -64,7 +79,7 @@ def test_open_files_need_not_seek_and_stay_open(fitted, assert_same, path):
         model.save(pipe)
         assert not pipe.closed
     with open(reading, "rb") as pipe:
-        assert_same(load(pipe), model)
+        assert_same(load(pipe), without_rows(model.record))
         assert not pipe.closed
     with path.open("w") as text, pytest.raises(TypeError, match="binary mode"):
         model.save(text)
@@ -78,9 +93,13 @@ def test_a_new_process_predicts_the_same_bits(fitted, kinds, tmp_path):
     jobs, expected = [], []
     for kind in kinds:
         model, data = fitted(kind)
-        for rows in {False, forest_of(model).training is not None}:
+        for rows in {False, has_rows(model)}:
             model.save(tmp_path / f"{kind}{rows}", include_data=rows)
-            whole = rows or isinstance(model, PrunedModel) or model.is_purified()
+            whole = (
+                (rows and model.held_training is not None)
+                or isinstance(model, PrunedModel)
+                or model.is_purified()
+            )
             jobs.append((str(tmp_path / f"{kind}{rows}"), data, whole))
             parts = model.predict_components(data).m.to_numpy().tobytes() if whole else None
             expected.append((model.predict(data).to_numpy().tobytes(), parts))
@@ -107,14 +126,14 @@ pickle.dump(results, sys.stdout.buffer)
 def test_corners_keep_their_order_near_a_power_of_two(fitted, path):
     model, _ = fitted("tuned")
     weights = model.store.weights / np.abs(model.store.weights).sum()
-    replace(model, store=replace(model.store, weights=weights)).save(path)
+    PrunedModel(replace(model.record, store=replace(model.store, weights=weights))).save(path)
     assert np.array_equal(load(path).store.weights, weights)
 
 
 def test_a_forest_with_its_rows_prunes_as_before(assert_same, path):
     forest = rpf("y ~ .", mixed(80), n_families=10, n_splits=30, prune=False, seed=1, nthreads=1)
     forest.save(path, include_data=True)
-    a, b = (prune_components(own, seed=1, max_panels=2) for own in (forest, load(path)))
+    a, b = (prune_components(one, seed=1, max_panels=2) for one in (forest, load(path)))
     assert_same(a, b)
 
 
@@ -153,21 +172,23 @@ def numbers_in(path):
 @pytest.mark.parametrize(
     "settings", [{"prune": False}, {"prune": False, "purify": True}, {}, {"keep_forest": True}]
 )
-def test_the_only_training_values_are_used_cuts_and_ranges(settings, path):
+def test_the_only_training_values_are_used_cuts_and_histograms(settings, path):
     data = mixed(400)
     model = rpf("y ~ x1 + x2", data, n_families=10, n_splits=5, seed=1, nthreads=1, **settings)
     model.save(path)
     found = numbers_in(path)
-    forest = forest_of(model)
-    sums = model.store if forest.grown is None else forest.leaves.trees
+    forest = getattr(model, "kept_forest", model)
+    sums = model.store if forest is None else forest.leaves.trees
     used = set(np.concatenate(sums.compacted().cuts))
-    ends = {data.x1.min(), data.x1.max(), data.x2.min(), data.x2.max()}
-    assert found & {*data.x1, *data.x2, *data.y} == used | ends
+    edges = {edge for marginal in model.marginals for edge in marginal.edges}
+    assert len(edges) <= 2 * 66
+    assert found & {*data.x1, *data.x2, *data.y} == (used | edges) & {*data.x1, *data.x2}
 
 
 def test_asking_for_rows_that_are_gone_warns(fitted, path):
+    fitted("tuned")[0].save(path)
     with pytest.warns(UserWarning, match="keep_forest=True"):
-        fitted("tuned")[0].save(path, include_data=True)
+        load(path).save(path, include_data=True)
     with pytest.raises(ValueError, match="Save the pruned model"):
         fitted("tuned")[0].fit.save(path)
     with pytest.raises(TypeError, match="include_data"):

@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 from numpy.typing import NDArray
 
+from documents import has_rows
 from randplantfor import load
 from randplantfor.arrays import Floats, Ints, Mask
-from randplantfor.interpretation.boxes import forest_of
 from randplantfor.io.archive import Reader, Writer
 from randplantfor.io.errors import Allowance
 from randplantfor.io.schema import codec_for
@@ -99,6 +99,6 @@ def values_in(path):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_version_1_file_opens_whole(name, tmp_path):
     model = load(VERSION_1 / name)
-    model.save(tmp_path / name, include_data=forest_of(model).training is not None)
+    model.save(tmp_path / name, include_data=has_rows(model))
     assert values_in(VERSION_1 / name) <= values_in(tmp_path / name)
     assert repr(load(tmp_path / name)) == repr(model)

@@ -13,9 +13,10 @@ local({
   }
 
   describe <- function(package) {
-    takes_it <- function(x) is.function(x) && "n_families" %in% names(formals(x))
+    arguments <- eapply(package, function(x) if (is.function(x)) names(formals(x)))
+    fitting <- unlist(Filter(function(x) "n_families" %in% x, arguments))
     version <- suppressWarnings(utils::packageDescription("randomPlantedForest", fields = "Version"))
-    list(as.character(version), as.character(getRversion()), any(unlist(eapply(package, takes_it))))
+    list(as.character(version), as.character(getRversion()), length(fitting) > 0, "level" %in% fitting)
   }
 
   # A row for each leaf: its family, its tree's number there, its values and its edges.
@@ -23,8 +24,8 @@ local({
     rows <- lapply(seq_along(families), function(i) {
       trees <- families[[i]]
       lapply(seq_along(trees$values), function(j) {
-        own <- Map(function(v, edges) c(i, j, v, edges), trees$values[[j]], trees$intervals[[j]])
-        do.call(rbind, own)
+        leaves <- Map(function(v, edges) c(i, j, v, edges), trees$values[[j]], trees$intervals[[j]])
+        do.call(rbind, leaves)
       })
     })
     do.call(rbind, unlist(rows, recursive = FALSE))

@@ -13,19 +13,23 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
+from ...design import Design
 from ...design.columns import Column
 from ...design.factors import as_factor, in_given_order, look_up
+from ...design.frames import read_table
 from ...design.quantities import kind_of, to_numbers
+from ...design.terms import raw_columns
 from .outputs import Outputs, component_key
 
 
 @dataclass(frozen=True)
 class Package:
-    """The installed R package. It `is_current` if its `rpf` has the argument ``n_families``."""
+    """The installed R package, and whether its `rpf` takes ``n_families`` and ``level``."""
 
     version: str
     r_version: str
     is_current: bool
+    has_level: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,21 @@ def data_frame(columns: Iterable[Column], like: Mapping[str, Column]) -> Any:
     return _r().baseenv["list2DF"](to_r(converted))
 
 
+def fit_in_r(call: Call, design: Design, data: Any, new_data: Any) -> Outputs:
+    """Send R the columns that the formula names, and return its outputs."""
+    table, outcome = read_table(data), design.outcome
+    needed = {*design.columns, *raw_columns(outcome.name, outcome.term)}
+    columns = {name: table.column(name) for name in table.names if name in needed}
+    if outcome.classes and outcome.term is None:
+        # R takes no booleans for classes.
+        columns[outcome.name] = as_factor(columns[outcome.name])
+    frame = new_frame = data_frame(columns.values(), {})
+    if new_data is not None:
+        new_table = read_table(new_data, design.columns)
+        new_frame = data_frame(map(new_table.column, design.columns), columns)
+    return run(call, frame, new_frame)
+
+
 def run(call: Call, data: Any, new_data: Any) -> Outputs:
     """Fit in R on one of its data frames, and evaluate on another."""
     options = {f"randomPlantedForest.{name}": value for name, value in call.options.items()}
@@ -122,7 +141,7 @@ def run(call: Call, data: Any, new_data: Any) -> Outputs:
         components = {component_key(name): _matrix(part) for name, part in parts.items()}
         components[""] = _matrix(found["intercept"])
     return Outputs(
-        levels={name.strip("`"): list(own) for name, own in _fields(found["levels"]).items()},
+        levels={name.strip("`"): list(levels) for name, levels in _fields(found["levels"]).items()},
         leaves=_matrix(found["leaves"]) if "leaves" in found else None,
         predictions=_matrix(found["predictions"]),
         components=components,

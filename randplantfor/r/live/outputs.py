@@ -9,9 +9,10 @@ import numpy as np
 
 from ...arrays import Floats
 from ...design import collation_key
+from ...interpretation import prediction
 from ...interpretation.boxes import exported_families
-from ...records.forest import Forest
-from ...records.pruned import PrunedModel
+from ...records.fit import Fit
+from ...records.forest import ForestRecord
 
 _CLASS = "__class:"
 
@@ -48,17 +49,19 @@ def component_key(name: str) -> str:
     return ":".join(names) + mark + level
 
 
-def outputs_of(model: Forest | PrunedModel, data: Any, with_components: bool) -> Outputs:
+def outputs_of(model: Fit, data: Any, with_components: bool) -> Outputs:
     """Evaluate one of our models."""
     components = None
     if with_components:
-        parts = model.predict_components(data)
+        parts = prediction.components(model, data, None, None, "error", None)
         components = {component_key(name): parts.m[[name]].to_numpy() for name in parts.m.columns}
         components[""] = np.array(parts.intercept, np.float64).reshape(-1, 1)
     return Outputs(
-        levels={name: list(map(str, own)) for name, own in (model.factor_levels or {}).items()},
-        leaves=_leaf_matrix(model) if isinstance(model, Forest) else None,
-        predictions=model.predict(data).to_numpy(),
+        levels={
+            name: list(map(str, levels)) for name, levels in (model.factor_levels or {}).items()
+        },
+        leaves=_leaf_matrix(model) if isinstance(model, ForestRecord) else None,
+        predictions=prediction.predicted(model, data, None, None, "error", None).to_numpy(),
         components=components,
     )
 
@@ -90,7 +93,7 @@ def component_differences(ours: Outputs, theirs: Outputs) -> dict[str, float]:
     }
 
 
-def _leaf_matrix(forest: Forest) -> Floats:
+def _leaf_matrix(forest: ForestRecord) -> Floats:
     blocks = []
     for i, family in enumerate(exported_families(forest), 1):
         trees = zip(family["values"], family["intervals"], strict=True)

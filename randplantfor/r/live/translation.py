@@ -7,9 +7,10 @@ from typing import Any
 
 from ...design.expressions import function_of
 from ...design.syntax import Expression
-from ...options import FORMER_ARGUMENTS, FORMER_STRUCTURES, TuneControl
-from ...records.forest import Forest
-from ...records.pruned import PrunedModel
+from ...fitting.former_names import FORMER_ARGUMENTS, FORMER_STRUCTURES
+from ...records.fit import Fit
+from ...records.forest import ForestRecord
+from ...records.tuning import TuneControl
 from .bridge import Call, Package
 
 # The former versions purify on dense grids, at about 100 bytes a cell.
@@ -35,17 +36,18 @@ def in_r_spelling(formula: str) -> str:
 def settings_for(package: Package, settings: Mapping[str, Any]) -> dict[str, Any]:
     """Fill in the settings with which we come closest to this version of the R package."""
     former = {"exact_draw": True, "prune": bool(settings.get("tune"))}
-    return {"keep_level_order": False, **({} if package.is_current else former), **settings}
+    always = {"engine": "r", "level": package.has_level, "keep_level_order": False}
+    return always | ({} if package.is_current else former) | dict(settings)
 
 
-def call_for(package: Package, model: Forest | PrunedModel, settings: Mapping[str, Any]) -> Call:
+def call_for(package: Package, model: Fit, settings: Mapping[str, Any]) -> Call:
     """Return R's call for a model that was fitted with a formula, a seed and these settings."""
     formula, params = model.design.formula, model.params
     assert formula is not None
     assert params.seed is not None
     if package.is_current:
         options = {name: getattr(params, name) for name in ("exact_draw", "adaptive_tolerance")}
-        ours_only = ("progress", *options)
+        ours_only = ("engine", "progress", *options, *["level"] * (not package.has_level))
         arguments = {name: value for name, value in settings.items() if name not in ours_only}
         arguments = {name: value for name, value in arguments.items() if value is not None}
         arguments["keep_level_order"] = params.keep_level_order or False
@@ -53,7 +55,7 @@ def call_for(package: Package, model: Forest | PrunedModel, settings: Mapping[st
             arguments["interaction_constraints"] = params.interaction_constraints
         if isinstance(control := arguments.get("tune"), TuneControl):
             arguments["tune"] = vars(control)
-        if isinstance(model, Forest):
+        if isinstance(model, ForestRecord):
             arguments["export_forest"] = True
         return Call(formula, params.seed, arguments, options, "current")
 
@@ -66,14 +68,16 @@ def call_for(package: Package, model: Forest | PrunedModel, settings: Mapping[st
         structure = "tree_then_all_leaves"
     arguments["split_structure"] = {new: old for old, new in FORMER_STRUCTURES.items()}[structure]
     arguments |= {"nthreads": model.threads(None), "export_forest": True}
-    fits = isinstance(model, Forest) and _grid_cells(model) <= _MAX_GRID_CELLS
-    components = "former" if fits and model.mode == "regression" else "none"
+    fits = isinstance(model, ForestRecord) and _grid_cells(model) <= _MAX_GRID_CELLS
+    components = "former" if fits and not model.objective.n_classes else "none"
     return Call(formula, params.seed, arguments, {}, components)
 
 
-def _grid_cells(forest: Forest) -> int:
+def _grid_cells(forest: ForestRecord) -> int:
     total = 0
     for number in range(1, forest.params.n_families + 1):
         trees = forest.family(number).leaves.trees.compacted()
-        total += sum(math.prod(len(trees.cuts[k]) + 2 for k in own) for own in trees.columns)
+        total += sum(
+            math.prod(len(trees.cuts[k]) + 2 for k in columns) for columns in trees.columns
+        )
     return total

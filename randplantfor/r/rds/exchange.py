@@ -3,43 +3,22 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from ... import checks
-from ...interpretation.boxes import forest_of
+from ...io.consistency import check_model
 from ...io.errors import Allowance, ModelFileError
 from ...io.opening import Place, reading, write
-from ...io.saving import wants_rows
+from ...io.saving import Model, wants_rows
 from ...messages import listing
-from ...records.forest import Forest
-from ...records.pruned import PrunedModel
+from ...records.fit import record_of
+from ...records.pruned import PrunedRecord, forest_of
 from .values import MAX_RDS_DEPTH
 from .write_forest import marshaled
 
 
-def read_rds(path: Place, *, max_bytes: int = 2**31) -> Forest | PrunedModel:
-    """Open a model that R saved with ``saveRDS(rpf_marshal(fit), path)``.
-
-    This needs the extra ``rds``, but not R. No code from the file is run.
-
-    Parameters
-    ----------
-    path : str, path or binary file
-    max_bytes : int, default 2 GiB
-        Refuse a file that unpacks to more.
-
-    Returns
-    -------
-    Forest or PrunedModel
-        A forest has components only if R was given ``include_data = TRUE``.
-
-    Raises
-    ------
-    randplantfor.io.ModelFileError
-        A `ValueError`, if the file is damaged or oversized, holds no model, or holds one that
-        needs R to predict, such as one with a recipe.
-    OSError
-        If there is no such file, or it may not be read.
-    """
+def read_rds(path: Place, *, max_bytes: int) -> Model:
+    """Open the record of a model from R. See `randplantfor.read_rds`."""
     with _using_rdata():
         from .parsing import parse
         from .read_forest import forest_from
@@ -49,18 +28,19 @@ def read_rds(path: Place, *, max_bytes: int = 2**31) -> Forest | PrunedModel:
         expected = "a model from R's saveRDS(rpf_marshal(fit))"
         with reading(path, expected) as (file, size):
             value = parse(file, size, allowance)
-            if {"rpf_pruned", "rpf_pruned_marshaled"}.intersection(value.classes):
-                return pruned_from(value, allowance)
-            if "rpf_marshaled" in value.classes:
-                return forest_from(value, allowance)
-            raise ModelFileError(
-                "It holds no marshalled model. In R, use saveRDS(rpf_marshal(fit), path): a forest "
-                "does not survive saveRDS() alone."
-            )
+            is_pruned = {"rpf_pruned", "rpf_pruned_marshaled"}.intersection(value.classes)
+            if not is_pruned and "rpf_marshaled" not in value.classes:
+                raise ModelFileError(
+                    "It holds no marshalled model. In R, use saveRDS(rpf_marshal(fit), path): a "
+                    "forest does not survive saveRDS() alone."
+                )
+            model = pruned_from(value, allowance) if is_pruned else forest_from(value)
+            check_model(model, allowance)
+            return model
 
 
 def write_rds(
-    model: Forest,
+    model: Any,
     path: Place,
     *,
     include_data: bool = False,
@@ -87,11 +67,12 @@ def write_rds(
         If R cannot hold the model: a pruned one, or a forest with missing values, a split at
         infinity, or ``factor()`` in its formula.
     """
-    if forest_of(model) is not model:
+    if isinstance(record_of(model), PrunedRecord):
         raise ValueError(
             "Only forests can be written for R, and this model is pruned. Fit it with prune=False, "
             "or with keep_forest=True and pass model.fit, whose predictions are the unpruned ones."
         )
+    model = forest_of(model)
     names = {ordered} if isinstance(ordered, str) else set(ordered)
     if others := names.difference(model.factor_levels or ()):
         raise ValueError(

@@ -4,8 +4,8 @@ import bz2
 import gzip
 import lzma
 import struct
-from collections.abc import Iterator
-from typing import IO, Any
+from collections.abc import Callable, Iterator
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,10 @@ from rdata.parser._xdr import ParserXDR
 from ...arrays import Floats, Offsets
 from ...io.errors import Allowance, ModelFileError, require
 from ...io.frames import column_of
+from ...messages import warn
 from .values import MAX_RDS_DEPTH
+
+T = TypeVar("T")
 
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _INTEGER = struct.Struct(">i")
@@ -188,6 +191,14 @@ class Value:
         if self.type != "LGL":
             return values
         return values.astype("boolean") if values.isna().any() else values.astype(bool)
+
+    def described(self, read: Callable[["Value"], T]) -> T | None:
+        """Read what only describes a model. It is None if it is NULL or cannot be read."""
+        try:
+            return read(self) if self else None
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            warn(f"R's record of {self._label} is left out, as it could not be read: {error}")
+            return None
 
     @property
     def _raw(self) -> Any:

@@ -1,18 +1,20 @@
 """The predictors, the outcome and the settings of a forest from R."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from ...design import Design, Outcome, Predictor, collation_key
 from ...design.syntax import Expression, deparse
-from ...design.terms import raw_columns
+from ...fitting.former_names import FORMER_ARGUMENTS, FORMER_STRUCTURES
 from ...io.errors import ModelFileError, require
-from ...options import FORMER_ARGUMENTS, FORMER_STRUCTURES, Params
+from ...records.recipe import Recipe
 from .parsing import Value
 from .read_terms import computed_column, formula_columns, input_of
 from .write_forest import SHARED_SETTINGS
 
-_OF_EARLIER_VERSIONS = {"min_leaf_rows": 1, "exact_step": True, "exact_draw": True}
+_IF_ABSENT = {"exact_draw": True, "level": False, "n_families": 200, "n_splits": 30}
 
 
 def design_of(fit: Value, n_columns: int) -> Design:
@@ -38,17 +40,21 @@ def design_of(fit: Value, n_columns: int) -> Design:
     else:
         predictors = [factors.get(k) or Predictor(k, input_of(k, v).kind) for k, v in raw.items()]
     require(len(predictors) == n_columns, "the blueprint does not give the forest's columns")
-    used = {name for own in predictors for name in raw_columns(own.name, own.term)}
-    kept = fit["params"]["keep_level_order"].texts()
+    used = {name for predictor in predictors for name in predictor.columns}
+    kept = fit["params"]["keep_level_order"].described(Value.texts) or ()
     columns = tuple(name for name in raw if name in used)
-    return Design(tuple(predictors), outcome, formula, tuple(kept), columns)
+    return Design(
+        tuple(predictors), outcome, formula, tuple(k for k in kept if k in factors), columns
+    )
 
 
 def with_unused_levels(design: Design, seen: list[set[float] | range]) -> Design:
     """Mark the levels whose codes are not among those that training saw in each column."""
     predictors = [
-        replace(own, unused_levels=_unused(own, codes)) if own.levels else own
-        for own, codes in zip(design.predictors, seen, strict=True)
+        replace(predictor, unused_levels=_unused(predictor, codes))
+        if predictor.levels
+        else predictor
+        for predictor, codes in zip(design.predictors, seen, strict=True)
     ]
     return replace(design, predictors=tuple(predictors))
 
@@ -57,25 +63,34 @@ def position_of(design: Design, name: str) -> int:
     """Find a column by R's name for it, which may have backticks or end in TRUE."""
     bare = name.removesuffix("TRUE")
     spellings = [name, name.strip("`"), bare, bare.strip("`")]
-    return design.position(next((own for own in spellings if own in design.names), name))
+    return design.position(next((one for one in spellings if one in design.names), name))
 
 
-def params_of(params: Value, design: Design) -> Params:
-    """Translate R's record of the settings."""
-    settings = {
-        name: params[name].scalar(_OF_EARLIER_VERSIONS.get(name)) for name in SHARED_SETTINGS
-    }
-    settings |= {name: params[former].scalar() for former, name in FORMER_ARGUMENTS.items()}
-    require(settings["n_splits"] is not None, "the number of splits is missing")
-    structure = params["split_structure"].scalar()
-    groups = tuple(
-        tuple(design.names[position_of(design, name)] for name in group.texts())
-        for group in params["interaction_constraints"]
-    )
-    return Params(
+def setting_of(value: Value, name: str) -> Any:
+    """Return one of our settings, or None if R's value is NULL or invalid."""
+
+    def read(value: Value) -> Any:
+        given = FORMER_STRUCTURES.get(value.scalar(), value.scalar())
+        return getattr(Recipe().changed(**{name: given}), name)
+
+    return value.described(read)
+
+
+def params_of(params: Value, design: Design) -> Recipe:
+    """Translate R's record of the settings. Only the loss is needed to predict."""
+
+    def constraints(groups: Value) -> Any:
+        return [[design.names[position_of(design, k)] for k in group.texts()] for group in groups]
+
+    names = {name: name for name in (*SHARED_SETTINGS, "split_structure")} | FORMER_ARGUMENTS
+    found = {ours: setting_of(params[theirs], ours) for theirs, ours in names.items()}
+    require(found["loss"], "the loss is missing")
+    known = {name: value for name, value in found.items() if value is not None}
+    settings = _IF_ABSENT | known
+    settings["max_interaction"] = min(found["max_interaction"] or math.inf, len(design.names))
+    return Recipe(engine="r", safeguards=False, prune=False).changed(
         **settings,
-        split_structure=FORMER_STRUCTURES.get(structure, structure),
-        interaction_constraints=groups or None,
+        interaction_constraints=params["interaction_constraints"].described(constraints) or None,
         keep_level_order=design.kept_order,
     )
 
@@ -85,7 +100,9 @@ def _factor(name: str, levels: Value, prototype: Value) -> Predictor:
         raise ModelFileError(f"Its factor {name!r} has NA as a level. In R, give that a name.")
     coded = levels.texts()
     given = prototype.attribute("levels").texts() or sorted(coded, key=collation_key)
-    return Predictor(name, "factor", tuple(coded), tuple(own for own in given if own in coded))
+    return Predictor(
+        name, "factor", tuple(coded), tuple(level for level in given if level in coded)
+    )
 
 
 def _unused(predictor: Predictor, seen: set[float] | range) -> tuple[str, ...]:

@@ -9,13 +9,14 @@ import pandas as pd
 
 from ...arrays import Columns, Floats, Ints
 from ...design import Design, Training
-from ...interpretation.boxes import ROOT_MARGIN, exported_families
-from ...io.consistency import check_forest
-from ...io.errors import Allowance, ModelFileError, require
+from ...interpretation.boxes import ROOT_MARGIN
+from ...io.consistency import check_path
+from ...io.errors import ModelFileError, require
 from ...io.packing import padded_sets
 from ...messages import warn
 from ...records.box_sums import OPEN, BoxSums, Cuts, ranked
-from ...records.forest import Forest, SplitsOob
+from ...records.fit import Fit, SplitsOob
+from ...records.forest import ForestRecord
 from ...records.leaves import Leaves
 from ...records.marginals import Marginal, marginals_of
 from .parsing import Value
@@ -29,7 +30,9 @@ def table_of(frame: Value) -> pd.DataFrame:
     """Read a data frame. Its counts become integers, whichever type R gave them."""
     table = pd.DataFrame({name: column.column() for name, column in frame.items().items()})
     for name in _COUNTS.intersection(table):
-        table[name] = table[name].astype("Int64" if table[name].isna().any() else "int64")
+        # Over folds, a count is a mean.
+        if not (table[name] % 1 > 0).any():
+            table[name] = table[name].astype("Int64" if table[name].isna().any() else "int64")
     if frame.attribute("n_rows"):
         table.attrs["n_rows"] = frame.attribute("n_rows").integer()
     return table
@@ -40,20 +43,26 @@ def range_only(low: float, high: float) -> Marginal:
     return Marginal(float(low), float(high), np.empty(0), np.empty(0, np.int64), 0)
 
 
-def bare_forest(fit: Value, design: Design, marginals: tuple[Marginal, ...]) -> Forest:
-    """Read what a forest has besides its leaves and rows."""
-    path, chosen = None, None
-    if fit["oob_path"]:
-        path = table_of(fit["oob_path"])
-        path.attrs["criterion"] = fit["oob_path"].attribute("criterion").scalar()
-    if choice := fit["splits_oob"]:
-        counts = choice["n_splits"].integer(), choice["stopped_at"].integer()
-        chosen = SplitsOob(*counts, bool(choice["capped"].scalar()))
-    params = params_of(fit["params"], design)
-    return Forest(design, params, marginals, None, oob_path=path, splits_oob=chosen)
+def fit_from(fit: Value, design: Design) -> Fit:
+    """Read what a forest has besides its leaves, rows and marginals."""
+    bare = Fit(design=design, params=params_of(fit["params"], design), marginals=())
+
+    def choice(value: Value) -> SplitsOob:
+        counts = value["n_splits"].integer(), value["stopped_at"].integer()
+        return SplitsOob(*counts, bool(value["capped"].scalar()))
+
+    def with_path(frame: Value) -> Fit:
+        path = table_of(frame)
+        path.attrs["criterion"] = frame.attribute("criterion").scalar()
+        check_path(found := replace(bare, oob_path=path))
+        return found
+
+    level = fit["level"].described(lambda value: value.numbers().reshape(bare.objective.width))
+    bare = replace(bare, level=level, splits_oob=fit["splits_oob"].described(choice))
+    return fit["oob_path"].described(with_path) or bare
 
 
-def forest_from(fit: Value, allowance: Allowance) -> Forest:
+def forest_from(fit: Value) -> ForestRecord:
     """Read a list of class ``rpf_marshaled``."""
     state = fit["fit_state"]
     if (version := state["version"].integer()) != 1:
@@ -64,17 +73,17 @@ def forest_from(fit: Value, allowance: Allowance) -> Forest:
     root = np.stack([state["bounds"][side].numbers() for side in ("lower", "upper")])
     require((root[0] <= root[1]).all(), "the bounds are invalid")
     design = design_of(fit, root.shape[1])
-    forest = bare_forest(fit, design, ())
-    if state["dims"]["value_size"].integer() != forest.scores.width:
+    bare = fit_from(fit, design)
+    width = bare.objective.width
+    if state["dims"]["value_size"].integer() != width:
         raise ModelFileError(
             "Its scores do not match its classes. In R, drop the outcome's unused levels, and fit "
             "the model again."
         )
-    if state["data"]:
-        forest, cuts = _with_rows(forest, state)
-    else:
-        forest, cuts = _with_ranges(forest, root), tuple(np.empty(0) for _ in design.names)
-    forest = replace(forest, grown=_leaves(state["model"], root, cuts, forest.scores.width))
+    fields = bare.fields_of(Fit) | (_rows(bare, state) if state["data"] else _ranges(design, root))
+    cuts = fields.pop("cuts")
+    fields["params"] = replace(bare.params, export_forest=bool(state["had_forest"].scalar()))
+    forest = ForestRecord(**fields, grown=_leaves(state["model"], root, cuts, width))
     if state["purified"].scalar() and forest.training is None:
         warn(
             "The forest was purified in R, but saved without its training rows, so only its "
@@ -84,43 +93,38 @@ def forest_from(fit: Value, allowance: Allowance) -> Forest:
         order = forest.params.max_interaction
         cap = state["purify_cap"].integer() if state["purify_capped"].scalar() else order
         forest = replace(forest, purified_order=min(cap, order))
-    check_forest(forest)
-    if state["had_forest"].scalar():
-        allowance.claim(root.nbytes * len(forest.leaves.families))
-        forest = replace(forest, forest=exported_families(forest))
     return forest
 
 
-def _with_ranges(forest: Forest, root: Floats) -> Forest:
+def _ranges(design: Design, root: Floats) -> dict[str, Any]:
     marginals, seen = [], []
-    for predictor, (low, upper) in zip(forest.design.predictors, root.T.tolist(), strict=True):
+    for predictor, (low, upper) in zip(design.predictors, root.T.tolist(), strict=True):
         high = max(low, upper - ROOT_MARGIN)
         # Subtracting the margin again can leave a rounding error.
-        high = min((round(high, 9), high), key=lambda own: own + ROOT_MARGIN != upper)
+        high = min((round(high, 9), high), key=lambda value: value + ROOT_MARGIN != upper)
         marginals.append(range_only(low, high))
         seen.append(range(round(low), round(high) + 1) if predictor.levels else range(0))
-    design = with_unused_levels(forest.design, [*seen])
-    return replace(forest, design=design, marginals=tuple(marginals))
+    design, cuts = with_unused_levels(design, [*seen]), (np.empty(0),) * len(seen)
+    return {"design": design, "marginals": tuple(marginals), "cuts": cuts}
 
 
-def _with_rows(forest: Forest, state: Value) -> tuple[Forest, Cuts]:
-    design = forest.design
+def _rows(fit: Fit, state: Value) -> dict[str, Any]:
+    design, objective = fit.design, fit.objective
     x = state["data"]["X"].numbers().reshape(len(design.names), -1).T
-    y = state["data"]["Y"].numbers().reshape(forest.scores.width, len(x)).T
+    y = state["data"]["Y"].numbers().reshape(objective.width, len(x)).T
     require(len(x) and not np.isnan(x).any(), "the training rows are incomplete")
-    if design.outcome.classes is not None:
+    if objective.n_classes:
         # The columns are the indicators of the last classes.
-        first = len(design.outcome.classes) - y.shape[1]
-        y = np.where(y > 0, first + np.arange(y.shape[1]), 0.0).max(axis=1, keepdims=True)
+        classes = np.arange(objective.n_classes)[-objective.width :]
+        y = np.where(y > 0, classes, 0.0).max(axis=1, keepdims=True)
     columns = list(zip(design.predictors, x.T, strict=True))
-    design = with_unused_levels(design, [set(own) if p.levels else set() for p, own in columns])
+    design = with_unused_levels(design, [set(codes) if p.levels else set() for p, codes in columns])
     cuts, in_bag = ranked(x)[0], None
-    marginals = marginals_of(design, x, cuts)
-    if state["inbag"] and not forest.params.deterministic:
-        in_bag = state["inbag"].bytes().reshape(forest.params.n_families, len(x))
+    if state["inbag"] and not fit.params.deterministic:
+        in_bag = state["inbag"].bytes().reshape(fit.params.n_families, len(x))
     training = Training(design, x, y=y[:, 0])
-    fields: dict[str, Any] = {"design": design, "marginals": marginals, "training": training}
-    return replace(forest, **fields, in_bag=in_bag), cuts
+    fields = {"design": design, "marginals": marginals_of(training), "cuts": cuts}
+    return fields | {"training": training, "in_bag": in_bag}
 
 
 def _trees(model: Value, root: Floats, width: int) -> dict[Columns, list[Any]]:
@@ -134,15 +138,15 @@ def _trees(model: Value, root: Floats, width: int) -> dict[Columns, list[Any]]:
             for box, value in zip(intervals, values, strict=True):
                 edges = box.numbers().reshape(root.shape[1], 2)[columns]
                 trees[tuple(columns)].append((index, edges, value.numbers().reshape(width)))
-    return {own: trees[own] for own in sorted(trees, key=lambda own: (len(own), own))}
+    return {key: trees[key] for key in sorted(trees, key=lambda key: (len(key), key))}
 
 
 def _leaves(model: Value, root: Floats, known: Cuts, width: int) -> Leaves:
     trees = _trees(model, root, width)
     require(trees, "it has no trees")
     sets = padded_sets(list(trees))
-    owners = np.repeat(np.arange(len(trees)), [len(own) for own in trees.values()])
-    leaves = [leaf for own in trees.values() for leaf in own]
+    owners = np.repeat(np.arange(len(trees)), [len(tree) for tree in trees.values()])
+    leaves = [leaf for tree in trees.values() for leaf in tree]
     families, edges, values = (list(part) for part in zip(*leaves, strict=True))
 
     # One row for each predictor of each leaf. An edge equal to the root's is open.
@@ -153,9 +157,9 @@ def _leaves(model: Value, root: Floats, known: Cuts, width: int) -> Leaves:
     closed = flat != root.T[flat_columns]
     cells: Ints = np.tile(np.array([0, OPEN], np.int32), (len(flat), 1))
     cuts = []
-    for k, own in enumerate(known):
+    for k, known_cuts in enumerate(known):
         at_cut = closed & (flat_columns == k)[:, None]
-        cuts.append(np.union1d(own, flat[at_cut]) + 0.0)
+        cuts.append(np.union1d(known_cuts, flat[at_cut]) + 0.0)
         cells[at_cut] = cuts[k].searchsorted(flat[at_cut], side="right")
 
     lower, upper = np.zeros_like(columns), np.full_like(columns, OPEN)

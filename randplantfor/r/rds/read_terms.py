@@ -71,7 +71,7 @@ def computed_column(name: str, code: Value, raw: dict[str, Value]) -> Predictor:
     """Return the column of the fit that a piece of R code computes from the raw columns."""
     try:
         expression = _expression(code, raw, as_number=True)
-        inputs = tuple(input_of(own, raw[own]) for own in expression.columns())
+        inputs = tuple(input_of(used, raw[used]) for used in expression.columns())
         if expression == Expression("column", name):
             return Predictor(name, inputs[0].kind, zone=inputs[0].zone)
         term = Term(expression, inputs)
@@ -105,8 +105,8 @@ def _expression(code: Value, raw: dict[str, Value], as_number: bool = False) -> 
     require(head.type == "SYM", "It calls a function from a package.")
     function, arguments = head.symbol, []
     for name, value in given:
-        own = _expression(value, raw, function == "as.numeric")
-        arguments.append(own if name is None else Expression("keyword", name, (own,)))
+        argument = _expression(value, raw, function == "as.numeric")
+        arguments.append(argument if name is None else Expression("keyword", name, (argument,)))
     if function == "scale":
         arguments[1:] = map(_unit_for_false, arguments[1:])
     form = "call" if function[0].isalpha() or function[0] == "." else "operator"

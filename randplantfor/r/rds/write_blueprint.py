@@ -33,9 +33,13 @@ def blueprint_of(design: Design, ordered: set[str]) -> Attributed:
     for predictor in design.predictors:
         _check(predictor)
     raw: dict[str, Any] = {}
-    for own in design.predictors:
-        for one in own.term.inputs if own.term else [Input(own.name, own.kind, own.zone)]:
-            factor = _factor(own.name, own.given_levels, own.name in ordered)
+    for predictor in design.predictors:
+        for one in (
+            predictor.term.inputs
+            if predictor.term
+            else [Input(predictor.name, predictor.kind, predictor.zone)]
+        ):
+            factor = _factor(predictor.name, predictor.given_levels, predictor.name in ordered)
             raw.setdefault(one.name, factor or _prototype(one))
     outcome = _factor(design.outcome.name, design.outcome.classes or ()) or np.empty(0)
     kind = "formula" if _needs_formula(design) else "xy"
@@ -47,7 +51,7 @@ def blueprint_of(design: Design, ordered: set[str]) -> Attributed:
         "ptypes": {"predictors": _tibble(raw), "outcomes": _tibble({name: outcome})},
     }
     if kind == "formula":
-        computed = {own.name: _code(own) for own in design.predictors if own.kind != "factor"}
+        computed = {p.name: _code(p) for p in design.predictors if p.kind != "factor"}
         fields |= {
             "formula": with_class(Call("~", [Symbol(name), _sum(design.names)]), "formula"),
             "indicators": "none",
@@ -62,7 +66,7 @@ def _label(level: Any) -> str:
 
 
 def _needs_formula(design: Design) -> bool:
-    return any(own.term or own.kind in TIME_KINDS for own in design.predictors)
+    return any(p.term or p.kind in TIME_KINDS for p in design.predictors)
 
 
 def _check(predictor: Predictor) -> None:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ...fitting.former_names import FORMER_ARGUMENTS, FORMER_STRUCTURES
 from ...interpretation.boxes import exported_families, root_box
-from ...options import FORMER_ARGUMENTS, FORMER_STRUCTURES
-from ...records.forest import Forest
+from ...records.forest import ForestRecord
 from .values import Attributed, texts, with_class
 from .write_blueprint import blueprint_of, column_order, labels_of
 
@@ -23,12 +23,13 @@ SHARED_SETTINGS = (
     "min_leaf_rows",
     "exact_step",
     "exact_draw",
+    "level",
 )
 # R 0.3.0.9000 takes these by position. They do not affect a grown forest.
 _RETIRED_SETTINGS = {"cv": False, "delta": 0.001, "epsilon": 0.1}
 
 
-def marshaled(forest: Forest, with_rows: bool, ordered: set[str]) -> Attributed:
+def marshaled(forest: ForestRecord, with_rows: bool, ordered: set[str]) -> Attributed:
     """Return the forest in R's layout, or raise `ValueError` if R cannot hold it."""
     design = forest.design
     blueprint, order = blueprint_of(design, ordered), column_order(design)
@@ -41,18 +42,20 @@ def marshaled(forest: Forest, with_rows: bool, ordered: set[str]) -> Attributed:
     lower, upper = root_box(forest)
     state = {
         "version": 1,
-        "model": [_family(own, order) for own in exported_families(forest)],
+        "model": [_family(family, order) for family in exported_families(forest)],
         "bounds": {"lower": lower[order], "upper": upper[order]},
         "dims": {
             "feature_size": len(order),
-            "value_size": forest.scores.width,
-            "sample_size": max(int(own.counts.sum()) for own in forest.marginals),
+            "value_size": forest.objective.width,
+            "sample_size": max(int(marginal.counts.sum()) for marginal in forest.marginals),
         },
         "purified": False,
         "data": _rows(forest, order) if with_rows else None,
-        "had_forest": forest.forest is not None,
+        "had_forest": forest.params.export_forest,
     }
-    levels = {name: labels_of(name, own) for name, own in (forest.factor_levels or {}).items()}
+    levels = {
+        name: labels_of(name, labels) for name, labels in (forest.factor_levels or {}).items()
+    }
     fields = {
         "mode": forest.mode,
         "factor_levels": levels or None,
@@ -66,19 +69,19 @@ def marshaled(forest: Forest, with_rows: bool, ordered: set[str]) -> Attributed:
 def _family(family: dict[str, list[Any]], order: list[int]) -> dict[str, list[Any]]:
     numbers = np.r_[0, np.argsort(order) + 1].astype(np.int32)
     return {
-        "variables": [np.sort(numbers[own]) for own in family["variables"]],
-        "values": [list(own) for own in family["values"]],
-        "intervals": [list(own[:, :, order]) for own in family["intervals"]],
+        "variables": [np.sort(numbers[columns]) for columns in family["variables"]],
+        "values": [list(tree) for tree in family["values"]],
+        "intervals": [list(tree[:, :, order]) for tree in family["intervals"]],
     }
 
 
-def _rows(forest: Forest, order: list[int]) -> dict[str, Any]:
+def _rows(forest: ForestRecord, order: list[int]) -> dict[str, Any]:
     training = forest.require_training()
-    y = forest.scores.targets(training.y)
+    y = forest.objective.targets(training.y)
     return {"X": training.x[:, order], "Y": 2 * y - 1 if forest.params.loss == "exponential" else y}
 
 
-def _params(forest: Forest) -> dict[str, Any]:
+def _params(forest: ForestRecord) -> dict[str, Any]:
     params = forest.params
     structures = {current: former for former, current in FORMER_STRUCTURES.items()}
     groups = [texts(*group) for group in params.interaction_constraints or ()]

@@ -9,7 +9,7 @@ from ..records.forest import ForestRecord
 from ..records.recipe import Recipe
 from ..rng import RRandom
 from ..running import Run
-from . import exact
+from . import exact, fast
 
 
 class _Engine(Protocol):
@@ -20,7 +20,7 @@ class _Engine(Protocol):
     ) -> ForestRecord: ...
 
 
-_ENGINES: dict[str, _Engine] = {"r": exact}
+_ENGINES: dict[str, _Engine] = {"r": exact, "fast": fast}
 
 
 def settled(recipe: Recipe, training: Training) -> Recipe:

@@ -82,7 +82,11 @@ def _without_rows(forest: ForestRecord) -> ForestRecord:
 def _with_used_cuts(history: History) -> History:
     starts = np.cumsum([0, *map(len, history.cuts)])
     predictors = history.splits[:, 2]
-    used, places = np.unique(starts[predictors] + history.splits[:, 3] - 1, return_inverse=True)
+    named = starts[predictors] + history.splits[:, 3] - 1
+    # The families' orders of a factor need all its cells.
+    whole = [np.arange(starts[k], starts[k + 1]) for k in history.factors]
+    used = np.unique(np.concatenate([named, *whole]))
+    places = used.searchsorted(named)
     new_starts = used.searchsorted(starts)
     splits = history.splits.copy()
     splits[:, 3] = places - new_starts[predictors] + 1

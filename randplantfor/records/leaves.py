@@ -63,6 +63,11 @@ class History(Frozen):
     delete_leaves : bool
     base : ndarray of shape (scores,), or None
         A constant that every family's root has besides.
+    factors : tuple of int
+        The predictors whose cells each family has put in an order of its own, ascending. A split
+        on one of them names a place in that order instead of a cell.
+    places : tuple of ndarray of int32, shape (families, cells)
+        For each of those predictors, the place of each cell in each family's order.
     """
 
     cuts: Cuts
@@ -72,14 +77,16 @@ class History(Frozen):
     roots: Floats
     delete_leaves: bool
     base: Floats | None = None
+    factors: tuple[int, ...] = ()
+    places: tuple[Ints, ...] = ()
 
     @cached_property
     def leaves(self) -> Leaves:
         """The leaves at the end. Making them checks the arrays, and raises `ValueError`."""
         n_cells = cell_counts(self.cuts)
-        trees, families = _core.leaves(
-            self.offsets, self.splits, self.steps, self.roots, self.delete_leaves, n_cells
-        )
+        places = np.hstack([np.empty((len(self.roots), 0), np.int32), *self.places])
+        arrays = self.offsets, self.splits, self.steps, self.roots
+        trees, families = _core.leaves(*arrays, self.delete_leaves, n_cells, self.factors, places)
         if self.base is not None:
             trees[-1][: len(self.roots)] += self.base
         return Leaves(BoxSums(self.cuts, *trees), families)
@@ -101,4 +108,5 @@ class History(Frozen):
             splits=self.splits[own],
             steps=self.steps[own],
             roots=self.roots[index : index + 1],
+            places=tuple(places[index : index + 1] for places in self.places),
         )

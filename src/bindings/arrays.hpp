@@ -98,6 +98,7 @@ auto released(std::size_t nthreads, const Work& work, const py::object& progress
 }
 
 void bind_growth(py::module_& module);
+void bind_fast(py::module_& module);
 void bind_evaluating(py::module_& module);
 void bind_purifying(py::module_& module);
 

@@ -70,6 +70,16 @@ HeldGrower exact_grower(const Array<Cell>& cells, std::vector<bool> has_missing,
            std::move(checkpoints), max_rounds}};
 }
 
+Array<Cell> places_of(const HeldGrower& held) {
+  const auto records = held.grower.records();
+  std::vector<Cell> places;
+  for (const FamilyRecord& record : records) {
+    require(record.n_rounds > 0, "a family has not grown");
+    places.insert(places.end(), record.places.begin(), record.places.end());
+  }
+  return array_from(std::move(places), {records.size(), records[0].places.size()});
+}
+
 py::tuple history_of(const HeldGrower& held, std::int32_t n_rounds) {
   const std::size_t n_scores = held.grower.n_scores();
   std::vector<std::int64_t> offsets = {0};
@@ -125,8 +135,16 @@ py::tuple lineage(const Array<std::int64_t>& offsets, const Array<std::int32_t>&
 
 py::tuple leaves(const Array<std::int64_t>& offsets, const Array<std::int32_t>& splits,
                  const Array<double>& steps, const Array<double>& roots, bool delete_leaves,
-                 const Array<Cell>& n_cells) {
-  const History history = checked_history(offsets, splits, steps, roots);
+                 const Array<Cell>& n_cells, const PredictorSet& factors,
+                 const Array<Cell>& places) {
+  History history = checked_history(offsets, splits, steps, roots);
+  history.factors = factors;
+  history.places = matrix_of(places);
+  check_set(factors, vector_of(n_cells).size());
+  std::size_t n_places = 0;
+  for (const int k : factors) n_places += static_cast<std::size_t>(n_cells.at(k));
+  require(history.places.rows == history.roots.rows && history.places.cols == n_places,
+          "the orders of the levels do not fit the history");
   GrownLeaves grown = released(1, [&, ends = vector_of(n_cells)](Workers& workers) {
     return leaves_of(history, delete_leaves, ends, workers);
   });
@@ -161,6 +179,8 @@ void bind_growth(py::module_& module) {
                  {std::size_t{2}, held.grower.samples().n_rows(), held.grower.n_scores()},
                  sums.data());
            })
+      .def("forget", [](HeldGrower& held, std::size_t index) { held.grower.forget(index); })
+      .def("places", &places_of)
       .def("history", &history_of);
   module.def("lineage", &lineage);
   module.def("leaves", &leaves);

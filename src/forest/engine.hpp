@@ -27,6 +27,7 @@ struct FamilyRecord {
   std::vector<Split> splits;
   std::vector<double> steps;       // for each split, the lower half's and then the upper half's
   std::vector<double> root;        // the root's value as long as there is no split
+  std::vector<Cell> places;        // its row of the history's array of that name
   std::unique_ptr<Paused> paused;  // without it, the family starts anew
 };
 

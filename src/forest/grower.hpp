@@ -24,6 +24,9 @@ class Grower {
   // that have reached it: 2 x rows x scores. Empty if none has.
   std::span<const double> sums(std::size_t checkpoint) const { return sums_.at(checkpoint); }
 
+  // Frees the sums of a checkpoint.
+  void forget(std::size_t checkpoint) { sums_.at(checkpoint) = std::vector<double>(); }
+
  private:
   // A family's predictions for its out-of-bag rows at successive checkpoints.
   struct Predictions {

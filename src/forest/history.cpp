@@ -9,6 +9,9 @@ namespace {
 
 constexpr char kNoSuch[] = "a split names a leaf, predictor or cut that does not exist";
 
+// For the edges and values of the boxes that leaves on factors turn into.
+constexpr std::size_t kMostNumbers = std::size_t{1} << 28;
+
 struct TreeLeaves {
   std::vector<Cell> edges;  // lower and upper, for each predictor of each leaf
   std::vector<double> values;
@@ -27,6 +30,62 @@ struct Place {
   Trees::iterator tree;
   std::size_t leaf;
 };
+
+// Appends the edges of the runs of cells whose places lie in an interval.
+void add_runs(std::vector<Cell>& edges, std::span<const Cell> places, Cell lower, Cell upper) {
+  bool is_inside = false;
+  for (Cell cell = 0; std::cmp_less(cell, places.size()); ++cell) {
+    if (is_inside == (lower <= places[cell] && places[cell] < upper)) continue;
+    is_inside = !is_inside;
+    edges.push_back(cell);
+  }
+  if (is_inside) edges.push_back(kOpen);
+}
+
+// Takes the leaves from their families' orders to that of the cells.
+void put_in_common_order(Trees& trees, const History& history, std::span<const Cell> n_cells,
+                         Workers& workers) {
+  std::map<int, std::size_t> starts;
+  std::size_t n_places = 0, room = kMostNumbers;
+  for (const int k : history.factors) starts[k] = std::exchange(n_places, n_places + n_cells[k]);
+  const std::size_t n_scores = history.roots.cols, width = trees.rbegin()->first.size();
+  for (auto& [set, leaves] : trees) {
+    if (std::ranges::none_of(set, [&](int k) { return starts.contains(k); })) continue;
+    TreeLeaves boxes;
+    std::vector<std::vector<Cell>> runs(set.size());
+    for (std::size_t leaf = 0; leaf < leaves.families.size(); ++leaf) {
+      if (leaf % 256 == 0) workers.check();
+      const std::int32_t family = leaves.families[leaf];
+      std::size_t n_boxes = 1;
+      for (std::size_t axis = 0; axis < set.size(); ++axis) {
+        const Cell* const edges = &leaves.edges[2 * (set.size() * leaf + axis)];
+        runs[axis].clear();
+        if (const auto start = starts.find(set[axis]); start != starts.end()) {
+          const auto places = history.places.row(family).subspan(start->second, n_cells[set[axis]]);
+          add_runs(runs[axis], places, edges[0], edges[1]);
+        } else {
+          runs[axis].assign(edges, edges + 2);
+        }
+        n_boxes = std::min(n_boxes * (runs[axis].size() / 2), kMostNumbers);
+      }
+      const std::size_t size = n_boxes * (width + n_scores);
+      if (size > room) throw std::invalid_argument("the leaves on factors make too many boxes");
+      room -= size;
+      for (std::size_t box = 0; box < n_boxes; ++box) {
+        std::size_t rest = box;
+        for (const auto& edges : runs) {
+          const Cell* const run = &edges[2 * (rest % (edges.size() / 2))];
+          boxes.edges.insert(boxes.edges.end(), run, run + 2);
+          rest /= edges.size() / 2;
+        }
+        const double* const value = &leaves.values[leaf * n_scores];
+        boxes.values.insert(boxes.values.end(), value, value + n_scores);
+        boxes.families.push_back(family);
+      }
+    }
+    leaves = std::move(boxes);
+  }
+}
 
 GrownLeaves flattened(Trees& trees, std::size_t n_scores) {
   GrownLeaves result;
@@ -155,6 +214,7 @@ GrownLeaves leaves_of(const History& history, bool delete_leaves, std::span<cons
       }
     }
   }
+  if (!history.factors.empty()) put_in_common_order(trees, history, n_cells, workers);
   return flattened(trees, n_scores);
 }
 

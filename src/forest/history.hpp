@@ -11,6 +11,11 @@ struct History {
   Matrix<const std::int32_t> splits;      // round, slot, predictor, cut
   Matrix<const double> steps;             // the lower half's scores, then the upper half's
   Matrix<const double> roots;             // each family's value if it has no split
+
+  // Each family splits these predictors' cells in an order of its own. Its row of `places` holds
+  // the place of each of their cells in that order, predictor by predictor.
+  std::span<const int> factors = {};
+  Matrix<const Cell> places = {};
 };
 
 // Which leaf each split divided. In a family, node 0 is the root, and its split s makes the nodes
@@ -29,6 +34,7 @@ struct GrownLeaves {
   std::vector<std::int32_t> families;
 };
 
+// A leaf on reordered cells gives a box for each run of them.
 // Throws `std::invalid_argument` for a split that no growth could have made.
 GrownLeaves leaves_of(const History& history, bool delete_leaves, std::span<const Cell> n_cells,
                       Workers& workers);

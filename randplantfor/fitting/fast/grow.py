@@ -1,0 +1,110 @@
+"""Grows a forest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import Columns, Floats
+from ...design import Training
+from ...objectives import Logit
+from ...records.forest import ForestRecord
+from ...records.leaves import History
+from ...records.recipe import Recipe
+from ...rng import RRandom
+from ...running import Run
+from .path import Path, checkpoints_for
+from .ranks import Ranked
+from .settings import AllowedCuts, Settings
+
+_FOLDS = 5
+
+
+def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> ForestRecord:
+    """Grow a forest by a settled recipe."""
+    return grow_ranked(Ranked.of(training, recipe, stream), recipe, stream, run)
+
+
+def grow_ranked(
+    data: Ranked,
+    recipe: Recipe,
+    stream: RRandom,
+    run: Run,
+    sets: Sequence[Columns] | None = None,
+    allowed_cuts: AllowedCuts | None = None,
+    in_bag: NDArray[np.bool_] | None = None,
+) -> ForestRecord:
+    """Grow a forest on rows that are ranked already.
+
+    Parameters
+    ----------
+    data, recipe, stream, run
+    sets : list of tuple of int, optional
+        Trees grow only on these sets of predictors and their subsets, whatever the recipe's
+        `interaction_constraints`.
+    allowed_cuts : dict, optional
+        ``{set: {predictor: cells}}``: the tree on that set has no other cuts on that predictor. A
+        cut is named by the first cell above it. The predictor cannot be one of ``data.factors``.
+    in_bag : ndarray of bool, shape (families, rows), optional
+        The samples, in place of new ones.
+    """
+    training = data.training
+    settings = Settings.of(recipe, training.design, data.factors)
+    if sets is not None:
+        settings = replace(settings, interaction_constraints=[(), *sets])
+    settings = replace(settings, allowed_cuts=allowed_cuts or {})
+    in_bag = samples(training, recipe.n_families, stream) if in_bag is None else in_bag
+    checkpoints = checkpoints_for(recipe)
+    grower = data.grower(settings, in_bag, stream, checkpoints, checkpoints[-1])
+    path = Path(grower, training, recipe, run)
+    n_splits = path.chosen.n_splits
+    history = History(
+        data.cuts, *grower.history(n_splits), True, factors=data.factors, places=data.places(grower)
+    )
+    del grower
+    forest = ForestRecord(
+        design=training.design,
+        params=replace(recipe, n_splits=n_splits),
+        marginals=data.marginals,
+        grown=history,
+        training=training,
+        in_bag=in_bag.view(np.uint8),
+        **path.findings(),
+    )
+    if not (recipe.level and len(path.oob.rows)):
+        return forest
+    level = _level(forest, path, run)
+    return replace(forest, grown=replace(history, base=level), level=level)
+
+
+def samples(training: Training, n_families: int, stream: RRandom) -> NDArray[np.bool_]:
+    """Return who is in which family's sample: (families, rows).
+
+    The even and the odd families each leave out the folds of a partition in turn, and then those
+    of the next. So a row is out of bag as often in the one half as in the other.
+    """
+    in_bag = np.ones((n_families, len(training)), bool)
+    if training.n_units == 1:
+        return in_bag
+    for half in (in_bag[::2], in_bag[1::2]):
+        while len(half):
+            folds = training.folds(_FOLDS, stream)
+            left_out = np.flatnonzero(np.bincount(folds))[: len(half)]
+            half[: len(left_out)] = folds != left_out[:, None]
+            half = half[len(left_out) :]
+    return in_bag
+
+
+def _level(forest: ForestRecord, path: Path, run: Run) -> Floats:
+    """Return the constant that makes the predicted totals the observed ones."""
+    objective, oob, (mean, gap) = forest.objective, path.oob, path.chosen.mean_and_gap
+    if objective.link == "log" and not forest.params.prune:
+        # Totals of counts and amounts are checked on the training rows.
+        training = forest.require_training()
+        scores = forest.score_rows(training.rows, run.nthreads)
+        return objective.balance(training, training.shifted(scores))
+    if isinstance(objective, Logit):
+        noise = gap * np.sqrt(oob.excess.clip(0))[:, None]
+        return objective.balance(oob.observed, oob.observed.shifted(mean), gap=noise)
+    return objective.balance(oob.observed, oob.observed.shifted(mean))

@@ -1,0 +1,159 @@
+#include "grow/fast/family.hpp"
+
+#include <utility>
+
+#include "base/simd.hpp"
+#include "grow/fast/levels.hpp"
+
+namespace rpf::fast {
+
+Family::Family(const Problem& problem, Sample sample, FamilyRecord& record)
+    : problem_(problem),
+      record_(record),
+      stream_(sample.stream),
+      loss_(loss_of(problem.settings)),
+      table_(problem, std::move(sample.rows), loss_->n_terms),
+      trees_(problem),
+      jumps_(problem.settings),
+      search_(problem, table_, *loss_, jumps_, stream_),
+      pool_(std::max<std::size_t>(8 * problem.n_rows(), 1 << 23)) {
+  loss_->start(table_, problem.observations);
+  for (std::size_t v = 0; v < problem.n_scores(); ++v) {
+    record.root.push_back(reported(loss_->constant.data(), v));
+  }
+  for (const int k : problem.settings.factors) {
+    std::ranges::copy(order_levels(problem, k, table_, *loss_), std::back_inserter(record.places));
+  }
+  auto root = std::make_unique<Leaf>();
+  root->tree = &trees_.on({});
+  root->rows.resize(table_.n_rows());
+  std::iota(root->rows.begin(), root->rows.end(), 0);
+  root->n_in_bag = table_.n_in_bag();
+  offer(std::move(root));
+}
+
+// The best split of a few leaves wins.
+void Family::play_round(Scratch& scratch) {
+  constexpr int kTries = 8;
+  best_.gain = 0;
+  std::unique_ptr<Leaf> winner;
+  for (int tries = 0; tries < kTries && !pool_.empty(); ++tries) {
+    std::unique_ptr<Leaf> leaf = pool_.take();
+    const double to_beat = best_.gain, gain = search_.improve(best_, *leaf, record_.splits);
+    if (usual_gain_ > 0) leaf->promise += 0.3 * (std::min(gain / usual_gain_, 2.0) - leaf->promise);
+    if (gain > to_beat) std::swap(leaf, winner);
+    if (leaf) pool_.put(std::move(leaf), stream_);
+  }
+  if (winner) {
+    usual_gain_ += 0.05 * (best_.gain - usual_gain_);
+    write_down(*winner);
+    split(std::move(winner), scratch);
+  }
+  ++record_.n_rounds;
+}
+
+double Family::reported(const double* values, std::size_t v) const {
+  return problem_.n_grown_scores() == 1 ? values[0] : values[v + 1] - values[0];
+}
+
+// The first split, which is the root's, also carries the constant.
+void Family::write_down(const Leaf& leaf) {
+  for (const std::size_t side : {0, 1}) {
+    for (std::size_t v = 0; v < problem_.n_scores(); ++v) {
+      const double step = reported(&best_.steps[side * problem_.n_grown_scores()], v) * loss_->unit;
+      record_.steps.push_back(record_.splits.empty() ? record_.root[v] + step : step);
+    }
+  }
+  const int k = best_.predictor;
+  record_.splits.push_back({record_.n_rounds, leaf.slot, k, problem_.first_cell(k, best_.cut)});
+  jumps_.add(leaf.box, k, best_.cut, best_.steps.data());
+}
+
+void Family::split(std::unique_ptr<Leaf> leaf, Scratch& scratch) {
+  const int k = best_.predictor;
+  const Lines lines = table_.lines;
+  Division division = {k, best_.cut, scratch[0].data(), scratch[1].data()};
+  loss_->step(lines, leaf->in_bag(), division, best_.steps.data());
+  const Row* const bag_ends[] = {division.lower, division.upper};
+  with_width(problem_.n_scores(), [&](auto n_scores) {
+    const double* const steps = &record_.steps.back() + 1 - 2 * n_scores;
+    division.deal(lines, leaf->out_of_bag(), [&](Row row, std::size_t side) {
+      for (std::size_t v = 0; v < n_scores; ++v) {
+        lines.set_score(row, v, lines.score(row, v) + steps[side * n_scores + v]);
+      }
+    });
+  });
+
+  // Within its own tree the leaf gives way to its halves, and the upper one takes its slot.
+  const bool is_within = std::ranges::binary_search(leaf->tree->set, k);
+  const Tree* const tree = is_within ? leaf->tree : &trees_.on(joined(leaf->tree->set, k));
+  const Interval whole = interval_of(leaf->box, k);
+  for (const std::size_t side : {0, 1}) {
+    auto half = std::make_unique<Leaf>();
+    half->tree = tree;
+    half->box = with_interval(leaf->box, side ? Interval{k, best_.cut, whole.upper}
+                                              : Interval{k, whole.lower, best_.cut});
+    half->slot = side && is_within ? leaf->slot : n_slots_++;
+    half->rows.assign(scratch[side].data(), side ? division.upper : division.lower);
+    half->n_in_bag = static_cast<std::size_t>(bag_ends[side] - scratch[side].data());
+    half->promise = leaf->promise;
+    offer(std::move(half));
+  }
+  if (!is_within) offer(std::move(leaf));
+}
+
+void Family::offer(std::unique_ptr<Leaf> leaf) {
+  if (leaf->n_in_bag >= 2 * problem_.settings.min_leaf_rows) pool_.put(std::move(leaf), stream_);
+}
+
+void Family::write_out_of_bag(double* scores) const {
+  for (Row row = table_.n_in_bag(); row < table_.n_rows(); ++row) {
+    for (std::size_t v = 0; v < problem_.n_scores(); ++v) {
+      *scores++ = record_.splits.empty() ? record_.root[v] : table_.lines.score(row, v);
+    }
+  }
+}
+
+namespace {
+
+class FastWorkplace : public Workplace {
+ public:
+  explicit FastWorkplace(const Problem& problem) : problem_(problem) {
+    for (auto& rows : scratch_) rows.resize(problem.n_rows());
+  }
+
+  void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, Sample sample,
+              Workers&) override {
+    family_.reset(static_cast<Family*>(paused.release()));
+    if (!family_) family_ = std::make_unique<Family>(problem_, std::move(sample), record);
+  }
+
+  void play(std::int32_t n_rounds, Workers& workers) override {
+    while (family_->n_rounds() < n_rounds) {
+      if (family_->n_rounds() % 8 == 0) workers.check();
+      family_->play_round(scratch_);
+    }
+  }
+
+  std::vector<Row> out_of_bag_rows() const override {
+    const auto rows = family_->out_of_bag_rows();
+    return {rows.begin(), rows.end()};
+  }
+
+  void write_out_of_bag(double* scores) const override { family_->write_out_of_bag(scores); }
+
+  std::unique_ptr<Paused> pause(std::size_t) override { return std::move(family_); }
+
+ private:
+  const Problem& problem_;
+  Scratch scratch_;
+  std::unique_ptr<Family> family_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workplace> FastEngine::workplace(bool) const {
+  return std::make_unique<FastWorkplace>(problem_);
+}
+
+}  // namespace rpf::fast

@@ -1,4 +1,7 @@
-"""The figures that the R package's documentation prints, each to its last digit."""
+"""The figures that the R package's documentation prints, each to its last digit.
+
+They hold under the default engine. R printed them before it had the argument `level`.
+"""
 
 import json
 from decimal import Decimal
@@ -153,7 +156,16 @@ def test_pure_leaf(loss):
     x = uniform_frame(RRandom(1), 200, 2, 0, 1)
     data = x.assign(y=np.where(x.x1 > 0.5, "b", "a"))
     forests = [
-        rpf("y ~ .", data, loss=loss, n_families=1, n_splits=rounds, prune=False, seed=3)
+        rpf(
+            "y ~ .",
+            data,
+            loss=loss,
+            n_families=1,
+            n_splits=rounds,
+            prune=False,
+            level=False,
+            seed=3,
+        )
         for rounds in case["rounds"]
     ]
     point = pd.DataFrame({"x1": [0.9], "x2": [0.5]})
@@ -163,7 +175,7 @@ def test_pure_leaf(loss):
 
 def test_penguins_sex():
     case, data = CASES["classification/sex"], penguins().dropna()
-    model = rpf("sex ~ .", data, seed=1)
+    model = rpf("sex ~ .", data, level=False, seed=1)
     assert_splits(model, case)
     assert (model.seed, model.rule) == (case["fold_seed"], case["rule"])
     assert_printed([model.tau, model.intercept], [case["tau"], case["intercept"]])
@@ -176,7 +188,7 @@ def test_penguins_sex():
 
 def test_penguins_species():
     case, data = CASES["classification/species"], penguins().dropna()
-    model = rpf("species ~ .", data, seed=1, keep_forest=True)
+    model = rpf("species ~ .", data, level=False, seed=1, keep_forest=True)
     first = model.display.first
     assert_splits(model, case)
     assert len(first.components) == case["nonzero_components"]
@@ -191,6 +203,8 @@ def test_penguins_species():
 
 def test_iris():
     case, data = CASES["rpf/iris"], iris()
-    found = rpf("Species ~ .", data, n_families=50, seed=1).predict(data.iloc[[0, 50, 100]])
+    found = rpf("Species ~ .", data, n_families=50, level=False, seed=1).predict(
+        data.iloc[[0, 50, 100]]
+    )
     for species in ("setosa", "versicolor", "virginica"):
         assert_printed(found[f".pred_{species}"], case[species])

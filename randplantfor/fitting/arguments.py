@@ -17,7 +17,7 @@ _log = logging.getLogger("randplantfor")
 
 _OF_DATA = ("weights", "offset", "groups", "keep_level_order")
 _OF_PRUNE_COMPONENTS = ("rule", "tau", "select", "select_by", "folds")
-_NOT_ARGUMENTS = ("safeguards", "given_folds", *_OF_PRUNE_COMPONENTS)
+_NOT_ARGUMENTS = ("safeguards", "departures", "given_folds", *_OF_PRUNE_COMPONENTS)
 _CHOSEN_BY_TUNING = ("n_splits", "n_try_split_points", "share_candidates", "min_leaf_rows")
 
 # What other packages call our arguments.

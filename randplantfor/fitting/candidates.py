@@ -1,13 +1,11 @@
-"""The candidates of a pruning: their coefficients, their predictions and the choice among them."""
+"""The candidates of a pruning: their coefficients and their predictions."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Floats
 from ..records.recipe import Recipe
-from .criterion import TIE, contenders, lowest
 from .parts import MAX_REFIT, Shares
 from .refit import Refit, chunks
 
@@ -69,31 +67,6 @@ class Candidates:
         if not places:
             return [], np.empty((len(folds), 0, 1)), np.empty((len(folds), 0, self.n_refit))
         return places, np.swapaxes(alphas, 0, 1), np.swapaxes(betas, 0, 1)
-
-    def table(
-        self, errors: dict[str, Floats], means: Floats, standard_errors: Floats, n_kept: Floats
-    ) -> pd.DataFrame:
-        """Tabulate the errors, and mark the lowest and the sparsest within its standard error."""
-        if np.isnan(means).all() and "D" not in self.rules:
-            raise ValueError(
-                f"Rule R has no fit at any of these thresholds: it would keep over {MAX_REFIT:,} "
-                'components, or separate the classes. Add rule "D" or a larger tau.'
-            )
-        means = means.clip(0)
-
-        def best_of(places: list[int]) -> int:
-            return max(places, key=lambda i: (self.taus[i], self.rules[i] == "D"))
-
-        least = best_of(lowest(np.sqrt(means)))
-        bound = (means[least] + standard_errors[least]) * (1 + TIE)
-        within = contenders(means) & ~(means > bound)
-        sparsest = within & (self.taus == self.taus[within].max())
-        one_se = best_of(
-            [i for i in lowest(np.where(sparsest, np.sqrt(means), np.nan)) if sparsest[i]]
-        )
-        places = np.arange(len(means))
-        marks = {"n_kept": n_kept, "min": places == least, "one_se": places == one_se}
-        return pd.DataFrame({"rule": self.rules, "tau": self.taus, **errors, **marks})
 
 
 def combine(beta: Floats, columns: Sequence[Floats], rows: slice, shape: tuple[int, ...]) -> Floats:

@@ -1,6 +1,7 @@
 """The one way from rows and a recipe to a model."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from ..design import Training
@@ -13,6 +14,7 @@ from ..rng import RRandom
 from ..running import Run
 from .engines import grow
 from .prune import prune
+from .safeguards.depth import within_reach
 from .tune import tune
 
 F = TypeVar("F", bound=Fit)
@@ -22,6 +24,7 @@ def fit(
     training: Training, recipe: Recipe, stream: RRandom, run: Run
 ) -> ForestRecord | PrunedRecord:
     """Grow or tune a forest by a settled recipe, and prune or purify it."""
+    recipe = within_reach(recipe, stream, partial(grow, training, run=run))
     if recipe.tune is not None:
         forest, tuning = tune(training, recipe, recipe.tune, stream, run)
         return _tolerant(replace(prune(forest, stream, run), tune=tuning), training)

@@ -111,10 +111,12 @@ class _Forms:
         )
 
     def _find_quantile_cuts(self, k: int, count: int) -> tuple[int, tuple[int, ...]]:
-        """Cut a predictor into cells of equally many training rows; missing ones get their own."""
-        column = self._source.training.x[:, k]
-        cells = np.sort(locate((self._cuts[k],), column[:, None])[0])
-        apart = int(cells[0] == 0 and np.isnan(column).any() and count > 1 and cells[-1] > 0)
-        cells, count = cells[cells >= apart], count - apart
-        places = np.minimum(-(-np.arange(1, count) * len(cells) // count), len(cells) - 1)
-        return k, tuple(sorted({apart, *cells[places].tolist()} - {0}))
+        """Cut a predictor into cells of equal mass. Missing values get one to themselves."""
+        training = self._source.training
+        column, mass = training.x[:, k], training.weighted(np.ones(len(training)))
+        cells = locate((self._cuts[k],), column[:, None])[0]
+        apart = int(cells.min() == 0 and np.isnan(column).any() and count > 1 and cells.max() > 0)
+        order = np.argsort(cells)[np.count_nonzero(cells < apart) :]
+        below, count = np.r_[0, mass[order].cumsum()], count - apart
+        places = below.searchsorted(np.arange(1, count) * below[-1] / count).clip(0, len(order) - 1)
+        return k, tuple(sorted({apart, *cells[order[places]].tolist()} - {0}))

@@ -1,5 +1,6 @@
 """The out-of-bag error of each row, and how errors are compared."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,6 +65,11 @@ class OutOfBag:
         gap_weights = np.sqrt(counts.prod(axis=0) / total) / counts.clip(1)
         self.core = _core.OutOfBag(in_bag, self.rows, np.column_stack([1 / total, *gap_weights]))
 
+    def level(self, mean: Floats, gap: Floats) -> Floats | None:
+        """Return the objective's `level` for the whole forest, from scores without the offset."""
+        noise = gap * np.sqrt(self.excess)[:, None]
+        return self.objective.level(self.observed, self.observed.shifted(mean), noise)
+
     def errors(self, mean: Floats, gap: Floats, borrow: bool = False) -> tuple[Floats, Floats]:
         """Return each row's corrected and raw error, for scores without the offset.
 
@@ -91,6 +97,12 @@ def on_all_rows(scores: Floats, rows: NDArray[np.integer], n_rows: int) -> Float
     result = np.full((n_rows, scores.shape[1]), np.nan)
     result[rows] = scores
     return result
+
+
+def z_score(observed: Observations, values: Floats) -> float:
+    """Return by how many standard errors the mean of the rows' values is above 0."""
+    mean, spread = float(observed.mean(values)), observed.standard_error(values)
+    return mean / spread if spread > 0 else math.copysign(math.inf, mean) if mean else 0
 
 
 def contenders(errors: Floats) -> Mask:

@@ -48,4 +48,5 @@ def settled(recipe: Recipe, training: Training) -> Recipe:
 
 def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> ForestRecord:
     """Grow a forest by a settled recipe."""
-    return _ENGINES[recipe.engine].grow(training, recipe, stream, run)
+    forest = _ENGINES[recipe.engine].grow(training, recipe, stream, run)
+    return replace(forest, departures=recipe.departures + forest.departures)

@@ -59,16 +59,21 @@ def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> Fores
         recipe,
         [sorted(map(design.position, names)) for names in recipe.interaction_constraints or ()],
         family_seeds(stream, recipe.n_families),
-        checkpoints_for(recipe),
+        checkpoints_for(recipe, training),
         recipe.n_splits or MAX_CHOSEN_SPLITS,
     )
     n_splits, findings = follow_path(grower, training, recipe, run)
-    return ForestRecord(
+    forest = ForestRecord(
         design=design,
         params=replace(recipe, n_splits=n_splits),
         marginals=marginals,
-        grown=History(cuts, *grower.history(n_splits), recipe.delete_leaves),
+        grown=History(cuts, *grower.history(n_splits), recipe.delete_leaves, findings.get("level")),
         training=training,
         in_bag=None if recipe.deterministic else grower.in_bag(),
         **findings,
     )
+    if recipe.level and forest.level is None and forest.objective.link != "identity":
+        # No row is out of bag, so the forest balances its own predictions.
+        level = forest.objective.balance(training, forest.score_rows(training.rows, run.nthreads))
+        return replace(forest, grown=replace(forest.grown, base=level), level=level)
+    return forest

@@ -1,6 +1,8 @@
 """The out-of-bag error by number of splits, and the choice of that number."""
 
 import math
+from bisect import bisect_left
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from ..records.fit import SplitsOob, objective_of
 from ..records.recipe import Recipe
 from ..running import Run
 from .criterion import OutOfBag, estimate_of, lowest, on_all_rows
+from .safeguards import plateau
 
 MAX_CHOSEN_SPLITS = 25_600
 
@@ -48,33 +51,45 @@ def oob_path_checkpoints(n_splits: int) -> list[int]:
     return [count for count in counts if count < n_splits] + [n_splits]
 
 
-def checkpoints_for(recipe: Recipe) -> list[int]:
-    """Return the numbers of splits at which this fit takes its error."""
-    if isinstance(recipe.oob_path, tuple):
-        return list(recipe.oob_path)
-    wanted = recipe.oob_path or recipe.n_splits is None
-    return oob_path_checkpoints(recipe.n_splits or MAX_CHOSEN_SPLITS) if wanted else []
+def checkpoints_for(recipe: Recipe, training: Training) -> list[int]:
+    """Return the numbers of splits at which this fit needs its out-of-bag predictions."""
+    if recipe.n_splits is None:
+        return oob_path_checkpoints(MAX_CHOSEN_SPLITS)
+    shown = _shown_checkpoints(recipe.oob_path, recipe.n_splits)
+    levelled = recipe.level and objective_of(recipe, training.design).link != "identity"
+    return sorted({*shown, recipe.n_splits}) if levelled and not recipe.deterministic else shown
+
+
+def _shown_checkpoints(oob_path: bool | tuple[int, ...], n_splits: int) -> list[int]:
+    return oob_path_checkpoints(n_splits) if oob_path is True else list(oob_path or ())
 
 
 def follow_path(
     grower: _core.Grower, training: Training, recipe: Recipe, run: Run
 ) -> tuple[int, dict[str, Any]]:
-    """Grow the families, and return their number of splits and the record's fields on the path."""
-    checkpoints, n_splits, chosen = checkpoints_for(recipe), recipe.n_splits, None
+    """Grow the families, and return their number of splits and the record's fields on the path.
+
+    If those have a `level`, the caller must add it to the families' roots.
+    """
+    checkpoints, n_splits = checkpoints_for(recipe, training), recipe.n_splits
+    findings: dict[str, Any] = {}
     if n_splits is None:
-        chosen, path = _choose_splits(grower, training, recipe, run)
-        n_splits = chosen.n_splits
+        path, promise, findings["departures"] = _choose_splits(grower, training, recipe, run)
+        n_splits, shown = checkpoints[path.best], checkpoints[: len(path.means)]
+        findings["splits_oob"] = SplitsOob(n_splits, shown[-1], capped=promise > 1)
     else:
-        run.phase(f"Growing {recipe.n_families} families to {n_splits:,} splits")
-        grower.extend(recipe.n_families, n_splits, run.nthreads, run.tick)
         if not checkpoints:
-            return n_splits, {}
-        path = Path(grower, training, recipe, recipe.n_families)
-        for _ in checkpoints:
-            path.advance()
-    findings = {"splits_oob": chosen, "oob_path": path.table(checkpoints)}
+            run.phase(f"Growing {recipe.n_families} families to {n_splits:,} splits")
+            grower.extend(recipe.n_families, n_splits, run.nthreads, run.tick)
+            return n_splits, findings
+        path = Path(grower, training, recipe, recipe.n_families, run)
+        path.grow(n_splits)
+        path.advance_to(len(checkpoints) - 1)
+        shown = _shown_checkpoints(recipe.oob_path, n_splits)
+    if shown:
+        findings["oob_path"] = path.table().head(len(shown))
     if n_splits in checkpoints:
-        findings |= path.estimate(checkpoints.index(n_splits))
+        findings |= path.findings(checkpoints.index(n_splits))
     return n_splits, findings
 
 
@@ -82,29 +97,57 @@ class Path:
     """The errors at the checkpoints, estimated from the first `n_grown` families."""
 
     def __init__(
-        self, grower: _core.Grower, training: Training, recipe: Recipe, n_grown: int
+        self, grower: _core.Grower, training: Training, recipe: Recipe, n_grown: int, run: Run
     ) -> None:
-        self._grower, self._tolerance, self._n_rows = (
-            grower,
-            recipe.adaptive_tolerance,
-            len(training),
-        )
+        self._grower, self._training, self._recipe = grower, training, recipe
+        self._n_grown, self._run = n_grown, run
+        self.checkpoints = checkpoints_for(recipe, training)
         self.objective = objective_of(recipe, training.design)
-        self._oob = OutOfBag(self.objective, training, grower.in_bag()[:n_grown], recipe.n_families)
-        self._corrected: list[Floats] = []
-        self._raw: list[tuple[float, float]] = []
+        self.errors: list[Floats] = []
         self.means: list[float] = []
+        self._raw: list[tuple[float, float]] = []
 
-    def advance(self) -> None:
-        """Take in the next checkpoint."""
-        observed = self._oob.observed
-        corrected, raw = self._oob.errors(*self._mean_and_gap(len(self.means)))
-        self._corrected.append(corrected)
-        self._raw.append((observed.mean(raw), observed.standard_error(raw)))
-        self.means.append(observed.mean(corrected))
+    @cached_property
+    def oob(self) -> OutOfBag:
+        """The rows that have errors. They are known once the families have been grown."""
+        in_bag = self._grower.in_bag()[: self._n_grown]
+        return OutOfBag(self.objective, self._training, in_bag, self._recipe.n_families)
 
-    def _mean_and_gap(self, checkpoint: int) -> Floats:
-        return self._oob.core.mean_and_gap(self._grower.sums(checkpoint))
+    def grow(self, n_splits: int) -> None:
+        """Grow the families that far, unless they are."""
+        self._run.phase(f"Growing {self._n_grown} families to {n_splits:,} splits")
+        self._grower.extend(self._n_grown, n_splits, self._run.nthreads, self._run.tick)
+
+    def advance_to(self, checkpoint: int) -> None:
+        """Take in the checkpoints up to this one, or forget those beyond it."""
+        del self.errors[checkpoint + 1 :], self.means[checkpoint + 1 :], self._raw[checkpoint + 1 :]
+        observed = self.oob.observed
+        while len(self.means) <= checkpoint:
+            corrected, raw = self.oob.errors(*self._levelled(len(self.means))[:2])
+            self.errors.append(corrected)
+            self._raw.append((observed.mean(raw), observed.standard_error(raw)))
+            self.means.append(observed.mean(corrected))
+
+    def search(self, reach: int) -> float:
+        """Grow to the checkpoint `reach`, and on until R's rule stops. Return the last promise."""
+        last, promise = len(self.checkpoints) - 1, self.promise()
+        while promise > 1 and len(self.means) <= last:
+            self.grow(self.checkpoints[min(reach, last)])
+            while promise > 1 and len(self.means) <= min(reach, last):
+                self.advance_to(len(self.means))
+                promise = self.promise()
+            error = self.objective.error(self.means[self.best])
+            self._run.note(f"{self.objective.metric} {error:.4g}")
+            # One checkpoint too many costs less than another replay, and so does the last one.
+            reach += math.ceil(min(promise, 6))
+            reach += reach == last - 1
+        return promise
+
+    def _levelled(self, checkpoint: int) -> tuple[Floats, Floats, Floats | None]:
+        """Return the out-of-bag mean with the level added, the gap and the level."""
+        mean, gap = self.oob.core.mean_and_gap(self._grower.sums(checkpoint))
+        level = self.oob.level(mean, gap) if self._recipe.level and len(mean) else None
+        return mean if level is None else mean + level, gap, level
 
     @property
     def best(self) -> int:
@@ -119,69 +162,67 @@ class Path:
         if best < len(self.means) - _WINDOW:
             return 0
         gain = self.means[earlier] - self.means[best]
-        if self._tolerance == 0:
+        if self._recipe.adaptive_tolerance == 0:
             return math.inf
-        differences = self._corrected[earlier] - self._corrected[best]
-        needed = self._tolerance * self._oob.observed.standard_error(differences)
+        spread = self.oob.observed.standard_error(self.errors[earlier] - self.errors[best])
+        needed = self._recipe.adaptive_tolerance * spread
         return gain / needed if needed > 0 else math.inf if gain > 0 else 0
 
-    def table(self, checkpoints: list[int]) -> pd.DataFrame:
+    def table(self) -> pd.DataFrame:
         """Return the path so far, as R tabulates it."""
         error, se = self.objective.column_names("oob")
         raw_means, raw_errors = np.array(self._raw).T
         columns = {
-            "n_splits": checkpoints[: len(self.means)],
+            "n_splits": self.checkpoints[: len(self.means)],
             error: self.objective.error(np.array(self.means)),
             f"{error}_raw": self.objective.error(raw_means),
-            se: list(map(self._oob.observed.standard_error, self._corrected)),
+            se: list(map(self.oob.observed.standard_error, self.errors)),
             f"{se}_raw": raw_errors,
         }
         table = pd.DataFrame(columns)
-        table.attrs.update(n_rows=len(self._oob.rows), criterion=self.objective.criterion)
+        table.attrs.update(n_rows=len(self.oob.rows), criterion=self.objective.criterion)
         return table
 
-    def estimate(self, checkpoint: int) -> dict[str, Any]:
-        """Return the record's `estimate` and `oob_scores` for the forest at a checkpoint."""
-        oob = self._oob
+    def findings(self, checkpoint: int) -> dict[str, Any]:
+        """Return the record's fields for the forest at a checkpoint."""
+        mean, _, level = self._levelled(checkpoint)
         return {
-            "estimate": estimate_of(self.objective, oob.observed, self._corrected[checkpoint]),
-            "oob_scores": on_all_rows(self._mean_and_gap(checkpoint)[0], oob.rows, self._n_rows),
+            "level": level,
+            "estimate": estimate_of(self.objective, self.oob.observed, self.errors[checkpoint]),
+            "oob_scores": on_all_rows(mean, self.oob.rows, len(self._training)),
         }
 
 
 def _choose_splits(
     grower: _core.Grower, training: Training, recipe: Recipe, run: Run
-) -> tuple[SplitsOob, Path]:
-    """Grow the families until more splits no longer lower the error, and choose their number.
+) -> tuple[Path, float, tuple[str, ...]]:
+    """Grow until more splits no longer lower the error. Return the path, its promise, departures.
 
     The rule needs all families at a checkpoint, but a paused family must replay its splits to go
     on. So a few families scout how far the forest will go, and the others are grown that far at
     once. The stages affect only the time: the rule is applied to the whole forest.
     """
-    checkpoints = oob_path_checkpoints(MAX_CHOSEN_SPLITS)
-    last, reach = len(checkpoints) - 1, 2 * _WINDOW
-    for n_grown in [_SCOUTS] * (recipe.n_families >= 2 * _SCOUTS) + [recipe.n_families]:
-        path, promise = None, math.inf
-        while True:
-            run.phase(f"Growing {n_grown} families to {checkpoints[reach]:,} splits")
-            grower.extend(n_grown, checkpoints[reach], run.nthreads, run.tick)
-            path = path or Path(grower, training, recipe, n_grown)
-            while promise > 1 and len(path.means) <= reach:
-                path.advance()
-                promise = path.promise()
-            run.note(f"{path.objective.metric} {path.objective.error(path.means[path.best]):.4g}")
-            if promise <= 1 or reach == last:
-                break
-            reach += _stride(promise)
-            # The last checkpoint alone is not worth a replay of its own.
-            reach = last if reach >= last - 1 else reach
-        stop = len(path.means) - 1
-        reach = min(last, stop + _SCOUTS_LAG)
-    assert path is not None
-    chosen = SplitsOob(checkpoints[path.best], checkpoints[stop], capped=promise > 1)
-    return chosen, path
-
-
-def _stride(promise: float) -> int:
-    """Guess how many checkpoints are left. One too many costs less than another replay."""
-    return math.ceil(min(promise, 6))
+    path = scouts = Path(grower, training, recipe, recipe.n_families, run)
+    trusted = plateau.horizon(len(training.design.names)) * recipe.safeguards
+    horizon, reach = bisect_left(path.checkpoints, trusted), 2 * _WINDOW
+    if recipe.n_families >= 2 * _SCOUTS:
+        scouts = Path(grower, training, recipe, _SCOUTS, run)
+        scouts.search(reach)
+        reach = len(scouts.means) - 1 + _SCOUTS_LAG
+        # Later the sums of the scouts are mixed with those of the other families.
+        if len(scouts.means) <= horizon:
+            scouts.grow(path.checkpoints[horizon])
+            scouts.advance_to(horizon)
+    promise = path.search(reach)
+    stop, best = len(path.means) - 1, path.best
+    if stop >= horizon:
+        return path, promise, ()
+    for judge in dict.fromkeys([scouts, path]):
+        if judge is path:
+            path.grow(path.checkpoints[horizon])
+            path.advance_to(horizon)
+        later = judge.errors[stop + lowest(judge.means[stop : horizon + 1])[0]]
+        if not plateau.falls(judge.oob.observed, judge.errors[best], later, surely=judge is path):
+            path.advance_to(stop)
+            return path, promise, ()
+    return path, path.search(horizon + _WINDOW), (plateau.departure(path.checkpoints[stop]),)

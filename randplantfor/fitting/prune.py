@@ -3,35 +3,31 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..messages import warn
-from ..records.fit import Fit
-from ..records.footprints import footprints_of
 from ..records.forest import ForestRecord
-from ..records.pruned import (
-    CoarsePanels,
-    Display,
-    Panels,
-    PrunedRecord,
-    Pruning,
-    beta_of,
-    intercept_of,
-)
+from ..records.pruned import Display, PrunedRecord, Pruning
 from ..records.recipe import MIN_OOB_FAMILIES, Recipe
 from ..rng import RRandom
 from ..running import Run, serial_blas
+from .assembly import displayed, pruned_record, pruning_of
 from .candidates import Candidates
 from .coarsen import coarsen
 from .criterion import OutOfBag, estimate_of, on_all_rows
 from .folds import make_folds
 from .parts import MAX_REFIT, Part, Parts, Shares, shares_of
-from .refit import Refit
-from .scoring import Scored, cross_validate, refit_on, score_out_of_bag
+from .refit import Coefficients, Refit
+from .safeguards import given_folds, read_back
+from .safeguards.review import reviewed
+from .scoring import cross_validate, refit_on, score_out_of_bag
+from .selection import Scored
 
 _log = logging.getLogger("randplantfor")
 
@@ -54,11 +50,12 @@ def _method_for(forest: ForestRecord) -> str:
 
 @dataclass(frozen=True)
 class Choice:
-    """A pruning, its kept parts with their variances, and the record's fields on its error."""
+    """A pruning, its kept parts, and the record's fields on its error."""
 
     pruning: Pruning
-    variances: dict[Part, float]
+    parts: list[Part]
     findings: dict[str, Any]
+    departures: tuple[str, ...] = ()
 
 
 class Pruner:
@@ -76,38 +73,60 @@ class Pruner:
     def choose(self, recipe: Recipe, parts: list[Part] | None = None) -> Choice:
         """Prune all components of the forest, or these."""
         source = self.source
-        findings: dict[str, Any] = {"estimate": None, "oob_scores": None}
         with serial_blas:
             shares = shares_of(source, source.all() if parts is None else parts, True)
             source.run.phase("Pruning")
             candidates = Candidates(recipe, shares)
             refit = refit_on(source, candidates.parts[: candidates.n_refit], self._folds)
-            place, scored = 0, self._score(recipe, candidates, refit)
-            if scored is not None:
-                place = int(scored.table["one_se" if recipe.select == "1se" else "min"].argmax())
-                findings = self._findings(scored, place)
-            rule, tau = str(candidates.rules[place]), float(candidates.taus[place])
-            table = None if scored is None else scored.table
-            return Choice(*self._apply(shares, refit, rule, tau, table), findings)
+            scored, fit = self._score(recipe, candidates, refit), cache(refit.fit)
+            if scored is None:
+                applied = self._apply(shares, fit, recipe.rule[0], recipe.tau[0], None)
+                return Choice(*applied, {"estimate": None, "oob_scores": None})
+
+            def reads_back(place: int) -> bool:
+                kept = candidates.parts[: candidates.n_kept[place]]
+                if candidates.rules[place] == "D" or scored.method == "cv":
+                    return False
+                return read_back.reads_back(source, kept, fit(len(kept)), scored.means[place])
+
+            judged, place, departures = (
+                reviewed(scored, recipe.select, reads_back)
+                if recipe.safeguards
+                else (scored, scored.choice(recipe.select), ())
+            )
+            rule, tau = str(judged.rules[place]), float(judged.taus[place])
+            applied = self._apply(shares, fit, rule, tau, judged.table(recipe.select, place))
+            return Choice(*applied, self._findings(judged, place), departures)
 
     def _score(self, recipe: Recipe, candidates: Candidates, refit: Refit) -> Scored | None:
         if self._folds is None or not recipe.has_choice or len(self._folds.ids) < 2:
             return None
         if self._select_by == "oob":
-            return score_out_of_bag(self.source, candidates, refit, self._folds)
-        return cross_validate(self.source, replace(recipe, oob_path=False), candidates, self._folds)
+            scored = score_out_of_bag(self.source, candidates, refit, self._folds)
+        else:
+            plain = replace(recipe, oob_path=False)
+            scored = cross_validate(self.source, plain, candidates, self._folds)
+        if np.isnan(scored.means).all() and "D" not in recipe.rule:
+            raise ValueError(
+                f"Rule R has no fit at any of these thresholds: it would keep over {MAX_REFIT:,} "
+                'components, or separate the classes. Add rule "D" or a larger tau.'
+            )
+        return scored
 
     def _findings(self, scored: Scored, place: int) -> dict[str, Any]:
         return {
-            "estimate": estimate_of(self.source.objective, scored.observed, scored.errors[place]),
+            "estimate": estimate_of(scored.objective, scored.observed, scored.errors[0, place]),
             "oob_scores": on_all_rows(scored.scores[place], scored.rows, len(self.source.training)),
         }
 
     def _apply(
-        self, shares: Shares, refit: Refit, rule: str, tau: float, table: pd.DataFrame | None
-    ) -> tuple[Pruning, dict[Part, float]]:
-        forest = self.source.forest
-        design, objective = forest.design, forest.objective
+        self,
+        shares: Shares,
+        fit: Callable[[int], Coefficients],
+        rule: str,
+        tau: float,
+        table: pd.DataFrame | None,
+    ) -> tuple[Pruning, list[Part]]:
         ranked = shares.ranked(tau)
         alpha, coefficients = self.source.intercept, np.ones(len(ranked))
         if rule == "R":
@@ -116,115 +135,70 @@ class Pruner:
                     f"Rule R at tau={tau:g} would refit {len(ranked):,} components, and its limit "
                     f'is {MAX_REFIT:,}. Use a larger tau, or rule "D".'
                 )
-            alpha, coefficients, separates = refit.fit(len(ranked))
+            alpha, coefficients, separates = fit(len(ranked))
             if separates:
                 warn(
                     "The kept components separate the classes, so rule R has no best fit and its "
                     'probabilities are too sure. Rule "D" avoids that.'
                 )
-        by_part = dict(zip(ranked, coefficients.tolist(), strict=True))
-        beta = np.array([by_part.get(part, np.nan) for part in shares.parts])
-        is_kept = shares.shares >= tau
-        kept = [part for part in shares.parts if part in by_part]
-
-        columns = zip(beta[is_kept], self.source.in_sample(kept), strict=True)
-        zeros = np.zeros((len(self.source.training), objective.width))
-        total = sum((factor * values for factor, values in columns), zeros)
-        names = np.array([design.component_name(part.columns) for part in shares.parts], object)
-        components = {
-            "component": pd.Series(names, dtype=str),
-            "order": np.array([len(part.columns) for part in shares.parts], np.int64),
-            "share": shares.shares,
-            "kept": is_kept,
-            "beta": beta,
-            "model_share": beta**2
-            * shares.variances
-            / (self.source.variances_of(total[None])[0] or 1),
-        }
-        pruning = Pruning(
+        betas = dict(zip(ranked, coefficients.tolist(), strict=True))
+        pruning = pruning_of(
+            self.source,
+            shares,
+            alpha,
+            betas,
             rule=rule,
             tau=tau,
-            intercept=intercept_of(alpha),
-            beta=beta_of(dict(zip(names[is_kept], beta[is_kept], strict=True))),
-            sets=tuple(tuple(design.names[k] for k in part.columns) for part in kept),
-            components=pd.DataFrame(components),
             oob=table if self._select_by == "oob" else None,
             cv=table if self._select_by == "cv" else None,
-            select=forest.params.select,
             select_by=self._select_by,
             fold_id=None if self._folds is None else self._folds.ids,
             seed=None if self._folds is None else self._folds.seed,
-            criterion=objective.criterion,
         )
-        return pruning, dict(zip(kept, shares.variances[is_kept].tolist(), strict=True))
+        return pruning, [part for part in shares.parts if part in betas]
 
 
 def prune(forest: ForestRecord, seed: int | RRandom | None, run: Run) -> PrunedRecord:
     """Prune a forest as its `params` say. `seed` is that of the folds, or the stream to draw it."""
     pruner, recipe = Pruner(forest, seed, run), forest.params
     choice, display = pruner.choose(recipe), None
+    if recipe.safeguards and recipe.given_folds and choice.pruning.oob is not None:
+        pruner, choice = _honouring_folds(pruner, choice)
     if recipe.max_panels != math.inf:
         choice, display = _with_display(pruner, recipe, choice)
-    run.phase("Storing the components")
-    pruner.source.keep_only([])
-    store = pruner.source.box_sums(list(choice.variances)).compacted()
-    factors = choice.pruning.beta.to_numpy().repeat(np.diff(store.offsets))
-    training, shares = forest.require_training(), choice.pruning.components
-    return PrunedRecord(
-        **forest.fields_of(Fit) | choice.findings | choice.pruning.fields_of(Pruning),
-        store=replace(store, weights=store.weights * factors[:, None]),
-        display=display,
-        footprints=footprints_of(store, training, shares.loc[shares["kept"], "model_share"]),
-        row_keys=training.keys,
-        kept_forest=replace(forest) if recipe.keep_forest else None,
-    )
+    fields = {"display": display, "departures": forest.departures + choice.departures}
+    return pruned_record(pruner.source, choice.pruning, choice.parts, **choice.findings | fields)
 
 
-def _with_display(pruner: Pruner, recipe: Recipe, choice: Choice) -> tuple[Choice, Display]:
-    started, first = time.perf_counter(), choice.pruning
-    pruner.source.keep_only(list(choice.variances))
-    forms = coarsen(pruner.source, choice.variances, int(recipe.max_panels))
-    parts = [forms[part][0] if part in forms else part for part in choice.variances]
-    second = any(part.form for part in parts)
-    if second:
-        pruner.source.keep_only(parts)
-        if first.oob is None:
-            given = replace(recipe, rule=(first.rule,), tau=(first.tau,))
-            choice = replace(pruner.choose(given, parts), findings=choice.findings)
+def _honouring_folds(pruner: Pruner, choice: Choice) -> tuple[Pruner, Choice]:
+    """Cross-validate over the given folds, and take that pruning if it belies this one."""
+    forest, run = pruner.source.forest, pruner.source.run
+    recipe = replace(forest.params, select_by="cv")
+    crossing = Pruner(replace(forest, params=recipe), choice.pruning.seed, run)
+    crossed = crossing.choose(recipe)
+    if not given_folds.are_ignored(choice.findings["estimate"], crossed.findings["estimate"]):
+        return pruner, choice
+    if forest.params.select_by == "oob":
+        warn(given_folds.WARNING)
+        return pruner, choice
+    return crossing, replace(crossed, departures=(given_folds.DEPARTURE, *crossed.departures))
+
+
+def _with_display(pruner: Pruner, recipe: Recipe, first: Choice) -> tuple[Choice, Display]:
+    """Coarsen the components that need too many heat maps, and then prune again."""
+    started, source, final = time.perf_counter(), pruner.source, first
+    source.keep_only(first.parts)
+    variances = {part: source.variances[part] for part in first.parts}
+    forms = coarsen(source, variances, int(recipe.max_panels))
+    parts = [forms[part][0] if part in forms else part for part in first.parts]
+    if any(part.form for part in parts):
+        source.keep_only(parts)
+        if first.pruning.oob is None:
+            given = replace(recipe, rule=(first.pruning.rule,), tau=(first.pruning.tau,))
+            final = replace(pruner.choose(given, parts), findings=first.findings)
         else:
-            choice = pruner.choose(recipe, parts)
-
-    name_of, final = pruner.source.forest.design.component_name, choice.pruning
-    panels = {
-        name_of(part.columns): replace(maps, kept=form in choice.variances)
-        for part, (form, maps) in forms.items()
-    }
-    table = _forms_table(panels)
-    components = final.components.merge(table[["component", "form", "heat_maps"]], how="left")
-    components["form"] = components["form"].fillna("full").where(components["kept"])
-    components["heat_maps"] = components["heat_maps"].astype("Int64").where(components["kept"])
-    display = Display(
-        max_panels=int(recipe.max_panels),
-        first=first,
-        coarse={name: maps for name, maps in panels.items() if isinstance(maps, CoarsePanels)},
-        asis={name: maps for name, maps in panels.items() if not isinstance(maps, CoarsePanels)},
-        forms=table,
-        second=second,
-        seconds=time.perf_counter() - started,
-    )
-    return replace(choice, pruning=replace(final, components=components, cv=first.cv)), display
-
-
-def _forms_table(panels: dict[str, Panels]) -> pd.DataFrame:
-    all_panels = panels.values()
-    kinds = ["coarsened" if isinstance(maps, CoarsePanels) else "asis" for maps in all_panels]
-    return pd.DataFrame(
-        {
-            "component": pd.Series(list(panels), dtype=str),
-            "order": np.array([len(maps.S) for maps in all_panels], np.int64),
-            "form": pd.Series(kinds, dtype=str),
-            "forest_panels": np.array([maps.forest_panels for maps in all_panels], float),
-            "heat_maps": np.array([maps.cells for maps in all_panels], np.int64),
-            "var_kept": np.array([getattr(maps, "var_kept", 1.0) for maps in all_panels], float),
-        }
-    )
+            final = pruner.choose(recipe, parts)
+    pruning, seconds = replace(final.pruning, cv=first.pruning.cv), time.perf_counter() - started
+    pruning, display = displayed(source, pruning, first.pruning, dict(forms.values()), seconds)
+    departures = tuple(dict.fromkeys(first.departures + final.departures))
+    return replace(final, pruning=pruning, departures=departures), display

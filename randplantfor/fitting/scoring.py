@@ -1,13 +1,10 @@
 """The two ways to score a pruning's candidates: out of bag, and by cross-validation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from ..arrays import Floats, Mask
 from ..design import Observations, Training
@@ -19,17 +16,7 @@ from .engines import grow
 from .folds import Folds
 from .parts import INTERCEPT, Part, Parts, shares_of
 from .refit import Refit, refit_for
-
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """The table of the candidates, and behind it each one's honest scores and errors by row."""
-
-    table: pd.DataFrame
-    rows: NDArray[np.integer]
-    observed: Observations
-    scores: Floats
-    errors: Floats
+from .selection import Scored
 
 
 def fold_ranges(source: Parts, folds: Folds | None) -> list[slice]:
@@ -68,14 +55,12 @@ def score_out_of_bag(source: Parts, candidates: Candidates, refit: Refit, folds:
             means_and_gaps[:, 0] += alpha[:, None]
             predicted[places, :, rows] = means_and_gaps
 
-    corrected, raw = errors = np.full((2, len(predicted), len(oob.rows)), np.nan)
+    errors = np.full((2, len(predicted), len(oob.rows)), np.nan)
     for place, (mean, gap) in enumerate(predicted):
         if mean.size and not np.isnan(mean[0, 0]):
             errors[:, place] = oob.errors(mean, gap, borrow=True)
-    kinds = {"": corrected, "_raw": raw}
-    table = _table(source, "oob", candidates, candidates.n_kept, oob.observed, kinds, ranges)
-    table.attrs["n_rows"] = len(oob.rows)
-    return Scored(table, oob.rows, oob.observed, predicted[:, 0], corrected)
+    labels = source.objective, "oob", candidates.rules, candidates.taus, candidates.n_kept
+    return Scored(*labels, oob.rows, oob.observed, ranges, predicted[:, 0], errors)
 
 
 def cross_validate(source: Parts, recipe: Recipe, candidates: Candidates, folds: Folds) -> Scored:
@@ -91,29 +76,8 @@ def cross_validate(source: Parts, recipe: Recipe, candidates: Candidates, folds:
         scores[:, rows] = found[0]
         n_kept += found[1]
     errors = source.objective.row_loss(training.y, training.shifted(scores))
-    table = _table(
-        source, "cv", candidates, n_kept / len(held_out), training, {"": errors}, held_out
-    )
-    return Scored(table, np.arange(len(training)), training, scores, errors)
-
-
-def _table(
-    source: Parts,
-    method: str,
-    candidates: Candidates,
-    n_kept: Floats,
-    observed: Observations,
-    errors: dict[str, Floats],
-    folds: Sequence[slice | Mask],
-) -> pd.DataFrame:
-    """Tabulate each kind of `errors` (candidates, rows) under its suffix. "" decides."""
-    error, se = source.objective.column_names(method)
-    columns = {}
-    for suffix, values in errors.items():
-        columns[error + suffix] = source.objective.error(observed.mean(values))
-        spreads = [observed.standard_error_by_folds(by_row, folds) for by_row in values]
-        columns[se + suffix] = np.where(np.isnan(columns[error + suffix]), np.nan, spreads)
-    return candidates.table(columns, observed.mean(errors[""]), columns[se], n_kept)
+    labels = source.objective, "cv", candidates.rules, candidates.taus, n_kept / len(held_out)
+    return Scored(*labels, np.arange(len(training)), training, held_out, scores, errors[None])
 
 
 def _predict_fold(

@@ -37,6 +37,7 @@ class Trial:
     forest: ForestRecord
     score: float
     record: dict[str, Any]
+    departs: bool
 
 
 def tune(
@@ -56,6 +57,9 @@ def tune(
     family_seeds(stream, recipe.n_families)
 
     forest = replace(search.trials[best].forest, training=training)
+    if any(trial.departs for point, trial in search.trials.items() if point != best):
+        departure = "The tuning compared other errors, because safeguards changed some trials."
+        forest = replace(forest, departures=(*forest.departures, departure))
     names = ("n_try_split_points", "share_candidates", "min_leaf_rows", "n_splits")
     return forest, Tuning(
         search=search.table(best),
@@ -111,7 +115,8 @@ def _run_trial(
     settings: dict[str, Any] = {name: ladder[name][point.row].item() for name in ladder.columns}
     settings["min_leaf_rows"] = point.size
     forest = grow(training, replace(recipe, **settings), stream, run)
-    pruning = Pruner(forest, stream, run).choose(forest.params).pruning
+    choice = Pruner(forest, stream, run).choose(forest.params)
+    pruning = choice.pruning
     if pruning.oob is None or forest.splits_oob is None:
         raise ValueError("Tuning needs at least two rows.")
     measure, _ = forest.objective.column_names("oob")
@@ -129,4 +134,6 @@ def _run_trial(
     }
     # A copy sheds the leaves, which are many times the size of the history.
     light = replace(forest, grown=copy.copy(forest.grown), training=None)
-    return Trial(light, error, record)
+    return Trial(
+        light, error, record, choice.departures != () or forest.departures != recipe.departures
+    )

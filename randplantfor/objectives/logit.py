@@ -74,6 +74,9 @@ class Logit(Objective):
         shift, _ = descend(start, lambda at: float(np.square(surplus(at)).sum()), direction, 1e-20)
         return shift - shift.mean() if self.width == self.n_classes else shift
 
+    def level(self, observed: Observations, scores: Floats, noise: Floats) -> Floats:
+        return self.balance(observed, scores, noise)
+
     def newton_system(self, observed: Observations, scores: Floats, x: Floats) -> Floats:
         if self.width == 1:
             return super().newton_system(observed, scores, x)

@@ -69,6 +69,13 @@ class Objective(ABC):
     def balance(self, observed: Observations, scores: Floats) -> Floats:
         """Return what to add to the scores so that the predicted totals are the observed ones."""
 
+    def level(self, observed: Observations, scores: Floats, noise: Floats) -> Floats | None:
+        """Return the `balance` of what the scores would be without `noise` of this size.
+
+        Under the link "identity" an average of families is balanced already, and this is None.
+        """
+        return None
+
     def check(self, observed: Observations) -> None:
         """Raise a `ValueError` if the loss cannot be fitted to these rows."""
         if observed.offset is not None and self.width > 1:

@@ -41,6 +41,9 @@ class Tweedie(Objective):
             return np.zeros(1)
         return np.asarray(np.log(total / observed.mean(np.exp(scores - top).T)) - top)
 
+    def level(self, observed: Observations, scores: Floats, noise: Floats) -> Floats:
+        return self.balance(observed, scores - np.square(noise) / 2)
+
     def check(self, observed: Observations) -> None:
         if negative := int((observed.y < 0).sum()):
             raise ValueError(

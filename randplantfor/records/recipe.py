@@ -114,12 +114,13 @@ class Recipe:
 
     In a model's ``params`` nothing is left open: `engine` is the one that ran, `n_splits` the
     number that was chosen, and `max_interaction` at most the number of predictors. `safeguards` is
-    false if ``engine="r"`` was asked for. `seed` repeats the fit; it is None if the fit continued
-    an `RRandom`.
+    false if ``engine="r"`` was asked for, and `departures` say why they changed a setting. `seed`
+    repeats the fit; it is None if the fit continued an `RRandom`.
     """
 
     engine: str = _setting("auto", _one_of("auto", "r", "fast"))
     safeguards: bool = _setting(True, checks.flag)
+    departures: tuple[str, ...] = _setting((), lambda _, sentences: tuple(sentences))
     loss: str = _setting("", _one_of(*LOSSES))
     tweedie_power: float = _setting(1.5, _number("between 1 and 2", lambda p: 1 < p < 2), "fast")
     max_interaction: int = _setting(3, _whole(0))

@@ -1,0 +1,1 @@
+"""Tests that find R's model unsound, and what is done instead."""

@@ -1,0 +1,44 @@
+"""A model that predicts no better than a constant.
+
+R's thresholds are shares of the forest's own variance, so they keep the largest components even of
+a forest that has learnt only noise.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ..criterion import z_score
+from ..selection import Scored
+
+DEPARTURE = "No component was kept, because the chosen ones predicted no better than a constant."
+
+# The best of many candidates beats a constant by a little even on noise. A gain that a single row
+# makes is one standard error, and still counts.
+_Z = 0.5
+
+
+def with_constant(scored: Scored) -> Scored:
+    """Add a last candidate that keeps nothing: rule R at an infinite threshold."""
+    objective, observed = scored.objective, scored.observed
+    scores = np.empty(scored.scores.shape[1:])
+    for rows in scored.folds:
+        others = np.ones(len(observed), bool)
+        others[rows] = False
+        scores[rows] = objective.base_score(observed.take(others))
+    errors = objective.row_loss(observed.y, observed.shifted(scores))
+    return replace(
+        scored,
+        rules=np.append(scored.rules, "R"),
+        taus=np.append(scored.taus, math.inf),
+        n_kept=np.append(scored.n_kept, 0),
+        scores=np.concatenate([scored.scores, scores[None]]),
+        errors=np.insert(scored.errors, len(scored.taus), errors, axis=1),
+    )
+
+
+def is_idle(scored: Scored, chosen: int) -> bool:
+    """Find whether a candidate has components, and yet is no better than the last one."""
+    gains = scored.errors[0, -1] - scored.errors[0, chosen]
+    return bool(scored.n_kept[chosen]) and z_score(scored.observed, gains) < _Z

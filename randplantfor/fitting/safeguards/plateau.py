@@ -1,0 +1,36 @@
+"""A stop on the plateau before the first real interaction is found.
+
+R stops once a doubling of the splits has gained little. An interaction whose predictors have no
+effect alone gains nothing until the families have stumbled on it, which takes longer the more
+predictors there are.
+"""
+
+from ...arrays import Floats
+from ...design import Observations
+from ..criterion import z_score
+
+_SPLITS_PER_PREDICTOR = 10
+_FARTHEST = 800
+# A forest shrinks such an interaction badly, so a small gain can be a large one after the refit.
+_LEAST_GAIN = 0.03
+
+
+def horizon(n_predictors: int) -> int:
+    """Return the number of splits up to which a stop is not to be trusted."""
+    return min(_SPLITS_PER_PREDICTOR * n_predictors, _FARTHEST)
+
+
+def falls(observed: Observations, before: Floats, after: Floats, surely: bool) -> bool:
+    """Find whether the rows' errors fall by enough to matter: `surely`, or else perhaps."""
+    gains, least = before - after, _LEAST_GAIN * abs(observed.mean(before))
+    if not surely:
+        return bool(observed.mean(gains) > least / 3)
+    return bool(observed.mean(gains) > least) and z_score(observed, gains) > 2.5
+
+
+def departure(stopped_at: int) -> str:
+    """Say that growth went on."""
+    return (
+        f"Growth went on beyond {stopped_at:,} splits, where the error seemed to have stopped "
+        "falling, because it fell clearly later."
+    )

@@ -1,0 +1,115 @@
+"""Counts how often a plain call goes wrong on small simulated tables.
+
+    python tests/study/small_tables.py final 500 --engines r auto fast
+
+Started again, it goes on where it stopped. Errors are RMSE or log-loss on 10,000 new rows.
+"""
+
+import argparse
+import json
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from randplantfor import rpf
+from small_cases import OUTCOMES, simulate
+
+
+def losses(y, predicted):
+    """Return squared errors, or the log-losses of a frame with a column for each class."""
+    if y.dtype == float:
+        return (y.to_numpy() - np.ravel(predicted)) ** 2
+    columns = predicted.columns.get_indexer(".pred_" + y)
+    return -np.log(predicted.to_numpy()[np.arange(len(y)), columns])
+
+
+def constant(train, n_rows):
+    if train.y.dtype == float:
+        return np.full(n_rows, train.y.mean())
+    shares = train.y.value_counts(normalize=True).add_prefix(".pred_")
+    return pd.DataFrame(np.tile(shares, (n_rows, 1)), columns=shares.index)
+
+
+def claim(model):
+    """Return the mean loss that the model's table gives for it, and the standard error."""
+    table = model.oob
+    row = table[(table.rule == model.rule) & (table.tau == model.tau)].iloc[0]
+    return (row.oob_rmse**2, row.se_mse) if "oob_rmse" in row else (row.oob_loss, row.se_loss)
+
+
+def measure(cases, number, engine):
+    about, train, test = simulate(cases, number)
+    started = time.process_time()
+    with warnings.catch_warnings(action="ignore"):
+        model = rpf("y ~ .", train, engine=engine, keep_forest=True, seed=number, nthreads=1)
+    seconds, (claimed, standard_error) = time.process_time() - started, claim(model)
+    # The same claim for a constant shows where the sample is simply tamer than its population.
+    at_home = losses(train.y, constant(train, len(train)))
+    by_fold = pd.Series(at_home).groupby(np.asarray(model.fold_id))
+    return about | {
+        "number": number,
+        "engine": engine,
+        "power": 0.5 if train.y.dtype == float else 1,
+        "model": losses(test.y, model.predict(test)).mean(),
+        "forest": losses(test.y, model.fit.predict(test)).mean(),
+        "constant": losses(test.y, constant(train, len(test))).mean(),
+        "claimed": claimed,
+        "se": standard_error,
+        "constant_claimed": at_home.mean(),
+        "constant_se": by_fold.mean().sem(),
+        "n_kept": len(model.beta),
+        "departures": list(model.departures),
+        "seconds": seconds,
+    }
+
+
+def faults(fits):
+    def ratio(one, other):
+        return (fits[one] / fits[other]) ** fits.power
+
+    def too_low(claimed, found, se):
+        return (ratio(claimed, found) < 0.9) & (fits[found] - fits[claimed] > 3 * fits[se])
+
+    low = too_low("claimed", "model", "se")
+    tame = too_low("constant_claimed", "constant", "constant_se")
+    return pd.DataFrame(
+        {
+            "worse than a constant": ratio("model", "constant") > 1.05,
+            "worse than its forest": ratio("model", "forest") > 1.1,
+            "claim too low": low,
+            "a constant's too": low & tame,
+            "forest worse than a constant": ratio("forest", "constant") > 1.05,
+            "departs": fits.departures.str.len() > 0,
+            "fits": True,
+        }
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", choices=OUTCOMES)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--engines", nargs="+", default=["r", "auto", "fast"])
+    parser.add_argument("--folder", type=Path, default=Path("build"))
+    arguments = parser.parse_args()
+    path = arguments.folder / f"small_tables_{arguments.cases}.jsonl"
+    path.parent.mkdir(exist_ok=True)
+    with path.open("a+", buffering=1) as results:
+        results.seek(0)
+        done = {(fit["number"], fit["engine"]) for fit in map(json.loads, results)}
+        for number in range(arguments.count):
+            for engine in arguments.engines:
+                if (number, engine) not in done:
+                    print(json.dumps(measure(arguments.cases, number, engine)), file=results)
+    fits = pd.read_json(path, lines=True)
+    print(faults(fits).groupby(fits.engine).sum().T)
+    errors = ((fits.model / fits.constant) ** fits.power).map(np.log)
+    print("Error over a constant's, geometric mean:")
+    print(np.exp(errors.groupby(fits.engine).mean()).round(4))
+
+
+if __name__ == "__main__":
+    main()

@@ -17,9 +17,9 @@ from ...rng import RRandom
 # Forests up to this order can be taken apart.
 _SAFE_ORDER = 6
 _PILOT_FAMILIES = 20
-# A leaf of d predictors has up to 4^d terms. These take minutes, and those seconds.
-_TOO_MANY_TERMS = 5e9
-_AFFORDABLE_TERMS = 2e8
+# A leaf of d predictors has up to 4^d terms. On 3,000 rows, 1e9 terms take about half a minute.
+_TOO_MANY_TERMS = 5e8
+_AFFORDABLE_TERMS = 1e8
 
 
 def within_reach(

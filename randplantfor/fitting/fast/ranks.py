@@ -73,12 +73,12 @@ class Ranked:
             given = _given_places(predictors[k])[np.r_[codes, unused]]
             predictors[k] = _recode(x[:, k], predictors[k], given)
             all_cuts[k] = np.arange(2.0, len(codes) + 1)
-        design = replace(design, predictors=tuple(predictors))
+        training = replace(training, design=replace(design, predictors=tuple(predictors)), x=x)
         return replace(
             data,
-            training=replace(training, design=design, x=x),
+            training=training,
             cuts=tuple(all_cuts),
-            marginals=marginals_of(design, x, tuple(all_cuts)),
+            marginals=marginals_of(training),
             given_cells=given_cells,
         )
 

@@ -19,7 +19,9 @@ from .fitting.path import oob_path_checkpoints
 from .inference.confirm.procedure import confirm_interactions
 from .inference.stability import Stability, stability
 from .interpretation import (
+    Diagnosis,
     ale,
+    diagnose,
     effect,
     explain,
     ice,
@@ -41,6 +43,7 @@ from .rng import RRandom
 
 __all__ = [
     "Components",
+    "Diagnosis",
     "Forest",
     "ModelFileError",
     "PrunedModel",
@@ -48,6 +51,7 @@ __all__ = [
     "Stability",
     "ale",
     "confirm_interactions",
+    "diagnose",
     "effect",
     "explain",
     "greediness_ladder",

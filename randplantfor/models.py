@@ -15,7 +15,7 @@ from .interpretation.boxes import exported_families
 from .io.opening import Place
 from .records.fit import Fit
 from .records.pruned import Display, PrunedRecord, forest_of
-from .records.summary import describe_forest, describe_pruned
+from .records.summary import describe
 from .records.tuning import Tuning
 
 _CHANGEABLE = (pd.DataFrame, pd.Series, dict, Display, Tuning)
@@ -147,7 +147,7 @@ class Forest(Model):
     """
 
     def __repr__(self) -> str:
-        return describe_forest(self.record)
+        return describe(self.record)
 
     @cached_property
     def forest(self) -> list[dict[str, list[Any]]] | None:
@@ -222,11 +222,11 @@ class PrunedModel(Model):
         return self._fit
 
     def __repr__(self) -> str:
-        return self.summary()
+        return describe(self.record, in_full=False)
 
     def summary(self, n_show: int = 20) -> str:
-        """Return the text that printing shows, with up to `n_show` components."""
-        return describe_pruned(self.record, n_show)
+        """Return what printing shows, with up to `n_show` components, and how they were chosen."""
+        return describe(self.record, n_show)
 
 
 def model_of(record: Fit) -> Forest | PrunedModel:

@@ -26,7 +26,7 @@ def test_a_page_prints_and_draws_what_it_shows(page, tmp_path):
 
 def test_the_first_example_prints_what_the_readme_shows(capsys):
     runpy.run_path(DOCS / "example.py")
-    first_lines = capsys.readouterr().out.split("\n\nForest:")[0]
+    first_lines = capsys.readouterr().out
     assert first_lines in (DOCS.parent / "README.md").read_text(encoding="utf-8")
 
 

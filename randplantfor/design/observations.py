@@ -52,6 +52,11 @@ class Observations(Frozen):
         """The weights with a mean of 1, or None if all rows count alike."""
         return None if self.weights is None else self.weights / self.weights.mean()
 
+    @property
+    def counts(self) -> Floats:
+        """How many rows each row counts for: its `mass`, or 1."""
+        return np.ones(len(self)) if self.mass is None else self.mass
+
     @cached_property
     def units(self) -> NDArray[np.intp]:
         """Each row's unit, numbered from 0 without gaps."""

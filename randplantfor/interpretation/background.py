@@ -173,7 +173,7 @@ class Background:
         """Return the share of the rows at or above each corner, by mirroring both."""
         cuts = tuple(self.sums.cuts[k] for k in columns)
         top = np.array([len(edges) for edges in cuts], np.int32)
-        rows, mass = self.cells[columns].T, self.rows.weighted(np.ones((self.n_rows, 1)))
+        rows, mass = self.cells[columns].T, self.rows.counts[:, None]
         if self.marks is not None:
             mass = mass * ~self.marks[columns].any(axis=0)[:, None]
         return _below(cuts, top - rows, mass, (top - corners).T, self.nthreads) / self.n_rows

@@ -202,7 +202,7 @@ def ale(
         raise ValueError(
             f"ALE needs ordered values, and {predictor!r} is a factor. Use partial_dependence()."
         )
-    x, mass = rows.x[:, column], rows.weighted(np.ones(len(rows)))
+    x, mass = rows.x[:, column], rows.counts
     has_value = ~np.isnan(x) & known(rows, column)
     if not has_value.any():
         raise ValueError(f"The data hold no value of {predictor!r}.")
@@ -221,7 +221,7 @@ def ale(
                 scale(rest + background.part_with([column], cells.take(edge, 1, mode="clip")))
                 for edge in (end - 1, end)
             )
-            np.add.at(steps, end[moved], rows.weighted(high - low)[moved])
+            np.add.at(steps, end[moved], (mass[:, None] * (high - low))[moved])
             np.add.at(sizes, end[moved], mass[moved])
     values = (steps / np.where(sizes > 0, sizes, 1)[:, None]).cumsum(axis=0)
     counts, starts = (np.bincount(e[has_value], mass[has_value], last + 1) for e in (upper, lower))
@@ -248,7 +248,7 @@ def mean_at(
     """Return the partial dependence at points given as cells: (points, reported columns)."""
     if scale.is_response or points.shape[1] <= FEW_POINTS:
         total = np.zeros((points.shape[1], scale.width))
-        mass = background.rows.weighted(np.ones(background.n_rows))
+        mass = background.rows.counts
         for some, scores in background.curves(columns, points, marks):
             total += np.tensordot(mass[some], scale(scores), 1)
             run.tick(min(1, some.stop / background.n_rows))
@@ -286,7 +286,7 @@ def _nearest_counts(model: Fit, rows: Training, columns: Sequence[int], grids: l
             place[within] = order[middles.searchsorted(x[within])]
         place[~known(rows, k)] = -1
     counts, is_near = np.zeros([len(grid) for grid in grids]), (places >= 0).all(axis=0)
-    np.add.at(counts, tuple(places[:, is_near]), rows.weighted(np.ones(len(rows)))[is_near])
+    np.add.at(counts, tuple(places[:, is_near]), rows.counts[is_near])
     return _as_counts(rows, counts.ravel())
 
 

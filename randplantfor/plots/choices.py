@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..interpretation.words import number_text
 from ..messages import counted
@@ -50,6 +50,8 @@ def pruning(model: Fit, ax: Axes | None = None) -> Figure:
     """Draw the error of each candidate of the first pruning, which chooses among all components."""
     if not isinstance(model, PrunedRecord):
         raise ValueError("A forest has not been pruned. Call prune_components() first.")
+    if getattr(model, "size_path", None) is not None:
+        raise ValueError('This model chose its size, and no threshold. Draw type="size".')
     first = model if model.display is None else model.display.first
     table, method = (first.cv, "cv") if first.oob is None else (first.oob, "oob")
     if table is None:
@@ -75,7 +77,10 @@ def pruning(model: Fit, ax: Axes | None = None) -> Figure:
     chosen = ((table["rule"] == first.rule) & (table["tau"] == first.tau)).to_numpy()
     _ring(ax, across[chosen][0], error[chosen][0])
     kept = table.groupby("tau")["n_kept"].max()
-    ticks = [f"{number_text(100 * tau)}%\n{count:,.0f}" for tau, count in kept.items()]  # type: ignore[operator]
+    ticks = [
+        f"{number_text(100 * tau)}{'%' * (tau < np.inf)}\n{count:,.0f}"
+        for tau, count in kept.items()
+    ]  # type: ignore[operator]
     every = -(-len(ticks) // 10)
     ax.set_xticks(np.arange(len(thresholds))[::every], ticks[::every])
     style.name_axis(ax.xaxis, "smallest share that is kept, and components kept")
@@ -86,6 +91,38 @@ def pruning(model: Fit, ax: Axes | None = None) -> Figure:
     if model.display is not None and model.display.second:
         note += f" After coarsening, a second pruning kept {len(model.beta):,}."
     return style.titled([ax], "Error by pruning threshold", note)
+
+
+def size(model: Fit, ax: Axes | None = None) -> Figure:
+    """Draw the out-of-bag error against the number of components."""
+    if (path := getattr(model, "size_path", None)) is None:
+        raise ValueError(
+            'Only a pruned model of engine="fast" has a size path. For R\'s pruning, draw '
+            'type="pruning".'
+        )
+    [ax] = style.panels(ax, 1, 6.8, 4.4)
+    sizes, error, spread = (path[name].to_numpy() for name in ("n_components", "error", "se"))
+    ax.fill_between(sizes, error - spread, error + spread, color=style.BLUE, alpha=0.18, lw=0)
+    ax.plot(sizes, error, color=style.BLUE, lw=1.6, marker="o", markersize=3)
+    chosen = int(path["chosen"].to_numpy().argmax())
+    _ring(ax, sizes[chosen], error[chosen])
+    note = (
+        f"Ringed: the choice, {counted(sizes[chosen], 'component')}. The band is a standard error "
+        "of the difference from the best."
+    )
+    lowest = min(error.min(), path.attrs.get("forest_error", np.inf))
+    if "forest_error" in path.attrs:
+        ax.axhline(path.attrs["forest_error"], color=style.MUTED, lw=0.9, linestyle=(0, (4, 3)))
+        note += " Dashed: the whole forest."
+    # The first components gain so much that the choice among the later ones would look flat.
+    top = lowest + 1.3 * max(error[max(1, chosen // 4) :].max(initial=0) - lowest, 0)
+    if chosen >= 8 and lowest < top < error.max():
+        ax.set_ylim(lowest - 0.08 * (top - lowest), top)
+        note += f" A constant has {number_text(error[0])}."
+    style.measure(ax.xaxis, "components")
+    ax.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True))
+    style.measure(ax.yaxis, f"out-of-bag {model.objective.metric}")
+    return style.titled([ax], "Error by size of the model", note)
 
 
 def tuning(model: Fit, ax: Axes | None = None) -> Figure:

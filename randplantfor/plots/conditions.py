@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..arrays import Floats
 from ..interpretation.grids import MOST_LINES, level_codes, with_missing
 from ..interpretation.words import MISSING, value_texts
 from ..records.fit import Fit
@@ -10,10 +11,18 @@ from .text import shortened
 _MOST_CHARACTERS = 30
 
 
-def condition(model: Fit, column: int, lower: float, upper: float, levels: bool = True) -> str:
+def condition(
+    model: Fit,
+    column: int,
+    lower: float,
+    upper: float,
+    levels: bool = True,
+    recoded: Floats | None = None,
+) -> str:
     """Describe ``lower <= x < upper`` for coded edges, of which an open one is NaN.
 
-    Missing numbers lie below all others, so a stretch that is open below holds them.
+    Missing numbers lie below all others, so a stretch that is open below holds them. If the
+    edges are in an order of a factor's levels other than the model's, `recoded` has their codes.
     """
     predictor, marginal = model.design.predictors[column], model.marginals[column]
     name = shortened(predictor.name, 24)
@@ -22,7 +31,8 @@ def condition(model: Fit, column: int, lower: float, upper: float, levels: bool 
         codes = (
             level_codes(predictor) if predictor.levels else with_missing(predictor, marginal.edges)
         )
-        inside = np.where(np.isnan(codes), np.isnan(lower), ~((codes < lower) | (codes >= upper)))
+        keys = codes if recoded is None else recoded[codes.astype(int) - 1]
+        inside = np.where(np.isnan(keys), np.isnan(lower), ~((keys < lower) | (keys >= upper)))
         texts = np.array(value_texts(predictor.decode(codes)), object)[inside].tolist()
         if predictor.levels and not levels:
             texts = [f"{code:.0f}" for code in np.sort(codes[inside])]

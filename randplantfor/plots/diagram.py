@@ -102,7 +102,7 @@ def split_diagram(
         n_done, n_shown = n_done + 1, n_shown + view.shows(half.tree)
         if n_shown == most:
             break
-    layout = _Layout(view, root, levels)
+    layout = _Layout(view, root, levels, _recoded(view, history))
     note = (
         "A prediction adds up the coloured leaves whose conditions, and those on the way to them, "
         "hold. Circles number the splits. A dashed line starts a tree, and the leaf that it comes "
@@ -120,6 +120,16 @@ def split_diagram(
     return style.titled([ax], f"The splits of {view.title}", note)
 
 
+def _recoded(view: FamilyView, history: History) -> dict[int, Floats]:
+    """For each factor that the family ordered for itself, code the levels as its cuts see them."""
+    recoded = {}
+    for k, places in zip(history.factors, history.places, strict=True):
+        codes = np.arange(1.0, len(view.family.design.predictors[k].levels) + 1)
+        cells = history.cuts[k].searchsorted(codes, "right")
+        recoded[k] = np.r_[-np.inf, history.cuts[k]][places[0, cells]]
+    return recoded
+
+
 def _has_names(node: Node) -> bool:
     """Whether a node plants a tree. All its forks then have their tree's name above them."""
     return any(lower.tree != node.tree for _, lower, _ in node.forks)
@@ -128,7 +138,9 @@ def _has_names(node: Node) -> bool:
 class _Layout:
     """Places the nodes in inches: a column for each depth, and a line for each end of a branch."""
 
-    def __init__(self, view: FamilyView, root: Node, levels: bool) -> None:
+    def __init__(
+        self, view: FamilyView, root: Node, levels: bool, recoded: dict[int, Floats]
+    ) -> None:
         self._view = view
         nodes, depths = [root], {root: 0}
         for node in nodes:
@@ -147,7 +159,8 @@ class _Layout:
         for node in self._nodes:
             words = "root"
             if node is not root:
-                words = condition(view.family, node.column, *node.box[node.column], levels)
+                k = node.column
+                words = condition(view.family, k, *node.box[k], levels, recoded.get(k))
             has_value = node.is_leaf and (node is not root or node.value.any())
             value = number_text(float(view.value(node.value))) if has_value else ""
             self._texts[node] = words, value

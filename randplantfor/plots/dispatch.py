@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import checks
 from ..inference.stability import Stability
+from ..interpretation import Diagnosis
 from ..messages import suggestion
 from ..records.fit import Fit, record_of
 from ..records.pruned import PrunedRecord
@@ -33,15 +34,17 @@ def plot(
 
     Parameters
     ----------
-    x : PrunedModel, Forest, Stability or data frame
+    x : PrunedModel, Forest, Diagnosis, Stability or data frame
         A data frame must come from `effect`, `importance`, `explain`, `shap_values`,
-        `partial_dependence`, `ice`, `ale`, `interaction_strength` or `permutation_importance`.
+        `partial_dependence`, `ice`, `ale`, `interaction_strength`, `permutation_importance` or
+        `diagnose`.
     name : str or list of str, optional
         A component, such as ``"x1"`` or ``"x1:x3"``. Of two numbers, the first runs across.
     type : str, optional
         For a model: "effects", the components on one page, which is a pruned model's default;
         "tree", one family's splits, which is a forest's; "boxes", that family's leaves, or after
-        `purify` its components; "importance"; "oob_path"; "pruning"; or "tuning".
+        `purify` its components; "importance"; "size"; "oob_path"; "pruning"; or "tuning". For the
+        result of `explain`: "waterfall", the default; "force"; or "decomposition".
 
     Other Parameters
     ----------------
@@ -51,12 +54,21 @@ def plot(
         For components, rows to show as a rug or as dots; by default the training rows, if the
         model holds them. For "importance", the rows to measure on. For SHAP values, the rows that
         they came from, which colour the dots.
-    unknown : {"error", "average"}
-        With `data`, as in `predict`.
+    weights, unknown
+        With `data`, as in `importance`.
+    merge : dict
+        For components and "importance": predictors to read as one, as in `explain`.
+    reference, ratios
+        For components: draw them against a reference, as in `effect`.
+    bands : Bands or Stability
+        For components: the intervals of `uncertainty`, or the spread of the refits.
+    size : float, or pair of floats
+        For components and their tables: the width, or the width and the height, in inches.
+    colours : str, or list of colours
+        For components and their tables: a colour map's name, or the colours of what lowers and
+        what raises the score. A list also colours the lines of a few levels or classes.
     class_ : str
         One of three or more classes. By default all, or the first for "tree" and "boxes".
-    bands : Stability
-        Adds the spread of the refits to the components that are drawn as lines or bars.
     top : int or math.inf
         How many components, bars or curves to draw. The rest are counted in a note.
     common_scale : bool
@@ -77,7 +89,7 @@ def plot(
     matplotlib.figure.Figure
         It is not shown. Call its ``savefig``, or ``matplotlib.pyplot.show``.
     """
-    x = x if isinstance(x, pd.DataFrame | Stability) else _record(x)
+    x = x if isinstance(x, pd.DataFrame | Stability | Diagnosis) else _record(x)
     draw = _drawer(x, name, type)
     arguments = [x] if name is None else [x, name]
     known = [key for key in inspect.signature(draw).parameters if key != "name"][1:]
@@ -105,7 +117,17 @@ def _record(x: Any) -> Fit:
 
 
 def _drawer(x: Any, name: Any, kind: str | None) -> "Callable[..., Figure]":
-    from . import boxes, choices, dependence, diagram, explanations, pages, rankings, swarm
+    from . import (
+        boxes,
+        checking,
+        choices,
+        dependence,
+        diagram,
+        explanations,
+        pages,
+        rankings,
+        swarm,
+    )
 
     # For each kind of thing, its types of plot. The first is the default.
     drawers: dict[Any, dict[str, Callable[..., Figure]]] = {
@@ -116,6 +138,7 @@ def _drawer(x: Any, name: Any, kind: str | None) -> "Callable[..., Figure]":
             "importance": rankings.model_importance,
             "oob_path": choices.oob_path,
             "pruning": choices.pruning,
+            "size": choices.size,
             "tuning": choices.tuning,
         },
         "explanation": {
@@ -131,11 +154,19 @@ def _drawer(x: Any, name: Any, kind: str | None) -> "Callable[..., Figure]":
         "importance": {"bars": rankings.importance},
         "interaction_strength": {"bars": rankings.interaction_strength},
         "permutation_importance": {"bars": rankings.permutation_importance},
+        "calibration": {"points": checking.calibration},
+        "lift": {"curve": checking.lift},
+        "by_predictor": {"points": checking.by_predictor},
+        "residuals": {"bars": checking.residuals},
+        "drift": {"bars": checking.drift},
+        Diagnosis: {"overview": checking.overview},
         Stability: {"bars": rankings.stability},
     }
     key = "model" if isinstance(x, Fit) else getattr(x, "attrs", {}).get("kind", type(x))
     if key not in drawers:
         raise TypeError(_NEITHER.format(type(x).__name__))
+    if isinstance(x, Diagnosis) and kind in drawers and hasattr(x, str(kind)):
+        raise TypeError(f"Draw that table itself, with plot(diagnosis.{kind}).")
     if name is not None:
         if key != "model":
             raise TypeError("name is for a model. A result is drawn by plot(result).")

@@ -1,5 +1,7 @@
 """A model as HTML, for notebooks."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from html import escape
 
 from ..interpretation import importance
@@ -7,7 +9,7 @@ from ..interpretation.words import percent_text
 from ..messages import counted
 from ..records.fit import Fit
 from ..records.pruned import PrunedRecord
-from ..records.summary import describe_forest, describe_pruned
+from ..records.summary import Field, choices, facts, remarks, title_of
 
 _MOST_ROWS = 20
 # Notebooks typeset whatever lies between dollar signs, except within these classes.
@@ -16,25 +18,22 @@ _NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 def to_html(model: Fit) -> str:
     """Return what printing says, with a pruned model's components as bars. All text is escaped."""
-    blocks = (
-        describe_pruned(model, 0) if isinstance(model, PrunedRecord) else describe_forest(model)
-    ).split("\n\n")
-    title, _, fields = blocks[0].partition("\n")
-    parts = [f"<strong>{escape(title)}</strong>", _verbatim(fields)]
-    if isinstance(model, PrunedRecord):
-        parts += [
-            _components(model),
-            f"<details><summary>How it was chosen</summary>{_verbatim(blocks[-1])}</details>",
-        ]
+    parts = [f"<strong>{escape(title_of(model))}</strong>", _fields(facts(model))]
+    parts += [_components(model)] if isinstance(model, PrunedRecord) else []
+    parts += [f"<p>{escape(remark)}</p>" for remark in remarks(model)]
+    parts.append(
+        f"<details><summary>How it was chosen</summary>{_fields(choices(model))}</details>"
+    )
     return f'<div class="{_NO_MATH}">{"".join(parts)}</div>'
 
 
-def _verbatim(text: str) -> str:
-    return f'<pre style="margin:0.5em 0;white-space:pre-wrap">{escape(text)}</pre>'
+def _fields(fields: Iterable[Field]) -> str:
+    row = '<tr><th style="text-align:left">{}</th><td style="text-align:left">{}</td></tr>'
+    return f"<table>{''.join(row.format(*map(escape, field)) for field in fields)}</table>"
 
 
 def _components(model: PrunedRecord) -> str:
-    table = importance(model)
+    table = importance(replace(model, kept_forest=None))
     if table.empty:
         return "<p>No components: the model predicts its intercept.</p>"
     largest, rows = table["share"].max() or 1, []

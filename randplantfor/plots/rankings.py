@@ -1,11 +1,12 @@
 """Horizontal bars of the largest terms: importance, interaction strength and stability."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
@@ -53,8 +54,8 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> 
         names, shares = [*names, f"{len(rest):,} others"], [*shares, rest.sum()]
         tints.append(style.RULE)
     [ax] = ranked_panels(ax, names)
-    _bars(ax, shares, tints, map(percent_text, shares))
-    _in_percent(ax, f"share of the variance of the predicted {table.attrs['unit']}")
+    draw_ranked(ax, shares, tints, map(percent_text, shares))
+    in_percent(ax.xaxis, f"share of the variance of the predicted {table.attrs['unit']}")
     if by == "component" and len(present := sorted(set(orders))) > 1:
         handles = [Patch(color=palette[(order - 1) % 7]) for order in present]
         style.legend(ax, handles, [_order_text(order) for order in present], **style.BESIDE)
@@ -71,12 +72,12 @@ def interaction_strength(table: pd.DataFrame, ax: Axes | None = None, top: float
     """Draw the size of what is not additive, and write H² beside it."""
     shown = table.iloc[: style.how_many(top, len(table))]
     [ax] = ranked_panels(ax, shown.iloc[:, 0].tolist())
-    _bars(
+    draw_ranked(
         ax, shown["sd"], style.BLUE, (f"H² = {number_text(round(h2, 4), 2)}" for h2 in shown["h2"])
     )
     style.measure(ax.xaxis, f"standard deviation of the interaction, in {table.attrs['unit']}")
     note = "Friedman's H² is the part of the joint effect that is not additive. It is no test."
-    note = note + _left_out(table, shown) if len(table) else "No two predictors share a component."
+    note = note + left_out(table, shown) if len(table) else "No two predictors share a component."
     title = "Interaction strength" + " with all others" * (table.columns[0] == "predictor")
     return style.titled([ax], title, note)
 
@@ -105,7 +106,7 @@ def permutation_importance(table: pd.DataFrame, ax: Axes | None = None, top: flo
         note += f" Lines span a standard deviation over the {plural} on either side."
     marks.draw_zero(ax.xaxis)
     style.measure(ax.xaxis, f"rise in {table.attrs['loss']} when shuffled")
-    return style.titled([ax], "Permutation importance", note + _left_out(table, shown))
+    return style.titled([ax], "Permutation importance", note + left_out(table, shown))
 
 
 def stability(result: Stability, by: str = "component", top: float = 20) -> Figure:
@@ -117,15 +118,17 @@ def stability(result: Stability, by: str = "component", top: float = 20) -> Figu
     shown = table.iloc[np.sort(first)]
     axes = left, right = ranked_panels(None, shown[by].tolist(), 2)
     tints = np.where(shown["in_model"], style.BLUE, style.RULE).tolist()
-    _bars(left, shown["kept"], tints, map(percent_text, shown["kept"]))
-    _in_percent(left, "refits that keep it")
+    draw_ranked(left, shown["kept"], tints, map(percent_text, shown["kept"]))
+    in_percent(left.xaxis, "refits that keep it")
     left.set(xlim=(0, 1.15), xticks=[0, 0.25, 0.5, 0.75, 1])
     places = np.arange(len(shown))
     right.hlines(places, shown["share_lower"], shown["share_upper"], tints, lw=2)
     right.scatter(shown["share_median"], places, 24, tints, zorder=3, clip_on=False)
     right.set_xlim(left=0)
-    _in_percent(right, f"share of the variance: median and middle {percent_text(result.level)}")
-    note = "Blue ones are in the model, and grey ones only in refits." + _left_out(table, shown)
+    in_percent(
+        right.xaxis, f"share of the variance: median and middle {percent_text(result.level)}"
+    )
+    note = "Blue ones are in the model, and grey ones only in refits." + left_out(table, shown)
     return style.titled(axes, f"Stability over {result.source}", note)
 
 
@@ -152,20 +155,23 @@ def listed_panels(ax: Axes | None, labels: Sequence[str], count: int = 1) -> lis
     return axes
 
 
-def _bars(ax: Axes, sizes: Any, tints: Any, texts: Iterable[str]) -> None:
+def draw_ranked(ax: Axes, sizes: Any, tints: Any, texts: Iterable[str]) -> None:
+    """Draw a bar in each row, with a text at its end."""
     bars = ax.barh(np.arange(len(sizes)), sizes, 0.68, color=tints or None)
     ax.bar_label(bars, list(texts), padding=3, fontsize=SMALL, color=style.MUTED)
     ax.set_xlim(0, 1.18 * max(sizes, default=0) or 1)
 
 
-def _in_percent(ax: Axes, label: str) -> None:
-    style.measure(ax.xaxis, label)
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{number_text(100 * x, 4)}%"))
+def in_percent(axis: Axis, label: str) -> None:
+    """Make an axis one of shares."""
+    style.measure(axis, label)
+    axis.set_major_formatter(FuncFormatter(lambda x, _: f"{number_text(100 * x, 4)}%"))
 
 
 def _order_text(order: int) -> str:
     return _ORDERS.get(order, f"{order} predictors")
 
 
-def _left_out(table: pd.DataFrame, shown: pd.DataFrame) -> str:
+def left_out(table: Sized, shown: Sized) -> str:
+    """Count what is not drawn, if there is any."""
     return f" Not drawn: {counted(len(table) - len(shown), 'other')}." * (len(shown) < len(table))

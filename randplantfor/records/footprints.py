@@ -73,7 +73,7 @@ def counted_on(
     cells = {k: locate((cuts,), rows.x[:, k : k + 1])[0] for k, cuts in fine.items()}
     mass = rows.mass
     if rows.unknown is not None:
-        mass = rows.weighted(1.0 - rows.unknown[:, list(fine)].any(axis=1))
+        mass = rows.counts * ~rows.unknown[:, list(fine)].any(axis=1)
     below = {k: np.bincount(cells[k], mass, len(fine[k]) + 1).cumsum() / len(rows) for k in fine}
     for by_column in wanted:
         columns = tuple(sorted(by_column))

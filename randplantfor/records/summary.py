@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import starmap
 
 import numpy as np
 
@@ -11,56 +12,119 @@ from .fit import Fit
 from .forest import ForestRecord
 from .pruned import PrunedRecord, Pruning
 
+#: A label and its text.
+Field = tuple[str, str]
+
 _MOST_NAMES = 30
+_MOST_READABLE = 50
+_ROLES = ("weights", "offset", "groups")
 _RULES = {"D": "kept as they are", "R": "rescaled by a refit"}
 
 
-def describe_forest(forest: Fit) -> str:
-    """Describe a forest's task, size and settings."""
-    params = forest.params
-    shown = ["split_structure", "n_try_split_points", "share_candidates", "max_candidates"]
-    shown += ["split_decay_rate", "delete_leaves"]
+def title_of(model: Fit) -> str:
+    """Say what kind of model this is."""
+    return f"{'Pruned ' * isinstance(model, PrunedRecord)}Random Planted Forest for {model.mode}"
+
+
+def describe(model: Fit, n_show: int = 20, in_full: bool = True) -> str:
+    """Describe a model, with up to `n_show` components, and `in_full` how it was chosen."""
+    blocks = [[title_of(model), *starmap(_field, facts(model))]]
+    if isinstance(model, PrunedRecord):
+        blocks.append(_components(model, checks.integer("n_show", n_show, 0)))
+    blocks += [[textwrap.fill(remark, 100) for remark in remarks(model)]]
+    blocks += [list(starmap(_field, choices(model)))] * in_full
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines)
+
+
+def facts(model: Fit) -> Iterator[Field]:
+    """Say what was fitted, what its scores mean, and how well it predicts."""
+    design, objective, outcome = model.design, model.objective, model.design.outcome
+    yield ("Formula", design.formula) if design.formula else ("Predictors", _names(design.names))
+    for role in _ROLES:
+        if (source := getattr(design, role)) is not None:
+            yield role.capitalize(), source.name or "a vector"
+    if model.params.monotone:
+        ways = [f"{'rises' if sign > 0 else 'falls'} with {k}" for k, sign in model.params.monotone]
+        yield "Monotone", _names(tuple(ways))
+    if outcome.classes is not None and len(outcome.classes) == 2:
+        first, second = outcome.classes
+        yield "Scores", f"{objective.score_name(f'{outcome.name} = {second}')}, against {first}"
+    elif outcome.classes is not None:
+        yield "Scores", objective.score_name(f"each class: {_names(outcome.classes)}")
+    elif objective.link != "identity":
+        yield (
+            "Scores",
+            f"{objective.score_name(f'the mean of {outcome.name}')} ({objective.loss} loss)",
+        )
+    if (estimate := model.estimate) is not None:
+        error, constant = objective.error(np.array([estimate.loss, estimate.constant_loss]))
+        how = "by cross-validation" if getattr(model, "select_by", "") == "cv" else "out of bag"
+        text = f"{objective.metric} {_rounded(error)} on new rows, estimated {how}"
+        yield "Error", f"{text}; a constant has {_rounded(constant)}"
+    if isinstance(model, PrunedRecord):
+        values = [f"{value:.6g}" for value in objective.reported(model.terms[0])]
+        if len(values) > 1:
+            values = [
+                f"{k}: {value}" for k, value in zip(outcome.classes or (), values, strict=True)
+            ]
+        yield "Intercept", ", ".join(values)
+
+
+def remarks(model: Fit) -> Iterator[str]:
+    """Say what a reader might otherwise get wrong, or not know to ask for."""
+    if isinstance(model, PrunedRecord):
+        shares = model.components.loc[model.components["kept"], "model_share"]
+        if shares.max() > 1.005 or shares.sum() > 1.1:
+            yield "Shares can exceed 100%, alone or in all: correlated components partly cancel."
+        if len(shares) > _MOST_READABLE:
+            engine = 'engine="fast", and if need be ' * (model.params.engine != "fast")
+            yield f"For a model that fits on a page, fit with {engine}max_components=20."
+    if model.departures:
+        is_ours = model.objective.link == "log" or any(getattr(model.design, k) for k in _ROLES)
+        yield "This model departs from R's" + ', which engine="r" gives' * (not is_ours) + ":"
+        yield from (f"- {sentence}" for sentence in model.departures)
+
+
+def choices(model: Fit) -> Iterator[Field]:
+    """Say how the forest was grown, and how a pruned model's components were chosen."""
+    yield from _growth(model)
+    if isinstance(model, PrunedRecord):
+        yield from _choice(model) if model.size_path is None else _choice_of_size(model)
+        return
+    params = model.params
+    shown = ["learning_rate"]
+    if params.engine != "fast":
+        shown = ["split_structure", "n_try_split_points", "share_candidates", "max_candidates"]
+        shown += ["split_decay_rate", "delete_leaves"] + ["exact_step"] * (params.loss == "logit")
     shown += ["min_leaf_rows"] * (params.min_leaf_rows > 1)
-    shown += ["exact_step"] * (params.loss == "logit")
     shown += [name for name in ("deterministic", "exact_draw") if getattr(params, name)]
-    shown += ["nthreads"] + ["seed"] * (params.seed is not None)
-    if not isinstance(forest, ForestRecord):
-        state = "not kept (see keep_forest)"
-    elif forest.purified_order:
-        state = f"purified up to order {forest.purified_order}"
+    shown += ["loss", "nthreads"] + ["seed"] * (params.seed is not None)
+    if not isinstance(model, ForestRecord):
+        yield "State", "not kept (see keep_forest)"
+    elif model.purified_order:
+        yield "State", f"purified up to order {model.purified_order}"
     else:
-        state = "not purified"
-    lines = [
-        *_heading(forest, "Random Planted Forest"),
-        *_growth(forest),
-        _field("State", state),
-        _field("Settings", ", ".join(f"{name}={getattr(params, name)!r}" for name in shown)),
-    ]
-    return "\n".join(lines)
+        yield "State", "not purified"
+    yield "Settings", ", ".join(f"{name}={getattr(params, name)!r}" for name in shown)
 
 
-def describe_pruned(model: PrunedRecord, n_show: int) -> str:
-    """Describe a pruned model's components, and how they were chosen."""
-    n_show = checks.integer("n_show", n_show, 0)
+def _components(model: PrunedRecord, n_show: int) -> list[str]:
     kept = model.components[model.components["kept"]]
-    kept = kept.sort_values("model_share", ascending=False, kind="stable")
-    values = [f"{value:.6g}" for value in model.objective.reported(model.terms[0])]
-    if len(values) > 1:
-        classes = model.design.outcome.classes or ()
-        values = [f"{label}: {value}" for label, value in zip(classes, values, strict=True)]
-    lines = [
-        *_heading(model, "Pruned Random Planted Forest"),
-        _field("Intercept", ", ".join(values)),
-        "",
-        counted(len(kept), "component") + ", by share of the model's variance:" * (len(kept) > 0),
-    ]
-    top = kept.head(n_show)
+    top = kept.sort_values("model_share", ascending=False, kind="stable").head(n_show)
     width = max(map(len, top["component"]), default=0)
-    for name, share in zip(top["component"], top["model_share"], strict=True):
-        lines.append(f"  {name:<{width}}  {_percent(share):>7}")
-    if len(kept) > n_show:
-        lines.append(f"  and {len(kept) - n_show:,} more")
-    return "\n".join([*lines, "", *_growth(model), *_choice(model)])
+    head = ", by share of the model's variance:" if len(kept) else ": it predicts a constant."
+    return [
+        counted(len(kept), "component") + head,
+        *(
+            f"  {k:<{width}}  {_percent(v):>7}"
+            for k, v in zip(top["component"], top["model_share"], strict=True)
+        ),
+        *[f"  and {len(kept) - n_show:,} more"] * (len(kept) > n_show),
+    ]
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= value < 1e12 else f"{value:#.3g}".rstrip(".")
 
 
 def _field(label: str, text: str) -> str:
@@ -79,41 +143,37 @@ def _names(names: tuple[object, ...]) -> str:
     return ", ".join(map(str, names[:_MOST_NAMES])) + more
 
 
-def _heading(model: Fit, title: str) -> Iterator[str]:
-    design = model.design
-    yield f"{title} for {model.mode}"
-    if design.formula is not None:
-        yield _field("Formula", design.formula)
-    else:
-        yield _field("Predictors", _names(design.names))
-    if design.outcome.classes is not None:
-        yield _field("Classes", f"{_names(design.outcome.classes)} ({model.params.loss} loss)")
-
-
-def _growth(forest: Fit) -> Iterator[str]:
+def _growth(forest: Fit) -> Iterator[Field]:
     params, chosen, path = forest.params, forest.splits_oob, forest.oob_path
     families = "1 family" if params.n_families == 1 else f"{params.n_families:,} families"
-    yield _field(
+    yield (
         "Forest",
         f"{families} of {counted(params.n_splits or 0, 'split')}, "
         f"{counted(len(forest.design.names), 'predictor')}, "
-        f"interactions up to order {params.max_interaction}",
+        f"interactions up to order {params.max_interaction}"
+        + ', engine="fast"'
+        * (params.engine == "fast"),
     )
     if chosen is not None and path is not None:
         measure = forest.objective.metric
         error = path[path["n_splits"] == chosen.n_splits].to_numpy()[0, 1]
         end = "reached its limit of" if chosen.capped else "stopped at"
         text = f"chosen out of bag ({measure} {error:.4g}); the search {end} {chosen.stopped_at:,}"
-        yield _field("Splits", text)
+        yield ("Splits", text)
+    if forest.level is not None:
+        shifts = ", ".join(f"{shift:+.3g}" for shift in forest.level)
+        yield "Level", f"{shifts} added to the forest's scores, so that its totals are the observed"
     if params.interaction_constraints:
         groups = [f"{{{_names(group)}}}" for group in params.interaction_constraints]
-        yield _field("Constraints", _names(tuple(groups)))
+        yield ("Constraints", _names(tuple(groups)))
     if params.keep_level_order:
-        yield _field("Level order", f"as given for {_names(params.keep_level_order)}")
+        yield ("Level order", f"as given for {_names(params.keep_level_order)}")
 
 
 def _pruning(pruning: Pruning, noun: str) -> str:
     table = pruning.components
+    if pruning.tau == np.inf:
+        return f"none of {counted(len(table), noun)}, as no choice of them beat a constant"
     text = (
         f"{len(pruning.beta):,} of {counted(len(table), noun)} with a share of at least "
         f"{pruning.tau:g}, {_RULES[pruning.rule]} (rule {pruning.rule})"
@@ -127,19 +187,19 @@ def _pruning(pruning: Pruning, noun: str) -> str:
     return text
 
 
-def _choice(model: PrunedRecord) -> Iterator[str]:
+def _choice(model: PrunedRecord) -> Iterator[Field]:
     display = model.display
     first = model if display is None else display.first
-    yield _field("Pruning", _pruning(first, "nonzero component"))
+    yield ("Pruning", _pruning(first, "nonzero component"))
     table = first.cv if first.oob is None else first.oob
     if table is not None and first.fold_id is not None:
         method = "out of bag" if first.select_by == "oob" else "by cross-validation"
         aim = "the lowest error"
         aim = aim if first.select == "min" else f"the sparsest within one standard error of {aim}"
         folds = f"{first.fold_id.max()} folds (seed {first.seed})"
-        yield _field("Choice", f"{aim}, among {len(table)} candidates {method}, {folds}")
+        yield ("Choice", f"{aim}, among {len(table)} candidates {method}, {folds}")
     if display is not None and display.second:
-        yield _field("Re-pruning", _pruning(model, "component") + ", after coarsening")
+        yield ("Re-pruning", _pruning(model, "component") + ", after coarsening")
         coarse = [
             f"{name} cut along "
             + " and ".join(f"{k} into {len(cuts) + 1}" for k, cuts in form.cuts.items())
@@ -149,7 +209,25 @@ def _choice(model: PrunedRecord) -> Iterator[str]:
         ]
         more = f"; and {len(coarse) - 5:,} more" * (len(coarse) > 5)
         if coarse:
-            yield _field("Coarsened", "; ".join(coarse[:5]) + more)
+            yield ("Coarsened", "; ".join(coarse[:5]) + more)
     if model.tune is not None:
         settings = ", ".join(f"{name}={value}" for name, value in model.tune.settings.items())
-        yield _field("Tuned", f"{settings}, the best of {counted(len(model.tune.search), 'trial')}")
+        yield ("Tuned", f"{settings}, the best of {counted(len(model.tune.search), 'trial')}")
+
+
+def _choice_of_size(model: PrunedRecord) -> Iterator[Field]:
+    path, params = model.size_path, model.params
+    assert path is not None
+    best = path.loc[path["error"].idxmin()]
+    text = "the fewest components whose out-of-bag error is close to the lowest"
+    if params.max_components is not None:
+        text += f", and at most {params.max_components:,}"
+    yield (
+        "Choice",
+        (
+            f"{text}; the lowest {model.objective.metric} was {best['error']:.4g}, with "
+            f"{counted(best['n_components'], 'component')} (see size_path)"
+        ),
+    )
+    if params.keep:
+        yield "Always kept", _names(params.keep)

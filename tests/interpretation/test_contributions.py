@@ -1,5 +1,6 @@
 import json
 import math
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +15,7 @@ from randplantfor import (
     interaction_strength,
     partial_dependence,
     prune_components,
+    reasons,
     rpf,
     shap_values,
 )
@@ -25,15 +27,15 @@ def test_shap_values_are_shapley_values(forest, predicted):
     names, result = model.design.names, shap_values(model, data)
     for row in (0, int(data.x2.isna().argmax())):
         worth = {
-            frozenset(own): predicted(model, data.assign(**data.loc[row, list(own)])).mean()
+            frozenset(part): predicted(model, data.assign(**data.loc[row, list(part)])).mean()
             for size in range(6)
-            for own in combinations(names, size)
+            for part in combinations(names, size)
         }
         for name in names:
             slow = sum(
-                (worth[own | {name}] - worth[own]) / (5 * math.comb(4, len(own)))
-                for own in worth
-                if name not in own
+                (worth[part | {name}] - worth[part]) / (5 * math.comb(4, len(part)))
+                for part in worth
+                if name not in part
             )
             assert result.loc[row, name] == pytest.approx(slow, abs=1e-11)
 
@@ -84,8 +86,8 @@ def test_an_effect_is_the_component_at_its_labels(fitted):
         table = effect(model, name.split(":")[::-1], resolution=5)
         rows = data.iloc[[0] * len(table)].reset_index().assign(**table.index.to_frame(index=False))
         parts = model.predict_components(rows).m
-        own = parts.loc[:, parts.columns.str.split("__class:").str[0] == name]
-        assert_allclose(table, own, atol=1e-12)
+        part = parts.loc[:, parts.columns.str.split("__class:").str[0] == name]
+        assert_allclose(table, part, atol=1e-12)
 
 
 def test_a_main_effect_has_every_step_and_the_missing_value(forest):
@@ -120,3 +122,52 @@ def test_a_row_of_an_array():
         explain(model, x)
     with pytest.raises(TypeError, match="made by rpf"):
         shap_values(x, model)
+
+
+def test_merged_predictors_are_one_player(forest, predicted):
+    model, data = forest
+    players = {"x": ["x1", "x2"], "others": ["tied", "flag", "group"]}
+    row = data.iloc[0]
+    result = shap_values(model, data, merge=players)
+    assert list(result) == ["x", "others", "(Intercept)"]
+    assert_allclose(result.sum(axis=1), predicted(model, data)[:, 0])
+    steps = explain(model, row, merge=players).set_index("component")["value"]
+    assert set(steps.index) == {"(Intercept)", "x", "others", "others:x"}
+    assert result.x[0] == pytest.approx(steps["x"] + steps["others:x"] / 2)
+    parts = model.predict_components(data).m
+    together = parts[[name for name in parts if set(name.split(":")) <= {"x1", "x2"}]].sum(axis=1)
+    assert steps["x"] == pytest.approx(together[0])
+    shares = importance(model, merge=players).set_index("component").share
+    assert shares["x"] == pytest.approx(together.var() / predicted(model, data).var(ddof=1))
+
+
+@pytest.mark.parametrize(
+    ("merge", "message"),
+    [
+        ({"a": ["x1"], "b": ["x1", "x2"]}, "in two lists"),
+        ({"x1": ["x2", "tied"]}, "name of the predictor 'x1'"),
+        ({"a": ["x9"]}, "no predictor 'x9'"),
+        (["x1", "x2"], "must be a dict"),
+    ],
+)
+def test_a_bad_merge_names_the_cause(forest, merge, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        shap_values(forest[0], merge=merge)
+
+
+@pytest.mark.parametrize("by", ["component", "predictor"])
+def test_reasons_are_the_first_lines_of_each_explanation(fitted, by, monkeypatch):
+    model, data = fitted
+    monkeypatch.setattr(sys.modules[reasons.__module__], "_TERMS_AT_ONCE", 3)
+    monkeypatch.setattr(sys.modules[reasons.__module__], "BLOCK", 100)
+    rows = data.set_axis(data.index + 7)
+    for direction, strength in (("both", abs), ("down", np.negative)):
+        result = reasons(model, rows, by=by, direction=direction)
+        for label in (7, 60):
+            found, steps = result.loc[label], explain(model, rows.loc[label], by=by).set_index(by)
+            values = steps[f"value_{found['class']}" if "class" in found else "value"].iloc[1:]
+            best = strength(values).nlargest(4).loc[lambda sizes: sizes > 0].index
+            assert found.filter(like="reason").dropna().tolist() == list(best)
+            assert_allclose(found.filter(like="value").dropna().astype(float), values[best])
+    if "class" in result:
+        assert (result["class"] == model.predict(rows, "class")[".pred_class"].astype(str)).all()

@@ -92,14 +92,14 @@ def test_ale_follows_its_definition(fitted, predicted):
     have, lack = data[data.x2.notna()], data[data.x2.isna()]
     edges = np.unique(np.quantile(have.x2, np.arange(7) / 6, method="inverted_cdf"))
     assert_allclose(result.index, [*edges, np.nan])
-    groups = [own for _, own in have.groupby(pd.cut(have.x2, edges, include_lowest=True))]
+    groups = [part for _, part in have.groupby(pd.cut(have.x2, edges, include_lowest=True))]
     steps = [
-        (predicted(model, own.assign(x2=b), type) - predicted(model, own.assign(x2=a), type)).mean(
-            0
-        )
-        for own, a, b in zip(groups, edges, edges[1:], strict=False)
+        (
+            predicted(model, part.assign(x2=b), type) - predicted(model, part.assign(x2=a), type)
+        ).mean(0)
+        for part, a, b in zip(groups, edges, edges[1:], strict=False)
     ]
-    sizes = [len(own) for own in groups]
+    sizes = [len(part) for part in groups]
 
     def mean(at_edges):
         return np.average((at_edges[1:] + at_edges[:-1]) / 2, 0, sizes)
@@ -114,7 +114,7 @@ def test_ale_follows_its_definition(fitted, predicted):
 def test_h_follows_its_definition(fitted, predicted):
     model, data = fitted
     rows = with_unknown(data).head(15)
-    one, other = (rows.iloc[own.ravel()].reset_index(drop=True) for own in np.indices((15, 15)))
+    one, other = (rows.iloc[part.ravel()].reset_index(drop=True) for part in np.indices((15, 15)))
     for type in scales(model):
 
         def dependence(*names, type=type):

@@ -15,12 +15,12 @@ from randplantfor.objectives import objective_for
 def rise_over_all_pairs(model, rows, name, cell=None):
     """The expected rise of the squared error under a uniform permutation within each cell."""
     cell = np.zeros(len(rows)) if cell is None else cell.to_numpy()
-    own, other = np.nonzero(cell[:, None] == cell)
-    pairs = rows.iloc[own].assign(**{name: rows[name].iloc[other].to_numpy()})
+    part, other = np.nonzero(cell[:, None] == cell)
+    pairs = rows.iloc[part].assign(**{name: rows[name].iloc[other].to_numpy()})
     before, after = (
         (model.predict(d, unknown="average")[".pred"] - d.y).to_numpy() ** 2 for d in (rows, pairs)
     )
-    return pd.Series(after).groupby(own).mean().mean() - before.mean()
+    return pd.Series(after).groupby(part).mean().mean() - before.mean()
 
 
 def test_held_out_importance_is_the_mean_over_all_pairs(pruned):

@@ -1,5 +1,6 @@
 import pickle
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,16 @@ import pytest
 
 import twins
 from datasets import mixed, uniform_frame
-from randplantfor import RRandom, is_purified, predict, predict_components, purify, rpf, rpf_boxes
+from randplantfor import (
+    PrunedModel,
+    RRandom,
+    is_purified,
+    predict,
+    predict_components,
+    purify,
+    rpf,
+    rpf_boxes,
+)
 
 
 def grown(data, **settings):
@@ -154,7 +164,7 @@ def test_pickles_predict_and_print_the_same(prune, classes):
 def test_summaries_state_the_fit():
     settings = {"min_leaf_rows": 2, "interaction_constraints": [["x2", "x1", "flag"], ["tied"]]}
     model = grown(mixed(500), n_families=20, n_splits=None, prune=True, **settings)
-    text, chosen = " ".join(repr(model).split()), model.fit.splits_oob
+    text, chosen = " ".join(model.summary().split()), model.fit.splits_oob
     assert f"Intercept: {model.intercept:.6g}" in text
     assert f"20 families of {chosen.n_splits} splits" in text
     assert f"stopped at {chosen.stopped_at}" in text
@@ -164,6 +174,20 @@ def test_summaries_state_the_fit():
     assert f"and {len(model.beta) - 1} more" in model.summary(n_show=1)
     assert "min_leaf_rows=2" in repr(model.fit)
     assert "not kept" in repr(model.fit)
+    error, constant = np.sqrt([model.estimate.loss, model.estimate.constant_loss])
+    assert f"RMSE {error:#.3g} on new rows" in repr(model)
+    assert f"a constant has {constant:#.3g}" in repr(model)
+    assert "families" not in repr(model)
+
+
+def test_printing_says_what_a_reader_could_get_wrong():
+    record = grown(mixed(200, classes=2), n_families=10, prune=True, engine="r").record
+    first, second = record.design.outcome.classes
+    assert f"log-odds of y = {second}, against {first}" in repr(PrunedModel(record))
+    many = pd.concat([record.components] * 60).assign(model_share=1.013)
+    text = repr(PrunedModel(replace(record, components=many, departures=("It differs.",))))
+    for words in ("partly cancel", "max_components=20", 'engine="r" gives', "- It differs."):
+        assert words in text
 
 
 def test_renaming_a_prediction_in_place_leaves_the_next_alone():

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.collections import QuadMesh
+from matplotlib.colors import to_hex
+from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 from datasets import make_data, mixed
-from randplantfor import RRandom, plot, prune_components, rpf, rpf_boxes, stability
+from randplantfor import RRandom, load, plot, prune_components, rpf, rpf_boxes, stability
 from randplantfor.plots.diagram import Node, replay
 
 SMALL = {"n_families": 10, "seed": 1, "nthreads": 1, "prune": False}
@@ -29,8 +31,10 @@ def ticks(axis):
     return {label.get_text(): label.get_position() for label in axis.get_ticklabels()}
 
 
-def colour_at(ax, x, y):
-    for mesh in (own for own in ax.collections if isinstance(own, QuadMesh) and own.zorder == 1):
+def colour_at(ax, x, y, zorder=1):
+    for mesh in (
+        part for part in ax.collections if isinstance(part, QuadMesh) and part.zorder == zorder
+    ):
         corners = mesh.get_coordinates()
         across, up = corners[0, :, 0], corners[:, 0, 1]
         if across[0] <= x <= across[-1] and up[0] <= y <= up[-1]:
@@ -77,7 +81,7 @@ def test_the_panels_are_those_that_predict():
     assert len(axes) == form.cells
     numbers = re.findall(r"-?[\d.]+", axes[1].get_title().replace(name, "").replace("−", "-"))
     assert_allclose([float(number) for number in numbers], cuts[:2])
-    others = data[[own for own in form.S if own != name]].to_numpy()
+    others = data[[part for part in form.S if part != name]].to_numpy()
     panels = cuts.searchsorted(data[name], "right")
     drawn = [colour_at(axes[panel], *row) for panel, row in zip(panels, others, strict=True)]
     assert_allclose(drawn, model.predict_components(data).m["x2:x3:x4"], atol=1e-12)
@@ -144,10 +148,102 @@ def test_boxes_are_the_leaves_and_then_the_components(gappy):
 
 def test_a_forest_of_leaves_alone_offers_the_boxes(gappy):
     empty = np.zeros(0, int)
-    bare = [replace(own, edges=np.zeros(0), counts=empty) for own in gappy[0].marginals]
+    bare = [replace(part, edges=np.zeros(0), counts=empty) for part in gappy[0].marginals]
     forest = replace(gappy[0].record, grown=gappy[0].leaves, training=None, marginals=tuple(bare))
     with pytest.raises(ValueError, match='type="boxes"'):
         plot(forest)
     axes = {ax.get_xlabel(): ax for ax in plot(forest, type="boxes").axes}
     assert set(ticks(axes["group"].xaxis)) == {"a", "b", "c", "d", "missing"}
     assert axes["x1"].get_xlim() == pytest.approx(gappy[2].x1.agg(["min", "max"]), abs=0.1)
+
+
+@pytest.fixture(scope="module")
+def diagonal(tmp_path_factory):
+    """A loaded model of rows along a diagonal, with a level of three wild rows."""
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"a": rng.random(2000), "g": rng.choice(list("pq"), 2000)})
+    data["b"] = data.a + rng.uniform(-0.15, 0.15, 2000)
+    data.loc[:2, "g"] = "rare"
+    data["y"] = np.sin(9 * data.a) * data.b + (data.g == "p") + 30 * (data.g == "rare")
+    forest = rpf("y ~ .", data, n_splits=150, engine="r", max_interaction=2, **SMALL)
+    path = tmp_path_factory.mktemp("models") / "m.rpf"
+    prune_components(forest, tau=0, rule="D").save(path)
+    return load(path), data
+
+
+def test_a_map_fades_where_there_were_no_rows_without_being_given_them(diagonal):
+    ax = plot(diagonal[0], "a:b").axes[0]
+    assert colour_at(ax, 0.5, 0.5, zorder=1.5)[3] == 0
+    assert colour_at(ax, 0.1, 0.9, zorder=1.5)[3] > 0.9
+
+
+def test_a_handful_of_rows_sets_no_scale(diagonal):
+    ax = plot(diagonal[0], "g").axes[0]
+    assert diagonal[0].effect("g")["value"]["rare"] > 10 > 1.5 > ax.get_ylim()[1]
+    assert list(ax.collections[-1].get_alpha() < 0.5) == [False, False, True]
+
+
+def test_a_handful_of_rows_gets_no_map(diagonal):
+    data = diagonal[1].assign(y=lambda d: d.a * d.b * d.g.map({"p": 1, "q": -1, "rare": 40}))
+    forest = rpf("y ~ .", data, n_splits=150, engine="r", **SMALL)
+    figure = plot(prune_components(forest, tau=0, rule="D"), "a:b:g")
+    assert [ax.get_title() for ax in figure.axes[:-1]] == ["g = p", "g = q"]
+    assert "Left out: 1 panel" in " ".join(figure.texts[1].get_text().split())
+
+
+def test_merged_predictors_are_drawn_as_their_sum(gappy):
+    _, model, data = gappy
+    data, merge = data.dropna(), {"place": ["x1", "x2"]}
+    ax = plot(model, "place", merge=merge).axes[0]
+    truth = model.predict_components(data, predictors=["x1", "x2"]).m.sum(axis=1)
+    assert_allclose([colour_at(ax, *row) for row in data[["x1", "x2"]].to_numpy()], truth)
+    page = plot(model, merge=merge, top=4)
+    titles = [text.get_text().split()[0] for text in page.findobj(Text) if "   " in text.get_text()]
+    assert "place" in titles
+    assert not any("x1" in title for title in titles)
+
+
+def test_one_hot_columns_are_drawn_as_a_factor():
+    data = mixed(300)
+    x = pd.get_dummies(data[["x1", "group"]], drop_first=True)
+    forest = rpf(x, data.y, n_splits=40, **SMALL)
+    merge = {"group": ["group_b", "group_c", "group_d"]}
+    ax = plot(forest, "group", merge=merge).axes[0]
+    assert list(ticks(ax.xaxis)) == [*merge["group"], "(none)"]
+    parts = forest.predict_components(x, predictors=merge["group"]).m.sum(axis=1)
+    heights = [path.vertices[2, 1] for path in ax.collections[-1].get_paths()]
+    assert_allclose(heights, parts.groupby(data.group).first()[list("bcda")], atol=1e-12)
+
+
+def test_ratios_are_drawn_on_an_axis_that_is_labelled_with_them():
+    model = prune_components(
+        rpf("y ~ .", mixed(300, classes=2), n_splits=20, **SMALL), tau=0, rule="D"
+    )
+    ax = plot(model, "group", reference="b").axes[0]
+    heights = [path.vertices[2, 1] for path in ax.collections[1].get_paths()]
+    assert_allclose(np.exp(heights), model.effect("group", reference="b")["ratio"])
+    assert ax.get_ylabel() == "odds ratio"
+    for label, (_, place) in ticks(ax.yaxis).items():
+        assert float(label) == pytest.approx(np.exp(place))
+
+
+def test_size_and_colours_can_be_set(diagonal):
+    model = diagonal[0]
+    for name in (None, "g", "a:b"):
+        assert plot(model, name, size=(7, 9.5)).get_size_inches() == pytest.approx([7, 9.5])
+    bars = plot(model, "g", colours=["teal", "orange"]).axes[0].collections[-1]
+    assert {to_hex(colour) for colour in bars.get_facecolors()} == {"#008080", "#ffa500"}
+    assert plot(model, "a:b", colours="PuOr").axes[0].collections[0].cmap.name == "PuOr"
+    with pytest.raises(ValueError, match="Draw fewer with top="):
+        plot(model, size=(4, 4))
+
+
+def test_a_split_names_the_levels_of_its_familys_own_order():
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame({"g": rng.choice(list("abcdef"), 600)})
+    forest = rpf(x, rng.normal(size=600), engine="fast", n_splits=1, **SMALL)
+    for family in range(1, 7):
+        words = [text.get_text() for text in plot(forest, family=family).axes[0].texts]
+        sides = {frozenset(re.findall("[a-f]", text)) for text in words if text.startswith("g ")}
+        predicted = forest.family(family).predict(x)[".pred"]
+        assert sides == set(x.g.groupby(predicted).agg(frozenset))

@@ -91,6 +91,13 @@ class Observations(Frozen):
             return np.full(values.shape[:-1], np.nan)[()]
         return (values if self.mass is None else values * self.mass).mean(axis=-1)
 
+    def by_unit(self, values: Any) -> Any:
+        """Add up the rows of each unit, in a vector or a dense or sparse matrix."""
+        from scipy import sparse
+
+        rows = np.arange(len(self))
+        return sparse.csr_array((np.ones(len(self)), (self.units, rows))) @ values
+
     def standard_error(self, values: Floats) -> float:
         """Return the standard error of `mean(values)`, taken as 0 for fewer than two units."""
         if len(self) and (self.mass is not None or self.groups is not None):
@@ -112,6 +119,12 @@ class Observations(Frozen):
         dealt = np.arange(self.n_units, dtype=np.int32) % count
         shuffled = stream.sample(dealt) if as_r else dealt[stream.permutation(self.n_units)]
         return np.asarray(shuffled[self.units], np.int32)
+
+    def half(self, strata: Floats, stream: RRandom) -> Mask:
+        """Mark a random half of the units, and as nearly as they allow of each stratum of rows."""
+        order = stream.sample(self.n_units) - 1
+        kinds = np.bincount(self.units, strata) / np.bincount(self.units)
+        return np.isin(self.units, order[np.argsort(kinds[order], kind="stable")][::2])
 
     def subsample(self, share: float, seed: int) -> Mask:
         """Mark the rows of a share of the units, but at least one, drawn without replacement."""

@@ -1,1 +1,1 @@
-"""What takes further fits of a model: stability, and tests of interactions."""
+"""What takes further fits of a model: stability, confidence bands and tests of interactions."""

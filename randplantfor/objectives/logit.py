@@ -39,6 +39,13 @@ class Logit(Objective):
         p = self._probabilities(scores)
         return self.targets(y) - p, p * (1 - p)
 
+    def dispersion(self, observed: Observations, scores: Floats, freedom: float = 0) -> float:
+        return 1.0
+
+    def curvatures(self, y: Floats, scores: Floats) -> Floats:
+        p = self._probabilities(scores)
+        return p[:, :, None] * (np.eye(self.width) - p[:, None, :])
+
     def noise(self, y: Floats, scores: Floats, gap: Floats) -> Floats:
         p = self._probabilities(scores)
         return np.asarray(0.5 * ((p * gap**2).sum(axis=1) - (p * gap).sum(axis=1) ** 2))

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -86,6 +86,28 @@ class Objective(ABC):
         if self.n_classes <= 2:
             return y[:, None]
         return np.equal.outer(y, np.arange(self.n_classes)[-self.width :]).astype(float)
+
+    @property
+    def of_one_score(self) -> "Objective":
+        """The objective of one of the scores alone, or of the difference of two centred ones."""
+        return self if self.width == 1 else replace(self, n_classes=2)
+
+    def strata(self, y: Floats) -> Floats:
+        """Label the kinds of rows of which a fit needs some of each."""
+        return y if self.n_classes else (y > 0) * float(self.link == "log")
+
+    def dispersion(self, observed: Observations, scores: Floats, freedom: float = 0) -> float:
+        """Return the gradient's variance over the curvature, in a row of average weight.
+
+        If the scores were fitted to these rows, `freedom` is how many rows' worth of noise is left.
+        """
+        gradient, curvature = self.derivatives(observed.y, scores)
+        ratio = observed.mean(np.square(gradient).T).sum() / observed.mean(curvature.T).sum()
+        return float(ratio * len(observed) / (freedom or len(observed)))
+
+    def curvatures(self, y: Floats, scores: Floats) -> Floats:
+        """Return each row's whole expected curvature: (rows, width, width)."""
+        return self.derivatives(y, scores)[1][:, :, None] * np.eye(self.width)
 
     def base_score(self, observed: Observations) -> Floats:
         """Return the constant that, added to the offset, matches the observed totals."""

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Columns, Floats, Mask
-from ...design import Training
-from ...fitting.engines import grow
+from ...design import Observations, Training
 from ...fitting.parts import Parts, shares_of
 from ...records.forest import ForestRecord
+from ...records.pruned import forest_of
 from ...records.recipe import Recipe
-from ...rng import RRandom
 from ...running import Run, serial_blas
+from ..refits import refitted
+from ..ridge import MOST_VARIANCE, Ridge
 from .basis import basis_for
 from .score import Evidence, NullModels
 
@@ -27,8 +28,6 @@ _MOST_MAIN_EFFECTS = 50
 # counts as at least these shares of the forest's held-out error and of the outcome's variance.
 _LEAST_SHARE_OF_ERROR = 0.1
 _LEAST_SHARE_OF_VARIANCE = 1e-6
-# The prior variance of a term of the log-odds is at most this, so separable classes have a fit.
-_MOST_LOG_ODDS_VARIANCE = 25.0
 
 
 class Half(NamedTuple):
@@ -51,66 +50,61 @@ class _Contrast(NamedTuple):
     """One number to explain on some rows, and the weights of the reported scores that model it."""
 
     rows: Mask
-    y: Floats
+    observed: Observations
     weights: Floats
 
 
 def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
     """Grow a forest on the finding rows, and test its largest interactions on the others."""
-    training, x = half.training.subset(half.finding)
-    x, y = x[~half.finding], half.training.y[~half.finding]
-    forest = grow(training, half.recipe, RRandom(half.seed), run)
-    if half.recipe.n_splits is None and (forest.params.n_splits or 0) < _LEAST_SPLITS:
-        forest = grow(
-            training, replace(half.recipe, n_splits=_LEAST_SPLITS), RRandom(half.seed), run
+    training, finding, recipe, seed = half
+    forest, rows = refitted(training, finding, recipe, seed, run)
+    if recipe.n_splits is None and (forest.params.n_splits or 0) < _LEAST_SPLITS:
+        forest, rows = refitted(
+            training, finding, replace(recipe, n_splits=_LEAST_SPLITS), seed, run
         )
+    forest, x, held_out = forest_of(forest), rows.x[~finding], rows.take(~finding)
     source = Parts(forest, run)
     ranked = shares_of(source, source.all()).ranked()
-    n_candidates = min(_MOST_CANDIDATES, math.ceil(math.sqrt(len(y)) / 2))
+    n_candidates = min(_MOST_CANDIDATES, math.ceil(math.sqrt(len(x)) / 2))
     candidates = [part for part in ranked if len(part.columns) > 1][:n_candidates]
-    if not candidates or np.ptp(y) == 0:
+    if not candidates or np.ptp(held_out.y) == 0:
         return {}
     parts = [part for part in ranked if len(part.columns) == 1][:_MOST_MAIN_EFFECTS] + candidates
-    components = {p.columns: own for p, own in zip(parts, source.at(x, parts), strict=True)}
+    components = dict(zip([part.columns for part in parts], source.at(x, parts), strict=True))
     # Taken as a difference, an empty rest would be rounding errors that mimic any interaction.
     rest = source.at(x, [part for part in ranked if part.columns not in components])
-    components[()] = sum(rest, np.zeros((len(y), forest.objective.width)))
+    components[()] = sum(rest, np.zeros((len(x), forest.objective.width)))
     # Only a BLAS that is loaded can be held to one thread.
     import scipy.linalg  # noqa: F401
 
     with serial_blas:
-        return _tested(forest, x, y, components)
+        return _tested(forest, x, held_out, components)
 
 
 def _tested(
-    forest: ForestRecord, x: Floats, y: Floats, components: dict[Columns, Floats]
+    forest: ForestRecord, x: Floats, held_out: Observations, components: dict[Columns, Floats]
 ) -> dict[Columns, Finding]:
-    scores = forest.objective
-    logistic = scores.link == "logit"
+    objective = forest.objective.of_one_score
     is_factor = [predictor.kind == "factor" for predictor in forest.design.predictors]
-    # The unit keeps the squares of huge and tiny outcomes in range.
-    unit = 1.0 if scores.n_classes else float(np.ptp(y))
     found: dict[Columns, list[tuple[Mask, Evidence]]] = {c: [] for c in components if len(c) > 1}
-    for rows, target, weights in _contrasts(forest, x, y):
-        own = {
-            c: scores.reported(values[rows]) @ weights / unit for c, values in components.items()
-        }
-        if logistic:
-            noise, information, most = 1.0, float(target.var()), _MOST_LOG_ODDS_VARIANCE
-        else:
-            target = (target - target.mean()) / unit
-            error = np.var(target - np.sum(list(own.values()), axis=0))
-            noise = math.sqrt(max(error, _LEAST_SHARE_OF_VARIANCE * target.var()))
-            own = {columns: values / noise for columns, values in own.items()}
-            target, information, most = target / noise, 1.0, math.inf
-        models = NullModels(basis_for(x[rows], is_factor, own, information, most), target, logistic)
+    for rows, observed, weights in _contrasts(forest, x, held_out):
+        terms = {c: forest.objective.reported(v[rows]) @ weights for c, v in components.items()}
+        base = observed.shifted(np.tile(objective.base_score(observed), (len(observed), 1)))
+        scores = base + np.sum(list(terms.values()), axis=0)[:, None]
+        dispersion = max(
+            objective.dispersion(observed, scores + objective.balance(observed, scores)),
+            _LEAST_SHARE_OF_VARIANCE * objective.dispersion(observed, base),
+        )
+        information = observed.mean(objective.derivatives(observed.y, base)[1][:, 0]) / dispersion
+        basis = basis_for(x[rows], is_factor, terms, information, MOST_VARIANCE[objective.link])
+        ridge = Ridge(objective, observed, base, basis.matrix, dispersion * basis.penalty)
+        models = NullModels(basis, ridge, dispersion)
         for columns, items in found.items():
-            evidence = models.test(columns, own[columns], _LEAST_SHARE_OF_ERROR)
-            items.append((rows, evidence._replace(saved=evidence.saved * (noise * unit) ** 2)))
-    return {columns: _pooled(items, len(y)) for columns, items in found.items()}
+            items.append((rows, models.test(columns, terms[columns], _LEAST_SHARE_OF_ERROR)))
+    return {columns: _pooled(items, held_out) for columns, items in found.items()}
 
 
-def _contrasts(forest: ForestRecord, x: Floats, y: Floats) -> Iterator[_Contrast]:
+def _contrasts(forest: ForestRecord, x: Floats, held_out: Observations) -> Iterator[_Contrast]:
     """Take the outcome apart into single numbers that vary.
 
     Among the rows of two classes, the log-odds are the difference of their scores. So a chain of
@@ -118,33 +112,35 @@ def _contrasts(forest: ForestRecord, x: Floats, y: Floats) -> Iterator[_Contrast
     """
     from scipy.sparse.csgraph import minimum_spanning_tree
 
-    scores = forest.objective
-    if not scores.n_centred:
-        for target, weights in zip(scores.targets(y).T, np.eye(scores.width), strict=True):
+    objective, y = forest.objective, held_out.y
+    if not objective.n_centred:
+        for target, weights in zip(objective.targets(y).T, np.eye(objective.width), strict=True):
             if np.ptp(target) > 0:
-                yield _Contrast(np.ones(len(y), bool), target, weights)
+                yield _Contrast(np.ones(len(y), bool), replace(held_out, y=target), weights)
         return
     present = np.unique(y).astype(np.intp)
-    probabilities = scores.response(forest.terms[1].total(x))[:, present]
+    probabilities = objective.response(forest.terms[1].total(x))[:, present]
     tree = minimum_spanning_tree(1 + len(y) - probabilities.T @ probabilities)
-    each = np.eye(scores.n_classes)
+    each = np.eye(objective.n_classes)
     for first, second in present[np.transpose(tree.nonzero())]:
         rows = (y == first) | (y == second)
-        yield _Contrast(rows, (y[rows] == second).astype(float), each[second] - each[first])
+        observed = replace(held_out, y=(y == second).astype(float)).take(rows)
+        yield _Contrast(rows, observed, each[second] - each[first])
 
 
-def _pooled(items: list[tuple[Mask, Evidence]], n_rows: int) -> Finding:
+def _pooled(items: list[tuple[Mask, Evidence]], held_out: Observations) -> Finding:
     """Add up the contrasts' scores, and judge the sum by the larger of its two variances."""
     from scipy.special import stdtr
 
-    terms = np.zeros(n_rows)
+    terms = np.zeros(len(held_out))
     for rows, evidence in items:
         terms[rows] += evidence.terms
     score, variance, freedom, saved = np.sum(
-        [(own.score, own.variance, own.freedom, own.saved) for _, own in items], axis=0
+        [(e.score, e.variance, e.freedom, e.saved) for _, e in items], axis=0
     )
-    variance = max(variance, terms @ terms)
+    variance = max(variance, np.square(held_out.by_unit(terms)).sum())
     # What is left of a direction that the null model spans is rounding and shrinkage.
     if variance < 1e-12:
         return Finding(0.0, 1.0)
-    return Finding(saved / n_rows, float(stdtr(freedom, -score / math.sqrt(variance))))
+    freedom = min(freedom, held_out.n_units - 1)
+    return Finding(saved / len(held_out), float(stdtr(freedom, -score / math.sqrt(variance))))

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from ... import checks
-from ...arrays import Columns, Floats, Mask
-from ...design import Training
+from ...arrays import Columns, Floats
 from ...fitting.arguments import read_call
 from ...messages import counted
+from ...records.fit import objective_of
 from ...rng import RRandom, stream_of
 from ...running import running
 from .half import Half, findings_of
 
-_LEAST_ROWS = 20
+_LEAST_UNITS = 20
 _NOT_FOR_GROWING = (
     "prune",
     "max_panels",
@@ -105,29 +105,30 @@ def confirm_interactions(
     stream, first_seed = stream_of(seed)
     settings |= {"n_families": n_families, "n_splits": n_splits, "prune": False}
     training, recipe = read_call(x, y, formula, data, settings)
-    if len(training.y) < _LEAST_ROWS:
+    if training.n_units < _LEAST_UNITS:
+        units = counted(training.n_units, "row" if training.groups is None else "group")
         raise ValueError(
-            f"The data have {counted(len(training.y), 'row')}. Finding interactions on one half "
-            f"and testing them on the other needs at least {_LEAST_ROWS}."
+            f"The data have {units}. Finding interactions on one half and testing them on the "
+            f"other needs at least {_LEAST_UNITS}."
         )
 
-    first = _first_half(training, stream)
+    first = training.half(objective_of(recipe, training.design).strata(training.y), stream)
     seeds = stream.sample(checks.MAX_INT, 2, replace=True).tolist()
     halves = [Half(training, first, recipe, seeds[0]), Half(training, ~first, recipe, seeds[1])]
     gains: dict[Columns, list[float]] = {}
     p_values: dict[Columns, float] = {}
     with running(nthreads, progress) as run:
         for findings in run.fits("Testing on each half", findings_of, halves):
-            adjusted = _holm(np.array([own.p_value for own in findings.values()]))
-            for (columns, own), p_value in zip(findings.items(), adjusted, strict=True):
-                gains.setdefault(columns, []).append(own.gain)
+            adjusted = _holm(np.array([finding.p_value for finding in findings.values()]))
+            for (columns, finding), p_value in zip(findings.items(), adjusted, strict=True):
+                gains.setdefault(columns, []).append(finding.gain)
                 # The halves' tests depend on each other, so each gets half of the level.
                 p_values[columns] = min(p_values.get(columns, 1.0), len(halves) * p_value)
 
     table = pd.DataFrame(
         {
             "component": pd.Series(map(training.design.component_name, gains), dtype=str),
-            "gain": np.array([np.mean(own) for own in gains.values()], float),
+            "gain": np.array(list(map(np.mean, gains.values())), float),
             "p_value": np.array(list(p_values.values()), float),
         }
     )
@@ -135,16 +136,6 @@ def confirm_interactions(
     table = table.sort_values(["p_value", "gain"], ascending=[True, False], ignore_index=True)
     table.attrs["seed"] = first_seed
     return table
-
-
-def _first_half(training: Training, stream: RRandom) -> Mask:
-    """Mark a random half of the rows, and of each class."""
-    order = stream.sample(len(training.y)) - 1
-    if training.design.outcome.classes is not None:
-        order = order[np.argsort(training.y[order], kind="stable")]
-    first = np.zeros(len(order), bool)
-    first[order[::2]] = True
-    return first
 
 
 def _holm(p_values: Floats) -> Floats:

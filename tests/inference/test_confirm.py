@@ -10,9 +10,12 @@ from scipy.special import expit
 
 from datasets import mixed, penguins
 from randplantfor import RRandom, confirm_interactions
+from randplantfor.design import Observations
 from randplantfor.inference.confirm.basis import basis_for
 from randplantfor.inference.confirm.procedure import _holm
 from randplantfor.inference.confirm.score import NullModels
+from randplantfor.inference.ridge import Ridge
+from randplantfor.objectives import objective_for
 
 QUICK = {"n_families": 10, "seed": 1, "nthreads": 1}
 
@@ -200,10 +203,13 @@ def test_the_score_test_equals_its_definition_by_the_hat_matrix():
     x, y = d.to_numpy(), rng.normal(size=80)
     components = {(0,): x[:, 0], (0, 1): x[:, 0] * x[:, 1], (0, 1, 2): x[:, :3].prod(axis=1)}
     basis = basis_for(x, [False] * 4, components, 1.0, np.inf)
-    models = NullModels(basis, y, logistic=False)
+    full = Ridge(
+        objective_for("L2"), Observations(y=y), np.zeros((80, 1)), basis.matrix, basis.penalty
+    )
+    models = NullModels(basis, full, 1.0)
     used = basis.without((0, 1))
     matrix = basis.matrix.toarray()[:, used]
-    gram = matrix.T @ matrix + np.diag(models._penalty[used])
+    gram = matrix.T @ matrix + np.diag(models._full.penalty[used])
     leaves = np.eye(80) - matrix @ np.linalg.solve(gram, matrix.T)
     direction, kept = components[0, 1], (leaves @ leaves).diagonal()
     evidence = models.test((0, 1), direction, 0)

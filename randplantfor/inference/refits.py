@@ -1,0 +1,59 @@
+"""Fits a model again on some of its rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Mask
+from ..design import Design, Training, observe
+from ..fitting.chain import fit
+from ..records.fit import Fit
+from ..records.forest import ForestRecord
+from ..records.pruned import PrunedRecord
+from ..records.recipe import Recipe
+from ..rng import RRandom
+from ..running import Run
+
+
+def training_of(model: Fit, data: Any, y: Any, **roles: Any) -> Training:
+    """Code `data` with its weights, offset and groups, or return the rows that the model holds."""
+    if data is not None:
+        training = observe(model.design, data, y, refit=True, **roles)
+        model.objective.check(training)
+        return training
+    if model.held_training is None:
+        raise ValueError("This needs rows, and the model does not hold its own. Pass them as data.")
+    for name, given in ({"y": y} | roles).items():
+        if given is not None:
+            raise ValueError(f"{name} describes the rows in data. Pass both, or neither.")
+    return model.held_training
+
+
+def with_given_folds(model: Fit, training: Training) -> Training:
+    """Give the rows the folds that the user chose for pruning, if any."""
+    if not (isinstance(model, PrunedRecord) and model.params.given_folds):
+        return training
+    if model.fold_id is None or len(model.fold_id) != len(training):
+        raise ValueError("The model was pruned with fold_id, so data must be its training rows.")
+    return replace(training, given_folds=model.fold_id - 1)
+
+
+def refitted(
+    training: Training, rows: Mask, recipe: Recipe, seed: int, run: Run
+) -> tuple[ForestRecord | PrunedRecord, Training]:
+    """Fit a model on some rows. Return it, and all rows as it codes them."""
+    model = fit(training.subset(rows)[0], recipe, RRandom(seed), run)
+    x = recoded(training.x, range(training.x.shape[1]), training.design, model.design)
+    return model, replace(training, design=model.design, x=x)
+
+
+def recoded(points: Floats, columns: Sequence[int], old: Design, new: Design) -> Floats:
+    """Give the levels in `points`, (points, columns), the codes that they have in a refit."""
+    points = points.copy(order="F")
+    for values, k in zip(points.T, columns, strict=True):
+        if levels := old.predictors[k].levels:
+            codes = {level: code for code, level in enumerate(new.predictors[k].levels, 1)}
+            values[:] = np.array([codes[level] for level in levels])[values.astype(np.intp) - 1]
+    return points

@@ -22,7 +22,7 @@ from pandas.testing import assert_frame_equal
 from documents import design_from, document_of
 from randplantfor import prune_components, rpf
 from randplantfor.design import prepare
-from randplantfor.options import LOSSES, STRUCTURES
+from randplantfor.records.recipe import STRUCTURES
 
 
 def examples(count):
@@ -85,7 +85,7 @@ GROWTH = st.fixed_dictionaries(
         "n_splits": st.sampled_from([25, None, 60, 1, 3]),
         "split_structure": st.sampled_from(STRUCTURES),
         "max_interaction": st.sampled_from([3, 0, 1, 2]),
-        "loss": st.sampled_from(LOSSES),
+        "loss": st.sampled_from(["logit", "exponential", "L1", "L2"]),
         "seed": st.integers(0, 99),
     },
     optional={

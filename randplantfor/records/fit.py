@@ -164,10 +164,6 @@ class Fit(Frozen):
             scores[some] = constant + sums.total(rows.x[some], None, nthreads, rows.unknown[some])
         return scores
 
-    @property  # TEMPORARY
-    def scores(self) -> Any:
-        return self.objective
-
 
 NOT_KEPT = (
     "This needs the forest, which the pruned model did not keep. "

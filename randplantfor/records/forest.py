@@ -121,7 +121,3 @@ class ForestRecord(Fit):
     @cached_property
     def _decomposition_cache(self) -> list[tuple[Floats, BoxSums]]:
         return []
-
-
-Forest = ForestRecord  # TEMPORARY
-from .fit import SplitsOob  # noqa  TEMPORARY

@@ -194,6 +194,3 @@ def forest_of(model: Any) -> ForestRecord:
     if not isinstance(forest, ForestRecord):
         raise ValueError(NOT_KEPT)
     return forest
-
-
-PrunedModel = PrunedRecord  # TEMPORARY

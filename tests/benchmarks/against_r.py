@@ -7,7 +7,7 @@ from pathlib import Path
 
 from datasets import make_data
 from randplantfor import RRandom, rpf
-from randplantfor.options import FORMER_STRUCTURES
+from randplantfor.fitting.former_names import FORMER_STRUCTURES
 from timing import seconds
 
 # Every version of the R package accepts these names.

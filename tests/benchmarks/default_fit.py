@@ -60,7 +60,7 @@ def prediction(folder, name, path):
     rows = _rows_to_predict(x)
     singles = [rows.iloc[[i]] for i in range(200)]
     # The components of all rows at once can be larger than the memory.
-    size = max(1000, 10**8 // (len(model.beta) * max(1, model.scores.n_classes)))
+    size = max(1000, 10**8 // (len(model.beta) * max(1, model.objective.n_classes)))
 
     def components():
         for first in range(0, len(rows), size):

@@ -14,7 +14,7 @@ import default_fit
 import others
 import real_data
 from figures import Figures, label
-from randplantfor.options import STRUCTURES
+from randplantfor.records.recipe import STRUCTURES
 from targets import targets as all_targets
 
 PEERS = ("ebm", "lightgbm", "xgboost")

@@ -67,7 +67,7 @@ def read_call(
         interaction_constraints=_constraints_for(design, recipe),
         keep_level_order=design.kept_order,
     )
-    recipe = settled(steered(recipe, design), training)
+    training, recipe = settled(steered(recipe, design), training)
     _check_together(recipe, settings)
     return training, recipe
 

@@ -10,6 +10,7 @@ from ..records.recipe import Recipe
 from ..rng import RRandom
 from ..running import Run
 from . import exact, fast
+from .safeguards.growth import sound_growth
 
 
 class _Engine(Protocol):
@@ -23,8 +24,8 @@ class _Engine(Protocol):
 _ENGINES: dict[str, _Engine] = {"r": exact, "fast": fast}
 
 
-def settled(recipe: Recipe, training: Training) -> Recipe:
-    """Return the recipe with the engine that will run, and with that engine's defaults."""
+def settled(recipe: Recipe, training: Training) -> tuple[Training, Recipe]:
+    """Choose the engine that will run, and return the rows and the recipe as it takes them."""
     needs_r, needs_ours = recipe.needing("r"), recipe.needing("fast")
     needs_ours += [
         k for k in ("weights", "offset", "groups") if getattr(training.design, k) is not None
@@ -43,7 +44,10 @@ def settled(recipe: Recipe, training: Training) -> Recipe:
     if needs_ours and recipe.engine == "r":
         raise ValueError(f'R has no {needs_ours[0]}. Leave it out, or use engine="fast".')
     engine = "fast" if needs_ours or recipe.engine == "fast" else "r"
-    return _ENGINES[engine].with_defaults(replace(recipe, engine=engine), training)
+    if recipe.safeguards:
+        training, engine, departures = sound_growth(training, engine, needs_r)
+        recipe = replace(recipe, departures=departures)
+    return training, _ENGINES[engine].with_defaults(replace(recipe, engine=engine), training)
 
 
 def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> ForestRecord:

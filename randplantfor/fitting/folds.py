@@ -40,6 +40,12 @@ def numbered_folds(training: Training, fold_id: Any) -> Ints:
     codes, labels = pd.factorize(np.asarray(fold_id, object)[kept], sort=True)
     if codes.min() < 0 or len(labels) < 2:
         raise ValueError("fold_id must hold at least two different labels, and no missing one.")
+    if training.groups is not None and training.design.groups is None:
+        # These groups are copies that the user has not named. They follow their first row.
+        codes = codes[np.unique(training.units, return_index=True)[1]][training.units]
+        codes = np.unique(codes, return_inverse=True)[1]
+        if not codes.any():
+            raise ValueError("The rows outside the first fold of fold_id are copies of its rows.")
     if len(np.unique(training.units * len(labels) + codes)) > training.n_units:
         raise ValueError("fold_id must give all rows of a group the same label.")
     return codes.astype(np.int32)

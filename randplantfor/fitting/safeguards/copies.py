@@ -6,6 +6,7 @@ are independent evidence. Chance makes near misses as well as repeats, and copyi
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,13 @@ _NEAR = 2
 _N_PROBES = 100
 
 
-def copies_in(training: Training) -> Ints | None:
+def grouped(training: Training) -> Training:
+    """Make a group of each row and its copies, unless there are few copies or groups already."""
+    groups = _copies_in(training) if training.groups is None else None
+    return training if groups is None else replace(training, groups=groups)
+
+
+def _copies_in(training: Training) -> Ints | None:
     """Return a number for each row that its copies share, or None if copies are few."""
     columns = [*training.x.T, *([] if training.offset is None else [training.offset]), training.y]
     distinct = pd.factorize(_digests(columns))[0]

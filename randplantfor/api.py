@@ -163,8 +163,7 @@ def rpf(
     deterministic : bool, default False
         (R) Grow without bootstrap and random draws.
     keep_level_order : bool or list of str, optional
-        The factors whose levels keep their order, instead of being ordered by the outcome. By
-        default those of more than 30 levels with fewer than 10 rows each. False is R's default.
+        The factors whose levels keep their order, instead of being ordered by the outcome.
     oob_path : bool or list of int, default False
         With `n_splits`: whether, or after which numbers of splits, to take the out-of-bag error.
     exact_draw : bool, default False
@@ -243,6 +242,7 @@ def prune_components(
         "D" drops the other components. "R" also refits a coefficient for each kept one.
     tau : float or list of float
         The thresholds for a component's share of the variance, each at least 0 and below 1.
+        ``math.inf`` keeps no component.
     select : {"1se", "min"}, default "1se"
         The sparsest candidate within one standard error of the lowest error, or the lowest.
     select_by : {"oob", "cv"}, optional

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..messages import listing, suggestion, warn
+from ..messages import suggestion
 from .design import Design, Unknown
 from .formula import read_formula
 from .frames import read_table, read_vector
@@ -16,10 +16,6 @@ from .predictors import Predictor, learn_predictor
 from .roles import Source, again, read_groups, read_offset, source_of, weighted_rows
 from .terms import learn_term
 from .training import Training, order_factors
-
-# A factor is thin if it has more levels than this, with fewer rows each on average than this.
-_THIN_LEVELS = 30
-_THIN_ROWS = 10
 
 
 def prepare(
@@ -44,8 +40,7 @@ def prepare(
         left out before anything else is read.
     keep_level_order : bool, str or list of str, optional
         The factors whose codes follow their given order rather than the outcome: all, none or
-        those named. By default, with a warning, the factors that have more than 30 levels and
-        fewer than 10 rows a level.
+        those named. By default none.
 
     Returns
     -------
@@ -104,7 +99,7 @@ def prepare(
     predictors = tuple(
         learn_predictor(column, term, matrix[:, j]) for j, (term, column) in enumerate(columns)
     )
-    kept = _kept_order(keep_level_order, predictors, table.n_rows)
+    kept = _kept_order(keep_level_order, predictors)
     sources = source_of(weights), offset_source, source_of(groups)
     design = order_factors(Design(predictors, outcome, text, kept, raw, *sources), matrix, rows)
     return Training(design, matrix, table.kept, **rows.__getstate__())
@@ -173,19 +168,9 @@ def _check_groups(rows: Observations) -> None:
         )
 
 
-def _kept_order(setting: Any, predictors: tuple[Predictor, ...], n_rows: int) -> tuple[str, ...]:
-    factors = {p.name: len(p.levels) - len(p.unused_levels) for p in predictors if p.levels}
-    if setting is None:
-        thin = [name for name, k in factors.items() if k > _THIN_LEVELS and n_rows < _THIN_ROWS * k]
-        if thin:
-            warn(
-                f"The levels of {listing(thin)} keep their given order: with more than "
-                f"{_THIN_LEVELS} levels of fewer than {_THIN_ROWS} rows on average, ordering them "
-                "by the outcome would leak it. Drop a column that only identifies rows. Set "
-                "keep_level_order to these names to confirm, or to False to order them as R does."
-            )
-        return tuple(thin)
-    if isinstance(setting, bool | np.bool_):
+def _kept_order(setting: Any, predictors: tuple[Predictor, ...]) -> tuple[str, ...]:
+    factors = [p.name for p in predictors if p.levels]
+    if setting is None or isinstance(setting, bool | np.bool_):
         return tuple(factors) if setting else ()
     if not isinstance(setting, Iterable):
         raise TypeError(

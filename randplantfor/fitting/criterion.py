@@ -105,6 +105,12 @@ def z_score(observed: Observations, values: Floats) -> float:
     return mean / spread if spread > 0 else math.copysign(math.inf, mean) if mean else 0
 
 
+def tamed(values: Floats, share: float) -> Floats:
+    """Limit the values to the size that this share of them does not exceed."""
+    limit = np.quantile(np.abs(values), share)
+    return np.asarray(values.clip(-limit, limit))
+
+
 def contenders(errors: Floats) -> Mask:
     """Pass over errors that are unknown, and those that the correction has taken to 0.
 

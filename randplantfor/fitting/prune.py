@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arrays import Floats
 from ..messages import warn
 from ..records.forest import ForestRecord
-from ..records.pruned import Display, PrunedRecord, Pruning
+from ..records.pruned import Display, PrunedRecord, Pruning, intercept_of
 from ..records.recipe import MIN_OOB_FAMILIES, Recipe
 from ..rng import RRandom
 from ..running import Run, serial_blas
@@ -24,7 +25,7 @@ from .criterion import OutOfBag, estimate_of, on_all_rows
 from .folds import make_folds
 from .parts import MAX_REFIT, Part, Parts, Shares, shares_of
 from .refit import Coefficients, Refit
-from .safeguards import given_folds, read_back
+from .safeguards import given_folds, read_back, totals
 from .safeguards.review import reviewed
 from .scoring import cross_validate, refit_on, score_out_of_bag
 from .selection import Scored
@@ -56,6 +57,15 @@ class Choice:
     parts: list[Part]
     findings: dict[str, Any]
     departures: tuple[str, ...] = ()
+
+    def shifted(self, shift: Floats) -> "Choice":
+        """Correct the predicted totals by adding to the intercept."""
+        return Choice(
+            replace(self.pruning, intercept=intercept_of(self.pruning.intercept + shift)),
+            self.parts,
+            self.findings | {"oob_scores": self.findings["oob_scores"] + shift},
+            (*self.departures, totals.DEPARTURE),
+        )
 
 
 class Pruner:
@@ -96,7 +106,9 @@ class Pruner:
             )
             rule, tau = str(judged.rules[place]), float(judged.taus[place])
             applied = self._apply(shares, fit, rule, tau, judged.table(recipe.select, place))
-            return Choice(*applied, self._findings(judged, place), departures)
+            choice = Choice(*applied, self._findings(judged, place), departures)
+            shift = totals.correction(judged, place) if recipe.safeguards and recipe.level else None
+            return choice if shift is None else choice.shifted(shift)
 
     def _score(self, recipe: Recipe, candidates: Candidates, refit: Refit) -> Scored | None:
         if self._folds is None or not recipe.has_choice or len(self._folds.ids) < 2:
@@ -196,6 +208,10 @@ def _with_display(pruner: Pruner, recipe: Recipe, first: Choice) -> tuple[Choice
         if first.pruning.oob is None:
             given = replace(recipe, rule=(first.pruning.rule,), tau=(first.pruning.tau,))
             final = replace(pruner.choose(given, parts), findings=first.findings)
+            if first.pruning.rule == "D":
+                # Coarsening moves no mean, so the intercept stands with any correction that it has.
+                kept = replace(final.pruning, intercept=first.pruning.intercept)
+                final = replace(final, pruning=kept)
         else:
             final = pruner.choose(recipe, parts)
     pruning, seconds = replace(final.pruning, cv=first.pruning.cv), time.perf_counter() - started

@@ -56,6 +56,13 @@ def _panels(name: str, value: Any) -> float:
     return checks.integer(f"{name}, unless it is math.inf,", value, 1, 10_000)
 
 
+def _threshold(name: str, value: Any) -> float:
+    """Check a share, or the infinite one that keeps no component."""
+    if value == math.inf:
+        return math.inf
+    return checks.number(name, value, "a number of at least 0 and below 1", lambda x: 0 <= x < 1)
+
+
 def _checkpoints(name: str, value: Any) -> bool | tuple[int, ...]:
     if isinstance(value, bool | np.bool_):
         return bool(value)
@@ -105,7 +112,6 @@ def _directions(name: str, value: Any) -> tuple[tuple[str, int], ...]:
 
 
 _NOT_NEGATIVE = _number("a finite number of at least 0", lambda x: x >= 0)
-_THRESHOLD = _number("a number of at least 0 and below 1", lambda x: 0 <= x < 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,7 +155,7 @@ class Recipe:
     keep: tuple[str, ...] = _setting((), _names, "fast")
     max_panels: float = _setting(10, _panels)
     rule: tuple[str, ...] = _setting(RULES, _ascending(_one_of(*RULES)))
-    tau: tuple[float, ...] = _setting(THRESHOLDS, _ascending(_THRESHOLD))
+    tau: tuple[float, ...] = _setting(THRESHOLDS, _ascending(_threshold))
     select: str = _setting("1se", _one_of("1se", "min"))
     select_by: str | None = _setting(None, _one_of("oob", "cv"))
     folds: int = _setting(5, _whole(2))

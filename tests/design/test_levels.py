@@ -84,23 +84,13 @@ def test_missing_is_a_level():
     assert predictor.decode([1, 2]).isna().tolist() == [False, True]
 
 
-def test_an_identifier_keeps_its_order_and_says_so():
+def test_a_kept_order_outlasts_a_subset():
     data = {"id": [f"id{i:04}" for i in range(1000)], "g": list("ab") * 500}
     y = np.random.default_rng(0).random(1000)
-    with pytest.warns(UserWarning, match="'id' keep their given order") as caught:
-        training = prepare(data, y)
-    assert caught[0].filename == __file__
+    training = prepare(data, y, keep_level_order="id")
     assert training.design.kept_order == ("id",)
-    assert training.x[:, 0].tolist() == list(range(1, 1001))
     assert training.subset(np.arange(500))[1][:, 0].tolist() == list(range(1, 1001))
-    as_in_r = prepare(data, y, keep_level_order=False)
-    np.testing.assert_array_equal(np.argsort(as_in_r.x[:, 0]), np.argsort(y))
-
-
-@pytest.mark.parametrize(("n_levels", "n_rows"), [(30, 30), (31, 310)])
-def test_factors_at_the_edge_of_thin_are_ordered(n_levels, n_rows):
-    g = [f"g{i % n_levels}" for i in range(n_rows)]
-    assert prepare({"g": g}, range(n_rows)).design.kept_order == ()
+    np.testing.assert_array_equal(np.argsort(prepare(data, y).x[:, 0]), np.argsort(y))
 
 
 def test_only_factors_can_keep_their_order():

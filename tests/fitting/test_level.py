@@ -100,7 +100,9 @@ def test_pruning_cross_validation_and_tuning_follow_the_level():
     assert intercepts[1] - intercepts[0] == pytest.approx(levelled.level[0])
     tables = [prune_components(f, select_by="cv", seed=1).cv for f in (plain, levelled)]
     # Rule R fits an intercept of its own.
-    assert list(np.isclose(*(t.cv_loss for t in tables))) == list(tables[0].rule == "R")
+    without, with_level = (table.dropna().set_index("rule").cv_loss for table in tables)
+    assert (without["D"] != with_level["D"]).all()
+    np.testing.assert_allclose(without["R"], with_level["R"], rtol=1e-5)
     control = tune_control(search=[5], min_leaf_rows=1, neighbours=False)
     tuned, direct = rpf("y ~ .", data, **settings, tune=control), rpf("y ~ .", data, **settings)
     assert tuned.level == direct.level != 0

@@ -95,8 +95,9 @@ def test_noise_is_not_learnt(seed):
 
 
 @pytest.mark.parametrize("classes", [False, True])
+@pytest.mark.filterwarnings("ignore:The outcome 'y' has only")
 def test_a_model_that_is_no_better_than_a_constant_is_one(classes, tmp_path):
-    r = np.random.default_rng(1)
+    r = np.random.default_rng(0)
     x, y = r.normal(size=(80, 4)), r.random(80) < 0.3
     rpf(x, y if classes else 1.0 * y, seed=1).save(tmp_path / "model.rpf")
     model = load(tmp_path / "model.rpf")

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..criterion import z_score
+from ..criterion import tamed, z_score
 from ..selection import Scored
 
 DEPARTURE = "No component was kept, because the chosen ones predicted no better than a constant."
@@ -17,6 +17,9 @@ DEPARTURE = "No component was kept, because the chosen ones predicted no better 
 # The best of many candidates beats a constant by a little even on noise. A gain that a single row
 # makes is one standard error, and still counts.
 _Z = 0.5
+# A gain below this share of the error of ordinary rows has to be sure.
+_SLIGHT_GAIN = 0.01
+_SURE_Z = 2
 
 
 def with_constant(scored: Scored) -> Scored:
@@ -40,5 +43,7 @@ def with_constant(scored: Scored) -> Scored:
 
 def is_idle(scored: Scored, chosen: int) -> bool:
     """Find whether a candidate has components, and yet is no better than the last one."""
-    gains = scored.errors[0, -1] - scored.errors[0, chosen]
-    return bool(scored.n_kept[chosen]) and z_score(scored.observed, gains) < _Z
+    observed, errors = scored.observed, scored.errors[0]
+    gains = errors[-1] - errors[chosen]
+    is_slight = observed.mean(gains) < _SLIGHT_GAIN * observed.mean(tamed(errors[-1], 0.99))
+    return bool(scored.n_kept[chosen]) and z_score(observed, gains) < (_SURE_Z if is_slight else _Z)

@@ -1,11 +1,12 @@
 """Puts R's choice among a pruning's candidates to the safeguards."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
 from ..selection import Scored
-from . import constant, read_back, tolerance
+from . import constant, few_rows, read_back, tolerance
 
 
 def reviewed(
@@ -15,18 +16,25 @@ def reviewed(
     theirs = scored.choice(select)
     if len(scored.folds) < 2 or np.isnan(scored.means[theirs]):
         return scored, theirs, ()
+
+    @cache
+    def fault(place: int) -> str:
+        if reads_back(place):
+            return read_back.DEPARTURE
+        return few_rows.DEPARTURE if few_rows.rests_on_few(scored, place) else ""
+
     extended, sound = constant.with_constant(scored), scored
     while True:
         by_rule = sound.choice(select) if np.isnan(sound.means[theirs]) else theirs
         chosen = tolerance.tightened(sound, by_rule, extended.errors[0, -1])
         # The best candidate is the yardstick of any new choice.
         involved = {chosen} if chosen == theirs else {chosen, by_rule, sound.best}
-        unsound = list(filter(reads_back, involved))
+        unsound = list(filter(fault, involved))
         if len(unsound) in (0, np.count_nonzero(~np.isnan(sound.means))):
             break
         sound = sound.without(unsound)
 
-    departures = [read_back.DEPARTURE] * (by_rule != theirs)
+    departures = [fault(theirs)] if by_rule != theirs else []
     if constant.is_idle(extended, chosen):
         extended = extended.without(np.flatnonzero(np.isnan(sound.means)).tolist())
         return extended, len(scored.taus), (*departures, constant.DEPARTURE)

@@ -8,7 +8,7 @@ burden all candidates alike. The differences between two candidates, row by row,
 import numpy as np
 
 from ...arrays import Floats
-from ..criterion import contenders, z_score
+from ..criterion import contenders, lowest, tamed, z_score
 from ..selection import Scored
 
 DEPARTURE = (
@@ -24,6 +24,9 @@ _INFLATION = 3
 _OF_EXPLAINED = 0.03
 _OF_ERROR = 0.1
 _Z = 2
+# A loss of this share of what is explained needs less evidence: only more than a single row gives.
+_GRAVE_SHARE = 0.15
+_GRAVE_Z = 1.2
 
 
 def tightened(scored: Scored, chosen: int, constant: Floats) -> int:
@@ -31,26 +34,27 @@ def tightened(scored: Scored, chosen: int, constant: Floats) -> int:
     observed, errors, means, best = scored.observed, scored.errors[0], scored.means, scored.best
     if chosen == best:
         return chosen
-    explained, ordinary = observed.mean(constant) - means[best], _tamed(errors[best], 0.99)
+    explained, ordinary = observed.mean(constant) - means[best], tamed(errors[best], 0.99)
     widest = min(_WIDE_SHARE * explained, _INFLATION * observed.standard_error(ordinary))
     if explained <= 0 or scored.standard_error(errors[best]) <= widest:
         return chosen
     bearable = min(_OF_EXPLAINED * explained, _OF_ERROR * abs(observed.mean(ordinary)))
 
     def is_worse(place: int) -> bool:
-        if not means[place] - means[best] > bearable:
+        # A refit's errors are erratic, so the best candidate of the same rule can be the surer one.
+        peer = lowest(np.where(scored.rules == scored.rules[place], means, np.nan))[0]
+        return any(loses(place, rival) for rival in {best, peer})
+
+    def loses(place: int, rival: int) -> bool:
+        loss, by_row = means[place] - means[rival], errors[place] - errors[rival]
+        if not loss > bearable:
             return False
+        if z_score(observed, by_row) > (_GRAVE_Z if loss > _GRAVE_SHARE * explained else _Z):
+            return True
         # A few huge differences would hide that the other rows agree with them.
-        losses = errors[place] - errors[best]
-        return max(z_score(observed, losses), z_score(observed, _tamed(losses, 0.95))) > _Z
+        return z_score(observed, tamed(by_row, 0.95)) > _Z
 
     if not is_worse(chosen):
         return chosen
     worse = np.array([is_worse(place) for place in range(len(means))])
     return scored.sparsest(contenders(means) & (means < means[chosen]) & ~worse)
-
-
-def _tamed(values: Floats, share: float) -> Floats:
-    """Limit the values to the size that this share of them does not exceed."""
-    limit = np.quantile(np.abs(values), share)
-    return values.clip(-limit, limit)

@@ -1,5 +1,6 @@
 """The checks that a validator asks for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -7,21 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from ..arrays import Floats
 from ..design import Training, Unknown
 from ..design.frames import read_table
-from ..messages import counted, listing, warn
+from ..messages import listing
 from ..records.fit import Fit, record_of
 from ..running import Run, running
-from .drift import drift_table
+from .drift import drift_table, has_drifted
+from .held_out import honest_scores
 from .inputs import some_of
 from .losses import WORDS, Loss
 from .residuals import Residuals, bins_along, bins_of, leftover, merged_into
 from .scales import Scale
+from .words import number_text
 
 _MOST_PAIRED, _PAIR_BINS = 15, 4
-#: Residuals count as a finding below this p, and drift above this index.
-SIGNIFICANT, LARGE_DRIFT = 0.05, 0.1
+#: Residuals count as a finding below this p.
+SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,26 +75,32 @@ class Diagnosis:
     @property
     def findings(self) -> list[str]:
         """The results, in a few sentences."""
+        return [*self._on_errors(), *self._on_calibration(), *self._on_predictors()]
+
+    def _on_errors(self) -> Iterator[str]:
         metric, model, constant, _ = self.errors.iloc[0]
+        model, constant = number_text(model, 4), number_text(constant, 4)
+        yield f"The {metric} is {model}, where a constant has {constant}."
+        if "estimate" in self.errors.attrs:
+            yield (
+                "Only some families predict each row out of bag, which adds noise. For all "
+                f"together, the fit estimates {number_text(self.errors.attrs['estimate'], 4)}."
+            )
+
+    def _on_calibration(self) -> Iterator[str]:
+        bins, notes = self.calibration, self.calibration.attrs
+        actual, expected = (number_text(bins[k] @ bins["share"], 4) for k in ("actual", "expected"))
+        if not notes["classes"]:
+            yield f"The mean {notes['outcome']} is {actual}, and {expected} was expected."
+        gap = np.average(abs(bins["actual"] - bins["expected"]), weights=bins["share"])
+        verdict = "more than" if notes["p_value"] < SIGNIFICANT else "within"
+        yield f"The calibration is off by {number_text(gap, 2)} on average: {verdict} chance."
+
+    def _on_predictors(self) -> Iterator[str]:
         left = self.residuals.loc[self.residuals["p_value"] < SIGNIFICANT, "term"].tolist()
-        excess = self.drift["psi"] - 3 * self.drift["chance"]
-        moved = self.drift.loc[excess > LARGE_DRIFT, "predictor"].tolist()
-        notes = self.calibration.attrs
-        totals = (
-            f"The mean outcome is {notes['actual']:.4g}, and {notes['expected']:.4g} was expected."
-        )
-        is_off = notes["p_value"] < SIGNIFICANT
-        return [
-            f"The {metric} is {model:.4g}, where a constant has {constant:.4g}.",
-            *[totals] * (not notes["classes"]),
-            "The calibration is off by more than chance."
-            if is_off
-            else "The calibration is within chance.",
-            f"The residuals still depend on {listing(left)}."
-            if left
-            else "Nothing is found in the residuals.",
-            f"These have drifted: {listing(moved)}." if moved else "No predictor has drifted far.",
-        ]
+        yield f"The residuals depend on {listing(left)}." if left else "The residuals show nothing."
+        moved = self.drift.loc[has_drifted(self.drift), "predictor"].tolist()
+        yield f"These have drifted: {listing(moved)}." if moved else "No predictor has drifted far."
 
     def __repr__(self) -> str:
         return "\n".join([f"Diagnosis on {self.source}", *(f"  {text}" for text in self.findings)])
@@ -147,7 +156,7 @@ def diagnose(
         run.phase("Diagnosing")
         drift, index, scale = drift_table(model, rows), rows.rows.index, Scale(model, True)
         is_alike = bool((drift["psi"] <= 0.01 * drift["chance"]).all())
-        scores, is_oob, source = _honest_scores(model, rows, is_alike, run)
+        scores, is_oob, source = honest_scores(model, rows, is_alike, run)
         if not (is_scored := ~np.isnan(scores[:, 0])).all():
             rows, scores, is_oob, index = (
                 some_of(rows, is_scored),
@@ -164,8 +173,13 @@ def diagnose(
     predictions = pd.DataFrame(model.objective.response(scores), index, names)
     per = " per unit of exposure" * (model.objective.link == "log" and rows.offset is not None)
     notes["outcome"] = scale.unit.replace("probability", "rate") + per
+    errors = _errors(model, rows, scores)
+    if is_oob.all() and model.estimate is not None:
+        estimate = float(model.objective.error(model.estimate.loss))
+        if estimate < 0.99 * errors["model"][0] and len(rows) > 0.9 * model.marginals[0].n_rows:
+            errors.attrs["estimate"] = estimate
     return Diagnosis(
-        _errors(model, rows, scores),
+        errors,
         predictions.assign(out_of_bag=is_oob),
         scale.labelled(calibration, "calibration", **notes),
         scale.labelled(_lift(calibration, min(0, rows.y.min())), "lift"),
@@ -174,52 +188,6 @@ def diagnose(
         scale.labelled(drift, "drift"),
         source,
     )
-
-
-def _honest_scores(
-    model: Fit, rows: Training, is_alike: bool, run: Run
-) -> tuple[Floats, Mask, str]:
-    """Return scores that have not seen their row's outcome, which are out of bag, and in words."""
-    scores, held = model.score_rows(rows.rows, run.nthreads), model.held_training
-    keys = getattr(model, "row_keys", None) if held is None else held.keys
-    count, is_oob = counted(len(rows), "row"), np.zeros(len(rows), bool)
-    if keys is None:
-        # All that is left to know them by is their number and their histograms.
-        is_seen = abs(len(rows) - model.marginals[0].n_rows) < 0.01 * len(rows) and is_alike
-    else:
-        places = _places_among(rows.keys, keys)
-        is_seen = bool((places >= 0).any())
-        if is_seen and model.oob_scores is not None:
-            is_oob = places >= 0
-            scores[is_oob] = model.oob_scores[places[is_oob]]
-            which = (
-                "training rows" if is_oob.all() else f"rows, {is_oob.sum():,} of them training rows"
-            )
-            return scores, is_oob, f"{len(rows):,} {which}, judged out of bag"
-    if not is_seen:
-        return scores, is_oob, count if keys is None else f"{len(rows):,} new rows"
-    warn(
-        "These are training rows, and the model has no out-of-bag predictions of them, so it looks "
-        "better than it is. Pass new rows. A file holds those predictions only if it was saved "
-        "with include_data=True."
-    )
-    return scores, is_oob, f"{count} that the model was fitted to, which flatter it"
-
-
-def _places_among(keys: Any, training: Any) -> Any:
-    """Return each row's position among the training rows, or -1."""
-    order = training.argsort(kind="stable")
-    ordered, places = training[order], np.full(len(keys), -1)
-    mine = keys.argsort(kind="stable")
-    if np.array_equal(keys[mine], ordered):
-        places[mine] = order
-    # Where training rows often coincide, so do new ones, and only the whole set tells.
-    elif (np.diff(ordered) == 0).mean() < 0.1:
-        found = ordered.searchsorted(keys[mine]).clip(max=len(order) - 1)
-        is_found = ordered[found] == keys[mine]
-        if is_found.mean() > 3 * (np.diff(ordered) == 0).mean():
-            places[mine[is_found]] = order[found[is_found]]
-    return places
 
 
 def _errors(model: Fit, rows: Training, scores: Floats) -> pd.DataFrame:
@@ -252,8 +220,7 @@ def _calibration(
     statistic = np.square(
         (table["actual"] - table["expected"])[is_noisy] / table["se"][is_noisy]
     ).sum()
-    notes = {name: float(table[name] @ table["share"]) for name in ("actual", "expected")}
-    return table, notes | {"p_value": float(chdtrc(len(table), statistic))}
+    return table, {"p_value": float(chdtrc(len(table), statistic))}
 
 
 def _lift(calibration: pd.DataFrame, floor: float) -> pd.DataFrame:

@@ -9,7 +9,14 @@ from ..records.marginals import Marginal
 from .inputs import known
 from .residuals import merged_into
 
+#: The usual limit of the population stability index.
+LARGE_DRIFT = 0.1
 _BINS = 10
+
+
+def has_drifted(table: pd.DataFrame) -> "pd.Series[bool]":
+    """Mark the predictors whose index is large, however few the rows."""
+    return table["psi"] - 3 * table["chance"] > LARGE_DRIFT
 
 
 def drift_table(model: Fit, rows: Training) -> pd.DataFrame:

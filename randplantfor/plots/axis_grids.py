@@ -17,7 +17,7 @@ from .number_axis import NumberAxis
 
 # So many values can be read one by one.
 _MOST_LISTED = 12
-_SHADE_BINS = 40
+_SHADE_BINS = 24
 
 
 @dataclass(frozen=True, eq=False)

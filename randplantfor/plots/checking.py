@@ -1,5 +1,6 @@
 """The tables of a diagnosis."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,12 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..interpretation.diagnosis import LARGE_DRIFT, SIGNIFICANT, Diagnosis
+from ..interpretation.diagnosis import SIGNIFICANT, Diagnosis
+from ..interpretation.drift import LARGE_DRIFT, has_drifted
 from ..interpretation.inputs import shown_classes
 from ..interpretation.words import number_text, percent_text
 from . import style
 from .charts import key
 from .level_axis import LevelAxis
+from .look import Look
 from .rankings import draw_ranked, in_percent, left_out, ranked_panels
 
 # The mean of fewer rows says little, and would give away their outcomes.
@@ -25,7 +28,7 @@ def overview(result: Diagnosis, class_: Any = None) -> Figure:
     """Draw the calibration, the lift, the residuals and the drift on one page."""
     shown_classes(result.calibration.attrs["classes"], class_)
     figure = style.new_figure(11, 8.6)
-    margins = {"left": 0.12, "right": 0.97, "wspace": 0.3}
+    margins = {"left": 0.12, "right": 0.97}
     axes = figure.subplots(2, 2, height_ratios=[5, 4], gridspec_kw=margins).ravel().tolist()
     calibration(result.calibration, axes[0], class_)
     lift(result.lift, axes[1], class_)
@@ -68,13 +71,20 @@ def lift(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None) -> Fig
 
 
 def by_predictor(
-    table: pd.DataFrame, ax: Axes | None = None, class_: Any = None, top: float = 12
+    table: pd.DataFrame,
+    ax: Axes | None = None,
+    class_: Any = None,
+    top: float = 12,
+    size: Any = None,
 ) -> Figure:
     """Draw the actual and the expected mean along each predictor."""
     names = table["predictor"].unique()
     shown = names[: style.how_many(top, len(names))]
     shown_classes(table.attrs["classes"], class_)
-    axes = style.panels(ax, len(shown), *((6.4, 4.4) if len(shown) == 1 else (4.2, 3.3)))
+    look, across = Look.of(size, None), min(len(shown), 3)
+    width = (look.width or (6.4 if across == 1 else 4.2 * across)) / across
+    height = look.height / math.ceil(len(shown) / 3) if look.height else 0.75 * width
+    axes = style.panels(ax, len(shown), width, height)
     for place, (panel, name) in enumerate(zip(axes, shown, strict=True)):
         series = list(_series(table[table["predictor"] == name], class_))
         for _, bins, colour in series:
@@ -108,7 +118,7 @@ def drift(table: pd.DataFrame, ax: Axes | None = None, top: float = 15) -> Figur
     """Draw each predictor's population stability index."""
     shown = table.iloc[: style.how_many(top, len(table))]
     [ax] = ranked_panels(ax, shown["predictor"].tolist())
-    tints = np.where(shown["psi"] - 3 * shown["chance"] > LARGE_DRIFT, style.RED, style.RULE)
+    tints = np.where(has_drifted(shown), style.RED, style.RULE)
     texts = [f"{percent_text(share)} outside" * (share >= 0.001) for share in shown["outside"]]
     draw_ranked(ax, shown["psi"].fillna(0), tints.tolist(), texts)
     ax.axvline(LARGE_DRIFT, color=style.MUTED, lw=0.9, linestyle=(0, (4, 3)))

@@ -95,7 +95,7 @@ def test_counts_are_judged_per_exposure_and_groups_widen_the_errors():
     bins = result.calibration
     assert bins.actual @ bins.share == pytest.approx(new.n.sum() / new.time.sum())
     assert (bins.actual @ bins.share) / (bins.expected @ bins.share) == pytest.approx(1.3, rel=0.05)
-    assert "off by more than chance" in repr(result)
+    assert "more than chance" in repr(result)
     assert result.lift.lift[0] == pytest.approx(np.exp(0.9) / np.sinh(1), rel=0.12)
     assert result.lift.captured.iloc[-1] == pytest.approx(1)
     once = rp.diagnose(model, policies(1))

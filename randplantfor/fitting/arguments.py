@@ -48,14 +48,7 @@ def read_call(
     settings = with_current_names(arguments)
     of_data = {name: settings.pop(name) for name in _OF_DATA if name in settings}
     recipe = _recipe_from(settings)
-    of_data = {name: value for name, value in of_data.items() if value is not None}
-    training = prepare(x, y, **of_data)
-    ranked = {p.name for p in training.design.predictors if p.ordered} & dict(
-        recipe.monotone
-    ).keys()
-    if ranked := ranked.difference(training.design.kept_order):
-        of_data["keep_level_order"] = [*training.design.kept_order, *ranked]
-        training = prepare(x, y, **of_data)
+    training = prepare(x, y, **{k: v for k, v in of_data.items() if v is not None})
     design, n_predictors = training.design, len(training.design.names)
     objective = objective_of(recipe, design)
     objective.check(training)

@@ -15,6 +15,7 @@ from ..running import Run
 from .engines import grow
 from .prune import prune
 from .safeguards.depth import within_reach
+from .small import small_model
 from .tune import tune
 
 F = TypeVar("F", bound=Fit)
@@ -28,6 +29,8 @@ def fit(
     if recipe.tune is not None:
         forest, tuning = tune(training, recipe, recipe.tune, stream, run)
         return _tolerant(replace(prune(forest, stream, run), tune=tuning), training)
+    if recipe.engine == "fast" and recipe.prune:
+        return _tolerant(small_model(training, recipe, stream, run), training)
     forest = grow(training, recipe, stream, run)
     if recipe.prune:
         return _tolerant(prune(forest, stream, run), training)

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Columns, Floats
 from ..records.box_sums import locate
 from ..records.pruned import CoarsePanels, Panels
 from .parts import Part, Parts
@@ -56,6 +56,16 @@ def coarsen(
             shares = np.array([next(kept) for _ in too_fine[part]]) / variances[part]
             result[part] = forms.best(too_fine[part], shares, result[part][1])
     return result
+
+
+def best_cuts(
+    source: Parts, columns: Columns, among: Sequence[int], max_panels: int
+) -> dict[int, tuple[int, ...]]:
+    """Return the coarse form, on some of the predictors `among`, that keeps the most variance."""
+    forms = [dict(part.form) for _, part in _Forms(source, max_panels).candidates(Part(columns))]
+    forms = [form for form in forms if form.keys() <= set(among)]
+    values = source.purifier.form_values([columns], [forms], source.run.nthreads, None)
+    return forms[source.variances_of(values).argmax()]
 
 
 class _Forms:

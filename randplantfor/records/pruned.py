@@ -160,7 +160,7 @@ class PrunedRecord(Pruning, Fit):
         None if ``max_panels`` was infinite.
     size_path : pandas.DataFrame or None
         For ``engine="fast"``, the out-of-bag error by size: ``n_components``, the components
-        ``added`` since the row before, ``error``, the ``se`` of its difference from the lowest
+        ``added`` since the row before, ``error``, the ``se`` of its difference from the model's
         error, and whether the size was ``chosen``.
     tune : Tuning or None
     kept_forest : ForestRecord or None

@@ -1,0 +1,91 @@
+"""What the out-of-bag rows say about the coefficients of some components."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Floats, Mask
+from ..parts import Part, Parts
+from ..refit import chunks
+
+# A priori, the spread of the coefficients' common factor around 1, and of each around that.
+_COMMON, _APART = 0.5, 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The loss as a quadratic in the coefficients, taken at the forest's out-of-bag scores.
+
+    Over a constant, the coefficients `beta` gain ``2 beta'slopes - beta'gram beta``. The unit is
+    such that an effect of `t` standard errors gains ``t**2``.
+
+    Attributes
+    ----------
+    gram : ndarray of shape (parts, parts)
+    slopes : ndarray of shape (parts,)
+    dispersions : ndarray of shape (parts,)
+        How many times that unit chance can give each part: at least 1, and more where the outcome
+        is noisy, the weights are large or the rows are grouped.
+    stake : float
+        The forest's loss, or what it explains if that is less, in the same unit.
+    """
+
+    gram: Floats
+    slopes: Floats
+    dispersions: Floats
+    stake: float
+
+    @classmethod
+    def of(cls, source: Parts, parts: Sequence[Part]) -> "Evidence":
+        """Weigh these parts of a forest."""
+        forest, oob, objective = source.forest, source.oob, source.objective
+        assert oob is not None
+        if forest.oob_scores is None or forest.estimate is None or not len(oob.rows):
+            return cls(np.zeros((len(parts),) * 2), np.zeros(len(parts)), np.ones(len(parts)), 0)
+        observed, width = oob.observed, objective.width
+        columns = [*(mean for mean, _ in source.out_of_bag(parts)), forest.oob_scores[oob.rows]]
+        scores = observed.shifted(columns[-1])
+        residuals, curvature = map(observed.weighted, objective.derivatives(observed.y, scores))
+        unit = float(np.square(residuals).sum() / curvature.sum()) or 1.0
+        residuals = residuals / unit
+
+        def system_of(rows: slice) -> Floats:
+            x = np.array([column[rows] for column in columns])
+            return objective.newton_system(observed.take(rows), scores[rows], x) / unit
+
+        pieces = chunks(slice(0, len(observed)), 4 * len(columns) * width)
+        system = sum(source.run.map(system_of, pieces), np.zeros(()))
+        # With the intercepts taken out, the forest's scores less the gradient are the target.
+        means = np.linalg.pinv(system[:width, :width]) @ system[:width, width:]
+        system = system[width:, width:] - system[width:, :width] @ means
+        gram, slopes = system[:-2, :-1], system[-2, :-1] - system[-1, :-1]
+        pulls = (np.einsum("nv,nv->n", column, residuals) for column in columns[:-1])
+        if observed.groups is not None:
+            pulls = (np.bincount(observed.units, by_row) for by_row in pulls)
+        spreads = np.array([by_unit @ by_unit for by_unit in pulls])
+        dispersions = np.maximum(spreads / gram.diagonal().clip(1e-9), 1)
+        loss, constant = forest.estimate.loss, forest.estimate.constant_loss
+        stake = max(min(loss, constant - loss), 0) * 2 * len(observed) / objective.loss_scale
+        return cls(gram, slopes, dispersions, stake / unit)
+
+    def coefficients(self, kept: Mask, tied: Mask, fixed: Mask) -> Floats:
+        """Return the most probable coefficients of the `kept` parts, and 0 for the others.
+
+        Two parts that are `tied` get the same coefficient. A row's out-of-bag value leans away
+        from its own outcome, which a negative coefficient would read back. So such a part is
+        dropped, unless it is `fixed` in the model: then it stays as it was grown.
+        """
+        beta, is_free = kept.astype(float), kept.copy()
+        while is_free.any():
+            beta[is_free] = 1
+            among = np.ix_(is_free, is_free)
+            prior = (_COMMON**2 + _APART**2 * tied[among]) / self.dispersions[is_free].mean()
+            surplus = (self.slopes - self.gram @ beta)[is_free]
+            shift = np.linalg.solve(self.gram[among] @ prior + np.eye(len(prior)), surplus)
+            beta[is_free] += (prior * shift).sum(axis=1)
+            if beta[is_free].min() > 0:
+                break
+            worst = tied[np.where(is_free, beta, np.inf).argmin()]
+            beta[worst], is_free[worst] = (worst & fixed).any(), False
+        return beta

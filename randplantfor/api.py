@@ -13,6 +13,7 @@ from .fitting.arguments import read_call
 from .fitting.chain import fit
 from .fitting.folds import numbered_folds
 from .fitting.prune import prune as prune_forest
+from .fitting.steering import check_pruning, steered
 from .interpretation.prediction import Components
 from .io.opening import Place
 from .messages import warn
@@ -216,6 +217,8 @@ def prune_components(
     data: Any = None,
     y: Any = None,
     *,
+    max_components: int | None = None,
+    keep: str | Iterable[str] | None = None,
     max_panels: float = 10,
     rule: str | Sequence[str] = RULES,
     tau: float | Sequence[float] = THRESHOLDS,
@@ -230,11 +233,16 @@ def prune_components(
 ) -> PrunedModel:
     """Keep the components of a forest that matter. The forest is left as it was.
 
+    For a forest of ``engine="fast"`` the result is the small model that `rpf` grows on its rows
+    with its settings, unless `rule`, `tau`, `select` or `select_by` asks for R's pruning.
+
     Parameters
     ----------
     object : Forest, or a PrunedModel that kept its forest
     data, y : optional
         The training rows, which R asks for again. If given, they must be the same, in order.
+    max_components, keep : optional
+        As in `rpf`.
     max_panels : int or math.inf, default 10
         Kept components of three or more predictors are coarsened to this many heat maps, and the
         model is then pruned again.
@@ -267,6 +275,8 @@ def prune_components(
     training = forest.require_training()
     recipe = forest.params.changed(
         prune=True,
+        max_components=max_components,
+        keep=keep,
         max_panels=max_panels,
         rule=rule,
         tau=tau,
@@ -276,6 +286,8 @@ def prune_components(
         given_folds=fold_id is not None,
         keep_forest=keep_forest,
     )
+    recipe = steered(recipe, forest.design)
+    check_pruning(recipe)
     if data is not None:
         given = observe(
             forest.design, data, y, offset=0 if forest.design.offset else None, unknown="average"
@@ -289,7 +301,11 @@ def prune_components(
     forest = replace(forest, params=recipe, training=replace(training, given_folds=ids))
     shown = None if verbose is None else checks.flag("verbose", verbose)
     with running(forest.threads(nthreads), shown) as run:
-        return PrunedModel(prune_forest(forest, seed, run))
+        if not recipe.regrows:
+            return PrunedModel(prune_forest(forest, seed, run))
+        stream, number = stream_of(seed)
+        recipe = replace(forest.recipe, seed=number)
+        return PrunedModel(fit(forest.require_training(), recipe, stream, run))
 
 
 def load(path: Place, *, max_bytes: int | None = None) -> Forest | PrunedModel:

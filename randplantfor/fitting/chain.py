@@ -29,7 +29,7 @@ def fit(
     if recipe.tune is not None:
         forest, tuning = tune(training, recipe, recipe.tune, stream, run)
         return _tolerant(replace(prune(forest, stream, run), tune=tuning), training)
-    if recipe.engine == "fast" and recipe.prune:
+    if recipe.regrows:
         return _tolerant(small_model(training, recipe, stream, run), training)
     forest = grow(training, recipe, stream, run)
     if recipe.prune:

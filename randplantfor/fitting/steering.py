@@ -40,3 +40,15 @@ def steered(recipe: Recipe, design: Design) -> Recipe:
     if not recipe.prune and (keep or recipe.max_components is not None):
         raise ValueError("keep and max_components choose components, so they need prune=True.")
     return replace(recipe, monotone=tuple((design.names[k], s) for k, s in signs), keep=keep)
+
+
+def check_pruning(recipe: Recipe) -> None:
+    """Refuse these settings where R's pruning will run, which cannot honour them."""
+    used = [
+        name for name in recipe.needing("fast") if name in ("monotone", "keep", "max_components")
+    ]
+    if used and not recipe.regrows:
+        raise ValueError(
+            f'R\'s pruning cannot honour {used[0]}. That needs a forest of engine="fast", and the '
+            "defaults of rule, tau, select and select_by."
+        )

@@ -186,6 +186,12 @@ class Recipe:
         ]
 
     @property
+    def regrows(self) -> bool:
+        """Whether pruning is by growing a small model, which R's settings of a pruning rule out."""
+        of_r = (self.rule, self.tau, self.select, self.select_by)
+        return self.engine == "fast" and self.prune and of_r == (RULES, THRESHOLDS, "1se", None)
+
+    @property
     def has_choice(self) -> bool:
         """Whether R's pruning has more than one candidate."""
         return len(self.rule) * len(self.tau) > 1

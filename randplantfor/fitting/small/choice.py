@@ -78,7 +78,9 @@ class Choice:
         fixed, brings = np.array([columns in wanted for columns in sets], bool), tied
         if regrows:
             # A subset that is nearly 0 takes no place, as it will be dropped in the end.
-            counts = evidence.gram.diagonal() > _IDLE * evidence.dispersions + 0.002 * evidence.stake
+            counts = (
+                evidence.gram.diagonal() > _IDLE * evidence.dispersions + 0.002 * evidence.stake
+            )
             counts |= monotone_marks(forest, sets).any(axis=1)
             brings = subset_marks(sets) & (counts | np.eye(len(sets), dtype=bool))
         start, n_predictors = brings[fixed].any(axis=0), len(forest.design.names)

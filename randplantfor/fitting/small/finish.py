@@ -37,8 +37,12 @@ def finished(forest: ForestRecord, before: Choice, prices: Prices, budget: int) 
     run.phase("Pruning")
     choice = Choice.of(source, shares.parts, prices, budget, regrows=False)
     beta = choice.coefficients(choice.step)
-    betas = {part: factor for part, factor in zip(shares.parts, beta.tolist(), strict=True) if factor}
-    how = {"rule": "R", "tau": 0.0, "select_by": "oob"} | dict.fromkeys(["oob", "cv", "fold_id", "seed"])
+    betas = {
+        part: factor for part, factor in zip(shares.parts, beta.tolist(), strict=True) if factor
+    }
+    how = {"rule": "R", "tau": 0.0, "select_by": "oob"} | dict.fromkeys(
+        ["oob", "cv", "fold_id", "seed"]
+    )
     pruning = pruning_of(source, shares, source.intercept, betas, **how)
     findings: dict[str, object] = {"level": None}
     if recipe.max_panels < math.inf:

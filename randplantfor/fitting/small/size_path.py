@@ -36,7 +36,9 @@ def size_path(final: Choice, before: Choice) -> pd.DataFrame:
     betas = list({np.count_nonzero(beta): beta for beta in betas}.values())
     loss, rows = _rows(final, betas, -1)
     n_within = len(rows)
-    further = list(map(before.coefficients, _steps(before, before.step, len(before.search.taken) - 1)))
+    further = list(
+        map(before.coefficients, _steps(before, before.step, len(before.search.taken) - 1))
+    )
     names = rows[-1][0]
     for more, difference, spread in _rows(before, further, 0)[1] if len(further) > 1 else ():
         if len(larger := names | (more - _names(before, further[0]))) > len(rows[-1][0]):
@@ -44,7 +46,9 @@ def size_path(final: Choice, before: Choice) -> pd.DataFrame:
 
     sets, differences, spreads = zip(*rows, strict=True)
     losses, error = loss + np.array(differences), final.source.objective.error
-    added = [", ".join(sorted(now - earlier)) for now, earlier in zip(sets, [set(), *sets], strict=False)]
+    added = [
+        ", ".join(sorted(now - earlier)) for now, earlier in zip(sets, [set(), *sets], strict=False)
+    ]
     return pd.DataFrame(
         {
             "n_components": np.array(list(map(len, sets)), np.int64),

@@ -35,22 +35,24 @@ _ROUGH_FAMILIES = ((12000, 4), (2500, 10), (0, 40))
 _ROUGH_TOLERANCE = 3.0
 
 
-def small_model(
-    training: Training, recipe: Recipe, stream: RRandom, run: Run, free: ForestRecord | None = None
-) -> PrunedRecord:
-    """Fit a small model by a settled recipe. `free` is a first forest, if there is one."""
+def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> PrunedRecord:
+    """Fit a small model by a settled recipe."""
     data = Ranked.of(training, recipe, stream)
     budget, prices = MOST_COMPONENTS, _PRICES
     if recipe.max_components is not None:
         budget, prices = recipe.max_components, tuple(Prices(luck, 0) for luck, _ in prices)
 
-    def choice_among(forest: ForestRecord, sets: list[Columns], prices: Prices, most: int) -> Choice:
-        source = parts_on(forest, sample_of(forest, _VALUES / (len(sets) + 1)), recipe.n_families, run)
+    def choice_among(
+        forest: ForestRecord, sets: list[Columns], prices: Prices, most: int
+    ) -> Choice:
+        source = parts_on(
+            forest, sample_of(forest, _VALUES / (len(sets) + 1)), recipe.n_families, run
+        )
         return Choice.of(source, list(map(Part, sets)), prices, most, regrows=True)
 
     with serial_blas:
         wide = min(_WIDE * budget, budget + 30) + 5
-        free = free or _rough(data, recipe, stream, run)
+        free = _rough(data, recipe, stream, run)
         sets = largest_sets(free, max(_CANDIDATES, 2 * wide), run)
         sets = choice_among(free, sets, prices[0], wide).sets
         choice = choice_among(_rough(data, recipe, stream, run, sets), sets, prices[1], budget)

@@ -175,7 +175,7 @@ class Background:
         top = np.array([len(edges) for edges in cuts], np.int32)
         rows, mass = self.cells[columns].T, self.rows.counts[:, None]
         if self.marks is not None:
-            mass = mass * ~self.marks[columns].any(axis=0)[:, None]
+            mass = mass * ~self.marks[columns].T.any(axis=1, keepdims=True)
         return _below(cuts, top - rows, mass, (top - corners).T, self.nthreads) / self.n_rows
 
     def _table(

@@ -192,17 +192,19 @@ def importance(
     else:
         rows = weighted_rows(model, data, unknown, weights)
         with running(model.threads(nthreads), progress) as run:
-            table = sizes(model, rows, by, run, merge)
+            table = sizes(model, rows, by, run, Merged(model.design, merge))
     table = table.iloc[by_size(table["share"])].reset_index(drop=True)
     return Scale(model).labelled(table, "importance")
 
 
-def sizes(model: Fit, rows: Training, by: str, run: Run, merge: Merge = None) -> pd.DataFrame:
+def sizes(
+    model: Fit, rows: Training, by: str, run: Run, merged: Merged | None = None
+) -> pd.DataFrame:
     """Tabulate the importance of the terms, in the model's order."""
-    scale, merged = Scale(model), Merged(model.design, merge)
+    scale, merged = Scale(model), merged or Merged(model.design, None)
     labels: dict[str, Any]
     if by == "order":
-        by_order = defaultdict(list)
+        by_order: dict[int, list[int]] = defaultdict(list)
         for term, members in merged.terms(model.decomposition(run.nthreads)[1].columns).items():
             by_order[len(term)] += members
         labels = {by: np.array(list(by_order), np.int64)}

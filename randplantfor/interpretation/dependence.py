@@ -290,5 +290,5 @@ def _nearest_counts(model: Fit, rows: Training, columns: Sequence[int], grids: l
     return _as_counts(rows, counts.ravel())
 
 
-def _as_counts(rows: Training, mass: Floats) -> Any:
+def _as_counts(rows: Training, mass: Any) -> Any:
     return mass.astype(np.int64) if rows.weights is None else mass

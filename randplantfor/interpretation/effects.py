@@ -17,7 +17,7 @@ from .grids import crossed, given_grids, grid_index, step_grid
 from .inputs import positions
 from .scales import Scale
 from .selection import Selection
-from .words import said
+from .words import row_text
 
 _RESOLUTION = 50
 _DEFAULT_ROWS = 200_000
@@ -88,7 +88,7 @@ def effect(
     values, notes = component_at(model, columns, crossed(grids), nthreads), {}
     if origin is not None:
         values -= component_at(model, columns, origin[None, columns], nthreads)
-        notes["reference"] = ", ".join(said(model.design.predictors[k], origin[k]) for k in columns)
+        notes["reference"] = row_text(model.design, origin, columns)
     table = pd.DataFrame(scale.columns(values), index=grid_index(model, columns, grids))
     if origin is not None and scale.ratio:
         table["ratio"], notes["ratio"] = np.exp(values[:, 0]), scale.ratio

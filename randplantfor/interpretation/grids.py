@@ -51,8 +51,8 @@ def step_grid(model: Fit, column: int, cuts: Floats, most: int | None) -> Floats
 
 def thinned(starts: Floats, picks: Any, marginal: Marginal) -> Floats:
     """Keep the steps at these positions, and the steps on which a heavy tie starts and ends."""
-    ends = starts.searchsorted(marginal.ties, "right") if not marginal.lists_values else []
-    return np.unique(starts.take(np.r_[picks, ends, np.subtract(ends, 1)].astype(int), mode="clip"))
+    ends = starts.searchsorted([] if marginal.lists_values else marginal.ties, "right")
+    return np.unique(starts.take(np.r_[picks, ends, ends - 1].astype(int), mode="clip"))
 
 
 def even_grid(predictor: Predictor, values: Floats, resolution: int) -> Floats:

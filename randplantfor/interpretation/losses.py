@@ -59,7 +59,8 @@ class Loss:
             return np.square(response[:, 0] - y)
         if self.name == "error":
             return np.asarray(response.argmax(axis=1) != y, float)
-        return -np.log(response[np.arange(len(y)), y.astype(np.intp)].clip(_SMALLEST_PROBABILITY))
+        observed = response[np.arange(len(y)), y.astype(np.intp)]
+        return np.asarray(-np.log(observed.clip(_SMALLEST_PROBABILITY)))
 
     def _auc(self, scores: Floats, rows: Observations) -> float:
         ranks = np.unique(scores, return_inverse=True)[1]

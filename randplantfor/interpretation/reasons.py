@@ -70,7 +70,8 @@ def reasons(
     top, merged = checks.integer("top", top, 1, 1000), Merged(model.design, merge)
     checks.choice("by", by, ("component", "predictor"))
     checks.choice("direction", direction, _STRENGTHS)
-    columns, table = np.full(len(rows.x), shown_classes(scale.classes, class_)[0]), {}
+    columns = np.full(len(rows.x), shown_classes(scale.classes, class_)[0])
+    table: dict[str, Any] = {}
     with running(model.threads(nthreads), progress) as run:
         run.phase("Finding the reasons")
         if scale.classes:

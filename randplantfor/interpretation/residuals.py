@@ -185,4 +185,4 @@ def merged_into(labels: Labels, count: int, mass: Any = None) -> Labels:
     shares = np.bincount(labels, mass)
     if np.count_nonzero(shares) <= count + 1:
         return labels
-    return ((shares.cumsum() - shares / 2) / shares.sum() * count).astype(np.intp)[labels]
+    return np.asarray((shares.cumsum() - shares / 2) / shares.sum() * count, np.intp)[labels]

@@ -1,12 +1,14 @@
 """Values as short text."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..design import Predictor
+from ..arrays import Floats
+from ..design import Design
 
 MISSING = "missing"
 
@@ -35,9 +37,12 @@ def value_texts(values: "pd.Index[Any]", digits: int = 3) -> list[str]:
         digits += 1
 
 
-def said(predictor: Predictor, code: float) -> str:
-    """Write a predictor's name with a coded value."""
-    return f"{predictor.name} = {value_texts(predictor.decode([code]), 5)[0]}"
+def row_text(design: Design, row: Floats, columns: Iterable[int]) -> str:
+    """Write what a coded row holds in some columns."""
+    texts = {
+        design.names[k]: value_texts(design.predictors[k].decode(row[[k]]), 5) for k in columns
+    }
+    return ", ".join(f"{name} = {text}" for name, [text] in texts.items())
 
 
 def _text(value: Any, digits: int, is_number: bool) -> str:

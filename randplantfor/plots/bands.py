@@ -1,11 +1,13 @@
 """The intervals of `uncertainty` and the spreads of `stability`, at the points of a chart."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..design import Predictor
 from ..inference.stability import Stability
 from ..interpretation.scales import Scale, names_of
 from ..interpretation.words import percent_text
@@ -34,28 +36,21 @@ def bands_in_words(bands: Any, on_lines: bool, on_maps: bool) -> str:
     return " ".join(notes + [f"Dots mark where the {level} interval excludes no effect."] * on_maps)
 
 
-def band_cuts(bands: Any, model: Fit, name: str, column: int) -> Floats:
-    """Return the coded values of a number at which a component's band can step."""
-    predictor = model.design.predictors[column]
-    if bands is None or name not in bands.effects or predictor.levels:
-        return np.empty(0)
-    labels = bands.effects[name].index.get_level_values(predictor.name)
+def band_table(
+    bands: Any, model: Fit, columns: Sequence[int], reference: Floats | None
+) -> pd.DataFrame | None:
+    """Return the table of a component's band, if there is one."""
+    return None if bands is None else bands.effects.get(model.design.component_name(columns))
+
+
+def band_cuts(table: pd.DataFrame, predictor: Predictor) -> Floats:
+    """Return the coded values at which a band can step."""
+    labels = table.index.get_level_values(predictor.name)
     return np.unique(predictor.encode(labels.dropna().unique()))[1:]
 
 
-def band_at(
-    bands: Any,
-    model: Fit,
-    name: str,
-    points: dict[int, Floats],
-    reference: Floats | None,
-    is_map: bool,
-) -> Floats | None:
-    """Return a component's band at coded points, by column: (2, points, reported scores)."""
-    # Dots on a map would be read as a test, which a spread is not.
-    if bands is None or name not in bands.effects or (is_map and isinstance(bands, Stability)):
-        return None
-    table: pd.DataFrame = bands.effects[name]
+def band_at(table: pd.DataFrame, model: Fit, points: dict[int, Floats]) -> Floats:
+    """Return a band at coded points, which are given by column: (2, points, reported scores)."""
     places, picks = [], []
     for k, x in points.items():
         predictor = model.design.predictors[k]

@@ -28,7 +28,7 @@ from .families import FamilyView
 from .level_axis import LevelAxis
 from .look import Look
 from .marks import Panel
-from .pages import CHART_HEIGHT, CHART_WIDTH, new_page
+from .sheet import new_page
 from .text import term_text
 
 _MOST_CELLS = 200
@@ -82,9 +82,7 @@ def boxes(
         axes = [style.only_panel(ax, len(drawn))]
     else:
         plain = [Chart("", "", "", tree.grids, [Panel("", tree.values)]) for tree in drawn]
-        figure, areas = new_page(
-            [chart.size(CHART_WIDTH, CHART_HEIGHT) for chart in plain], title, note, Look()
-        )
+        figure, areas = new_page(plain, title, note, Look())
         axes = [style.tidy(area.add_subplot()) for area in areas]
     for tree, panel in zip(drawn, axes, strict=False):
         if len(tree.grids) == 1:

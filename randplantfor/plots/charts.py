@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -150,14 +151,14 @@ def _label_width(grid: AxisGrid) -> float:
     return sum(map(text_width, grid.axis.labels)) if isinstance(grid.axis, LevelAxis) else 0
 
 
-def by_class(panel: Panel, classes: Sequence[str]) -> list[Panel]:
-    """Make a panel for each class, from arrays whose last axis holds the classes."""
-    names = [", ".join(filter(None, [label, panel.title])) for label in classes] or [panel.title]
-    arrays = {key: getattr(panel, key) for key in ("values", "band", "support")}
-    return [
-        replace(panel, title=name, **{k: a[..., place] for k, a in arrays.items() if a is not None})
-        for place, name in enumerate(names)
-    ]
+def by_class(panels: Sequence[Panel], classes: Sequence[str]) -> list[Panel]:
+    """Repeat the panels for each class, which is the last axis of their arrays."""
+    split = []
+    for (place, label), panel in product(enumerate(classes or [""]), panels):
+        arrays = {key: getattr(panel, key) for key in ("values", "band", "support")}
+        arrays = {key: array[..., place] for key, array in arrays.items() if array is not None}
+        split.append(replace(panel, title=", ".join(filter(None, [label, panel.title])), **arrays))
+    return split
 
 
 def draw_alone(chart: Chart, ax: Axes | None) -> Figure:
@@ -216,7 +217,8 @@ def fill(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float] | None 
 
 
 def _fill_maps(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float]) -> None:
-    (low, high), colours = extent, style.SEQUENTIAL
+    low, high = extent
+    colours: Any = style.SEQUENTIAL
     if chart.is_centred:
         high, colours = max(-low, high) or 1, chart.look.diverging or style.DIVERGING
         low = -high

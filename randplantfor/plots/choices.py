@@ -76,11 +76,8 @@ def pruning(model: Fit, ax: Axes | None = None) -> Figure:
         labels.append("lowest error + one standard error")
     chosen = ((table["rule"] == first.rule) & (table["tau"] == first.tau)).to_numpy()
     _ring(ax, across[chosen][0], error[chosen][0])
-    kept = table.groupby("tau")["n_kept"].max()
-    ticks = [
-        f"{number_text(100 * tau)}{'%' * (tau < np.inf)}\n{count:,.0f}"
-        for tau, count in kept.items()
-    ]  # type: ignore[operator]
+    kept = zip(thresholds, table.groupby("tau")["n_kept"].max(), strict=True)
+    ticks = [f"{number_text(100 * tau)}{'%' * bool(tau < np.inf)}\n{n:,.0f}" for tau, n in kept]
     every = -(-len(ticks) // 10)
     ax.set_xticks(np.arange(len(thresholds))[::every], ticks[::every])
     style.name_axis(ax.xaxis, "smallest share that is kept, and components kept")
@@ -108,12 +105,9 @@ def size(model: Fit, ax: Axes | None = None) -> Figure:
     _ring(ax, sizes[chosen], error[chosen])
     note = (
         f"Ringed: the choice, {counted(sizes[chosen], 'component')}. The band is a standard error "
-        "of the difference from the best."
+        "of the difference from it."
     )
-    lowest = min(error.min(), path.attrs.get("forest_error", np.inf))
-    if "forest_error" in path.attrs:
-        ax.axhline(path.attrs["forest_error"], color=style.MUTED, lw=0.9, linestyle=(0, (4, 3)))
-        note += " Dashed: the whole forest."
+    lowest = error.min()
     # The first components gain so much that the choice among the later ones would look flat.
     top = lowest + 1.3 * max(error[max(1, chosen // 4) :].max(initial=0) - lowest, 0)
     if chosen >= 8 and lowest < top < error.max():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,22 +9,22 @@ import pandas as pd
 
 from ..arrays import Columns, Floats
 from ..design import Training
+from ..inference.stability import Stability
 from ..interpretation.effects import sum_at
-from ..interpretation.grids import crossed
 from ..interpretation.merging import NONE_SET, Merged, are_one_hot
 from ..interpretation.scales import Scale
 from ..records.fit import Fit
 from ..records.footprints import Footprint, counted_on
 from ..records.marginals import marginal_of
 from .axis_grids import AxisGrid, grid_of_predictor, on_levels
-from .bands import band_at, band_cuts
+from .bands import band_at, band_cuts, band_table
 from .charts import Chart, as_lines, by_class, should_swap
-from .facets import Facet, facets_along, prepared_facets
+from .facets import facets_along, prepared_facets
+from .lattice import Lattice
 from .look import Look
-from .marks import Panel, some
+from .marks import Panel
 from .support import Support, scale_ends
 
-_MOST_ROWS = 20_000
 _MOST_FACETS = 3
 # The colours of a map end where all but this share of the rows do.
 _BEYOND_COLOURS = 0.0025
@@ -67,14 +66,13 @@ class ComponentCharts:
         groups = {name: self.merged.columns[name] for name in parts}
         flags = {name: ks for name, ks in groups.items() if are_one_hot(self.model, ks)}
         plain = [k for name in parts if name not in flags for k in groups[name] if k in used]
-        if len(members) > 1 and (len(flags) > 2 or len(plain) + len(flags) > 2 + _MOST_FACETS):
-            for index in members:
-                columns = sums.columns[index]
-                yield self._chart(design.component_name(columns), [index], columns, {}, most_steps)
-        else:
-            yield self._chart(
-                ":".join(sorted(parts, key=self.merged.key)), members, plain, flags, most_steps
-            )
+        if len(flags) <= 2 and len(plain) + len(flags) <= 2 + _MOST_FACETS:
+            name = ":".join(sorted(parts, key=self.merged.key))
+            yield self._chart(name, members, plain, flags, most_steps)
+            return
+        for index in members:
+            columns = sums.columns[index]
+            yield self._chart(design.component_name(columns), [index], columns, {}, most_steps)
 
     def _chart(
         self,
@@ -85,60 +83,61 @@ class ComponentCharts:
         most_steps: int,
     ) -> Chart:
         """Chart the `plain` columns, and each set of one-hot columns as a single factor."""
-        model, cuts = self.model, self._cuts(members, plain)
-        facets = prepared_facets(model, plain) if len(members) == 1 and not flags else None
+        model, scale, cuts = self.model, Scale(self.model), self._cuts(members, plain)
+        is_component = len(members) == 1 and not flags
+        table = band_table(self.bands, model, plain, self.reference) if is_component else None
+        facets = prepared_facets(model, plain) if is_component else None
         if facets is None:
             # Merged predictors stay together on the map. Otherwise the finest two do.
-            sizes = {k: len(ks) for ks in self.merged.columns.values() for k in ks}
+            sizes = {k: len(columns) for columns in self.merged.columns.values() for k in columns}
             ranked = sorted(plain, key=lambda k: (-sizes[k], -len(cuts[k])))
-            facets = facets_along(model, {k: cuts[k] for k in ranked[max(0, 2 - len(flags)) :]})
-        drawn = [k for k in plain if k not in facets]
-        most = most_steps if len(drawn) + len(flags) > 1 else None
-        sides = {(k,): self._grid(k, cuts[k], name, most) for k in drawn}
-        sides |= {columns: self._one_hot_grid(part, columns) for part, columns in flags.items()}
-        if len(sides) == 2 and should_swap(*sides.values()):
-            sides = dict(reversed(sides.items()))
-        points = _points(facets, sides)
-        values = self._at(members, points)
-        # Many levels are sorted: alone by their effect, and otherwise as the fit ordered them.
-        sides = {
-            columns: grid.reordered(
-                grid.order_by(values[: len(grid), 0] if len(sides) == 1 else grid.source)
-            )
-            for columns, grid in sides.items()
+            facets = facets_along(model, {k: cuts[k] for k in ranked[2 - len(flags) :]})
+        most = most_steps if len(plain) + len(flags) > 1 else None
+        sides: dict[Columns, AxisGrid] = {
+            (k,): self._grid(k, cuts[k], table, most) for k in plain if k not in facets
         }
-        if any(getattr(grid.axis, "is_rearranged", False) for grid in sides.values()):
-            points = _points(facets, sides)
-            values = self._at(members, points)
-        grids, scale = list(sides.values()), Scale(model)
+        sides |= {columns: self._one_hot_grid(part, columns) for part, columns in flags.items()}
+        lattice = self._arranged(members, Lattice(facets, sides))
+
+        grids, values = lattice.grids, self._at(members, lattice)
         is_map = len(grids) == 2 and not as_lines(*grids)
-        band = band_at(self.bands, model, name, points, self.reference, is_map)
-        band = None if band is None else band[..., self.shown]
-        support = None if flags else self._support(cuts, facets, sides, points)
+        band = None
+        # Dots on a map would be read as a test, which a spread is not.
+        if table is not None and not (is_map and isinstance(self.bands, Stability)):
+            band = band_at(table, model, lattice.points)[..., self.shown]
+        footprint = None if flags else self._footprint(cuts)
+        support = None if footprint is None else lattice.support(footprint)
         scaled = values if band is None or is_map else np.concatenate([band, values[None]])
+        panels = self._panels(lattice, values, band, support)
         classes = [scale.classes[k] for k in self.shown] if len(self.shown) > 1 else []
-        panels, n_omitted = self._panels(facets, sides, values, band, support)
-        if len(grids) == 2:
-            split = [by_class(panel, classes) for panel in panels]
-            panels = [panel for of_class in zip(*split, strict=True) for panel in of_class]
-        is_ratio = self.reference is not None and scale.ratio is not None
-        is_marked = self.reference is not None and not facets and not flags
-        return Chart(
+        chart = Chart(
             name,
             "",
-            str(scale.ratio) if is_ratio else "effect",
+            "effect",
             grids,
-            panels,
+            panels if len(grids) == 1 else by_class(panels, classes),
             classes if len(grids) == 1 else [],
             limits=scale_ends(scaled, support, _BEYOND_COLOURS * is_map),
-            group=len(panels) // (len(classes) or 1) if facets else 0,
-            reference=self._places(sides, np.atleast_2d(self.reference))[0].tolist()
-            if is_marked
-            else [],
-            are_ratios=is_ratio,
-            n_omitted=n_omitted,
+            group=len(panels) if facets else 0,
+            n_omitted=len(lattice.titles) - len(panels),
             look=self.look,
         )
+        if self.reference is not None and not facets and not flags:
+            chart = replace(
+                chart, reference=list(lattice.places(model.design, self.reference[None])[0])
+            )
+        if self.reference is not None and scale.ratio:
+            chart = replace(chart, label=scale.ratio, are_ratios=True)
+        return chart
+
+    def _arranged(self, members: list[int], lattice: Lattice) -> Lattice:
+        """Choose what runs across, and sort many levels: alone by effect, else as the fit did."""
+        if len(lattice.grids) == 1:
+            return lattice.sorted_by(self._at(members, lattice)[:, 0])
+        lattice = lattice.sorted_by(*(grid.source for grid in lattice.grids))
+        if should_swap(*lattice.grids):
+            return replace(lattice, sides=dict(reversed(lattice.sides.items())))
+        return lattice
 
     def _cuts(self, members: list[int], columns: Sequence[int]) -> dict[int, Floats]:
         sums, cuts = self.model.decomposition()[1], {k: np.empty(0) for k in columns}
@@ -148,9 +147,12 @@ class ComponentCharts:
                     cuts[k] = np.union1d(cuts[k], along)
         return cuts
 
-    def _grid(self, column: int, cuts: Floats, name: str, most: int | None) -> AxisGrid:
+    def _grid(
+        self, column: int, cuts: Floats, band: pd.DataFrame | None, most: int | None
+    ) -> AxisGrid:
         seen = None if self.rows is None else marginal_of(self.rows, column)
-        cuts = np.union1d(cuts, band_cuts(self.bands, self.model, name, column))
+        if band is not None:
+            cuts = np.union1d(cuts, band_cuts(band, self.model.design.predictors[column]))
         return grid_of_predictor(self.model, column, cuts, most, seen)
 
     def _one_hot_grid(self, name: str, columns: Columns) -> AxisGrid:
@@ -158,16 +160,16 @@ class ComponentCharts:
         marginals = [self.model.marginals[k] for k in columns]
         counts = [float(m.counts[m.edges == 1].sum()) for m in marginals]
         names = [self.model.design.names[k] for k in columns]
-        if (rest := marginals[0].n_rows - sum(counts)) > len(columns) * (
-            self.model.design.weights is not None
-        ):
+        rest = marginals[0].n_rows - sum(counts)
+        # Weighted counts are rounded.
+        if rest > (0 if self.model.design.weights is None else len(columns)):
             names, counts, columns = [*names, NONE_SET], [*counts, rest], (*columns, -1)
         return on_levels(pd.CategoricalIndex(names, name=name), np.array(columns), np.array(counts))
 
-    def _at(self, members: list[int], points: dict[int, Floats]) -> Floats:
+    def _at(self, members: list[int], lattice: Lattice) -> Floats:
         sums = self.model.decomposition()[1]
         columns = sorted(set().union(*(sums.columns[index] for index in members)))
-        x = np.stack([points[k] for k in columns], axis=1)
+        x = np.stack([lattice.points[k] for k in columns], axis=1)
         if self.reference is not None:
             x = np.vstack([x, self.reference[columns]])
         values = sum_at(self.model, members, columns, x, self.model.threads(None))[:, self.shown]
@@ -181,74 +183,22 @@ class ComponentCharts:
         best = max(within, key=lambda footprint: len(footprint.columns), default=None)
         return best if best is not None and len(best.columns) >= min(2, len(cuts)) else None
 
-    def _support(
-        self,
-        cuts: dict[int, Floats],
-        facets: dict[int, Facet],
-        sides: dict[Columns, AxisGrid],
-        points: dict[int, Floats],
-    ) -> Support | None:
-        if (footprint := self._footprint(cuts)) is None:
-            return None
-        cells = {k: facet.cuts for k, facet in facets.items()}
-        for (k,), grid in sides.items():
-            starts = np.sort(grid.source[~np.isnan(grid.source)])[1:]
-            cells[k] = np.r_[[-np.inf] * bool(np.isnan(grid.source).any()), starts]
-        smooth = [k for (k,), grid in sides.items() if not grid.n_levels]
-        return Support.of(footprint, cells, points, smooth)
-
-    def _places(self, sides: dict[Columns, AxisGrid], x: Floats) -> Floats:
-        """Return where coded rows lie along the sides: (rows, sides)."""
-        predictors = self.model.design.predictors
-        places = [grid.axis.place(predictors[k].decode(x[:, k])) for (k,), grid in sides.items()]
-        return np.stack(places, axis=1)
-
     def _panels(
-        self,
-        facets: dict[int, Facet],
-        sides: dict[Columns, AxisGrid],
-        values: Floats,
-        band: Floats | None,
-        support: Support | None,
-    ) -> tuple[list[Panel], int]:
-        """Cut (points, classes) into panels, and count those left out for their few rows."""
-        shape = (-1, *map(len, sides.values()), len(self.shown))
-        values, x = values.reshape(shape), None
-        if self.rows is not None and all(len(columns) == 1 for columns in sides):
-            chosen = some(np.arange(len(self.rows)), _MOST_ROWS)
-            if self.rows.unknown is not None:
-                chosen = chosen[
-                    ~self.rows.unknown[chosen][:, [*facets, *sum(sides, ())]].any(axis=1)
-                ]
-            x = self.rows.x[chosen]
-        is_kept, level = np.ones(len(values), bool), None
+        self, lattice: Lattice, values: Floats, band: Floats | None, support: Support | None
+    ) -> list[Panel]:
+        """Cut (points, classes) into panels, without those of a handful of rows."""
+        titles, grids = lattice.titles, lattice.grids
+        shape = (len(titles), *map(len, grids), len(self.shown))
+        parts: dict[str, Any] = {"values": values.reshape(shape)}
+        if band is not None:
+            parts["band"] = band.reshape(2, *shape).swapaxes(0, 1)
+        if self.rows is not None and lattice.is_plain:
+            parts["rows"] = lattice.rows_by_panel(self.rows)
+        kept: Any = range(len(titles))
         if support is not None:
-            is_kept = support.mass.reshape(len(values), -1).sum(axis=1) >= support.handful
-            is_kept |= not is_kept.any()
+            is_kept = support.mass.reshape(len(titles), -1).sum(axis=1) >= support.handful
+            kept = np.flatnonzero(is_kept) if is_kept.any() else kept
             # A main effect's curve has the data's shading under it, and needs no fading.
-            if facets or len(sides) == 2 or next(iter(sides.values())).n_levels:
-                level = support.level.repeat(len(self.shown)).reshape(shape)
-        panels, places = [], None if x is None else self._places(sides, x)
-        for i, where in enumerate(np.ndindex(*(len(facet.codes) for facet in facets.values()))):
-            if is_kept[i]:
-                pairs = list(zip(facets.items(), where, strict=True))
-                panel = Panel("\n".join(facet.words[j] for (_, facet), j in pairs), values[i])
-                if x is not None and places is not None:
-                    inside = [facet.holds(j, x[:, k]) for (k, facet), j in pairs]
-                    panel = replace(
-                        panel, rows=places[reduce(np.logical_and, inside, np.ones(len(x), bool))]
-                    )
-                band_of = None if band is None else band.reshape(2, *values.shape)[:, i]
-                panels.append(
-                    replace(panel, band=band_of, support=None if level is None else level[i])
-                )
-        return panels, int((~is_kept).sum())
-
-
-def _points(facets: dict[int, Facet], sides: dict[Columns, AxisGrid]) -> dict[int, Floats]:
-    """Cross the panels and the sides, and return each column's coded values at all points."""
-    grids = [facet.codes for facet in facets.values()] + [grid.source for grid in sides.values()]
-    points = {}
-    for columns, codes in zip([*zip(facets), *sides], crossed(grids).T, strict=True):
-        points |= {k: codes if len(columns) == 1 else (codes == k) * 1.0 for k in columns}
-    return points
+            if len(grids) == 2 or grids[0].n_levels:
+                parts["support"] = support.level.repeat(len(self.shown)).reshape(shape)
+        return [Panel(titles[i], **{key: part[i] for key, part in parts.items()}) for i in kept]

@@ -77,7 +77,7 @@ def on_grid(
         f"Against {table.attrs['reference']}." if "reference" in table.attrs else note,
         f"mean {read.unit}" if is_mean else table.attrs.get("ratio", f"effect on {read.unit}"),
         grids,
-        [Panel("", gridded)] if is_single else charts.by_class(Panel("", gridded), read.classes),
+        [Panel("", gridded)] if is_single else charts.by_class([Panel("", gridded)], read.classes),
         read.classes if is_single else [],
         is_centred=not is_mean,
         are_ratios="ratio" in table.attrs,

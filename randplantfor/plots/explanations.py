@@ -30,7 +30,7 @@ def waterfall(
     levels = np.vstack([read.values[:1], steps]).cumsum(axis=0)
     for panel, path in zip(axes, levels.T, strict=True):
         _draw_steps(panel, path[:-1], np.diff(path), np.arange(1, len(path)))
-        panel.vlines(path, *np.arange(len(path)) + np.array([[0], [1]]), style.RULE, lw=0.8)
+        panel.vlines(path, range(len(path)), range(1, len(path) + 1), style.RULE, lw=0.8)
         for level, place in ((path[0], 0), (path[-1], len(path))):
             panel.scatter([level], [place], 36, style.INK, zorder=3)
             _write(panel, number_text(level, 4), level, place, 1, fontweight="bold")
@@ -49,7 +49,8 @@ def decomposition(
         for part in parts.get(name, ()):
             shares.setdefault(part, {})[name] = values / len(parts[name])
     names = sorted(shares, key=lambda part: -np.abs(sum(shares[part].values())).sum())
-    labels, starts, steps, heads = [], [], [], []
+    labels: list[str] = []
+    starts, steps, heads = [], [], []
     for part in names[: style.how_many(top, len(names))]:
         terms, values = list(shares[part]), np.array(list(shares[part].values()))
         terms = [term_text(term, 40) + f" ÷ {len(parts[term])}" * (term != part) for term in terms]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Mask
 from ..interpretation.effects import panels_of
 from ..interpretation.grids import level_codes
 from ..interpretation.words import value_texts
@@ -36,10 +36,10 @@ class Facet:
     words: list[str]
     cuts: Floats
 
-    def holds(self, panel: int, x: Floats) -> "np.ndarray":
-        """Mark the coded values that belong to a panel."""
-        cells = locate((self.cuts,), np.r_[self.codes[panel], x][:, None])[0]
-        return np.asarray(cells[1:] == cells[0])
+    def holds(self, x: Floats) -> Mask:
+        """Mark the coded values that belong to each panel: (panels, values)."""
+        panels, cells = (locate((self.cuts,), values[:, None]) for values in (self.codes, x))
+        return np.asarray(cells == panels.T)
 
 
 def prepared_facets(model: Fit, columns: Sequence[int]) -> dict[int, Facet] | None:

@@ -76,7 +76,7 @@ def draw_bars(ax: Axes, grid: AxisGrid, panel: Panel, colours: Sequence[Any], lo
             ax.add_collection(PolyCollection(corners, facecolors=tints, linewidths=0, alpha=alpha))
         if panel.band is not None:
             ends = panel.band[..., series]
-            ax.vlines(places, *ends, INK, lw=1)
+            ax.vlines(places, ends[0], ends[1], INK, lw=1)
             ax.plot(np.tile(places, 2), ends.ravel(), "_", color=INK, markersize=4)
 
 
@@ -113,12 +113,13 @@ def draw_map(
     support = np.ones(values.shape) if panel.support is None else panel.support
     are_tiles = bool(across.n_levels and up.n_levels)
     style: dict[str, Any] = {"rasterized": not are_tiles}
+    colours: dict[str, Any] = {"cmap": scale.cmap, "norm": scale.norm}
     if are_tiles and max(len(across), len(up)) <= 30:
         style |= {"edgecolors": "white", "linewidth": 0.6}
     veil = np.full((*values.shape, 4), to_rgba(_VEIL))
     veil[..., 3] = 0.94 * (1 - np.sqrt(support))
     for (columns, x), (rows, y) in product(across.blocks, up.blocks):
-        ax.pcolormesh(x, y, values[columns, rows].T, cmap=scale.cmap, norm=scale.norm, **style)
+        ax.pcolormesh(x, y, values[columns, rows].T, **colours, **style)
         if support.min() < 1:
             ax.pcolormesh(x, y, veil[columns, rows].swapaxes(0, 1), zorder=1.5, **style)
     if are_tiles and values.size <= 48 and not np.isnan(values).any():

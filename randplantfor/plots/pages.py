@@ -10,25 +10,27 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import checks
-from ..design import Rows, Unknown
+from ..arrays import Floats
+from ..design import Rows, Training, Unknown
 from ..interpretation import importance
+from ..interpretation.contributions import sizes
 from ..interpretation.effects import component_index, panels_of, reference_of
-from ..interpretation.inputs import by_size, positions, shown_classes, weighted_rows
+from ..interpretation.inputs import positions, shown_classes, weighted_rows
 from ..interpretation.merging import Merge, Merged, Parts
 from ..interpretation.scales import Scale
-from ..interpretation.words import number_text, percent_text, said
+from ..interpretation.words import number_text, percent_text, row_text
 from ..messages import counted
 from ..records.fit import Fit
 from ..records.pruned import PrunedRecord
+from ..running import Run
 from . import style
 from .bands import bands_in_words, check_bands
-from .charts import PAGE_WIDTH, Chart, draw_alone, draw_within, key
+from .charts import Chart, draw_alone, draw_within, key
 from .components import ComponentCharts
 from .look import Look
+from .sheet import new_page
 from .text import text_width
 
-#: The inches of a chart of one plain panel.
-CHART_WIDTH, CHART_HEIGHT = 3.9, 2.9
 # By default a page ends at the first of these limits.
 _MOST_CHARTS, _MOST_PANELS = 24, 80
 
@@ -62,37 +64,38 @@ def effects(
     check_bands(bands, origin)
     source = ComponentCharts(model, rows, shown, merged, bands, origin, Look.of(size, colours))
     unit = Scale(model).unit + f" of {class_}" * (class_ is not None)
-    if name is None:
-        if ax is not None:
-            raise TypeError("A page has several panels, and ax is one. Name a component.")
-        shares = _shares(model, terms, merge, data, weights, unknown)
-        return _page(source, terms, shares, unit, top, checks.flag("common_scale", common_scale))
-    if top is not None:
-        raise TypeError("top is for the page of all components. Leave it out, or the name.")
-    term = tuple(sorted(parts, key=merged.key))
+    if name is not None:
+        if top is not None:
+            raise TypeError("top is for the page of all components. Leave it out, or the name.")
+        return draw_alone(_single(source, terms, parts, unit), ax)
+    if ax is not None:
+        raise TypeError("A page has several panels, and ax is one. Name a component.")
+    shares = _shares(model, terms, merged, rows)
+    return _page(source, terms, shares, unit, top, checks.flag("common_scale", common_scale))
+
+
+def _single(
+    source: ComponentCharts, terms: dict[Parts, list[int]], parts: Parts, unit: str
+) -> Chart:
+    """Return one term's chart, with the notes that a page would have in its heading."""
+    model, term = source.model, tuple(sorted(parts, key=source.merged.key))
+    columns = [k for part in parts for k in source.merged.columns[part]]
     if term not in terms:
         component_index(model, columns)
     chart, *others = source.charts(parts, terms[term], 400 if len(columns) < 3 else 160)
     if others:
         raise ValueError(f"No one picture holds {':'.join(term)!r}. Draw its components singly.")
     notes = []
-    if isinstance(model, PrunedRecord) and not merge:
-        share = model.components.set_index("component")["model_share"][chart.title]
-        notes.append(
-            f"{percent_text(share)} of the model's variance{_OFFSETTING * bool(share > 1)}."
-        )
-    if len(terms[term]) == 1 and len(columns) > 2 and panels_of(model, columns) is not None:
-        notes.append("The model predicts with exactly these panels.")
-    if origin is not None:
-        notes.append(
-            f"Against {', '.join(said(model.design.predictors[k], origin[k]) for k in columns)}."
-        )
-    note = " ".join([*notes, *_reading_aid([chart], bands)])
-    label = chart.label if chart.are_ratios else f"effect on {unit}"
-    return draw_alone(replace(chart, note=note, label=label), ax)
-
-
-_OFFSETTING = ", as other components partly cancel it"
+    if isinstance(model, PrunedRecord) and len(terms[term]) == 1:
+        share = _single_shares(model)[terms[term][0]]
+        reason = ", as other components partly cancel it" * bool(share > 1)
+        notes.append(f"{percent_text(share)} of the model's variance{reason}.")
+        if panels_of(model, columns) is not None:
+            notes.append("The model predicts with exactly these panels.")
+    if source.reference is not None:
+        notes.append(f"Against {row_text(model.design, source.reference, columns)}.")
+    note = " ".join([*notes, *_reading_aid([chart], source.bands)])
+    return replace(chart, note=note, label=chart.label if chart.are_ratios else f"effect on {unit}")
 
 
 def _parts_of(model: Fit, name: str | list[str], merged: Merged) -> Parts:
@@ -105,33 +108,32 @@ def _parts_of(model: Fit, name: str | list[str], merged: Merged) -> Parts:
     )
 
 
+def _single_shares(model: Fit) -> Floats:
+    """Return the components' shares over the training rows, in the model's order."""
+    if isinstance(model, PrunedRecord):
+        shares = model.components.set_index("component")["model_share"]
+    else:
+        shares = importance(model).set_index("component")["share"]
+    names = map(model.design.component_name, model.decomposition()[1].columns)
+    return shares[list(names)].to_numpy()
+
+
 def _shares(
-    model: Fit,
-    terms: dict[Parts, list[int]],
-    merge: Merge,
-    data: Any,
-    weights: Any,
-    unknown: Unknown,
+    model: Fit, terms: dict[Parts, list[int]], merged: Merged, rows: Training | None
 ) -> pd.DataFrame:
     """Rank the terms. Without rows, the share of a sum of components is only roughly known."""
-    names, is_sum = [":".join(term) for term in terms], [len(m) > 1 for m in terms.values()]
-    if any(is_sum) and (data is not None or model.held_training is not None):
-        table = importance(model, data, merge=merge, weights=weights, unknown=unknown)
-        shares, is_sum = (
-            table.set_index("component")["share"][names].to_numpy(),
-            [False] * len(names),
-        )
-    else:
-        if isinstance(model, PrunedRecord):
-            single = model.components.set_index("component")["model_share"]
-        else:
-            single = importance(model).set_index("component")["share"]
-        each = single[
-            list(map(model.design.component_name, model.decomposition()[1].columns))
+    is_sum = np.array([len(members) > 1 for members in terms.values()], bool)
+    if is_sum.any() and rows is not None:
+        shares = sizes(model, rows, "component", Run(model.threads(None)), merged)[
+            "share"
         ].to_numpy()
-        shares = np.array([each[members].sum() for members in terms.values()])
-    table = pd.DataFrame({"term": list(terms), "share": shares, "is_rough": is_sum})
-    return table.iloc[by_size(shares)]
+    else:
+        single = _single_shares(model)
+        shares = np.array([single[members].sum() for members in terms.values()])
+    table = pd.DataFrame(
+        {"term": list(terms), "share": shares, "is_rough": is_sum & (rows is None)}
+    )
+    return table.sort_values("share", ascending=False, kind="stable")
 
 
 def _page(
@@ -163,8 +165,7 @@ def _page(
         notes.append(f"Not drawn: {smaller}, with {percent_text(rest.sum())} in all (see top=).")
     ends = np.ravel([chart.extent for chart in charts if len(chart.grids) == 1])
     extent = (ends.min(), ends.max()) if len(ends) and common_scale else None
-    sizes = [chart.size(CHART_WIDTH, CHART_HEIGHT) for chart in charts]
-    figure, areas = new_page(sizes, title, " ".join(notes), source.look)
+    figure, areas = new_page(charts, title, " ".join(notes), source.look)
     for chart, area in zip(charts, areas, strict=True):
         draw_within(area, replace(chart, classes=[]), extent if len(chart.grids) == 1 else None)
     if len(ends) and len(source.shown) > 1:
@@ -193,48 +194,6 @@ def _heading(source: ComponentCharts, unit: str, count: int) -> tuple[str, str]:
         texts = [f"{text} for {label}" for text, label in zip(texts, scale.classes, strict=True)]
     title = f"{unit} = {'offset + ' * has_offset}intercept + {counted(count, 'component')}"
     return title, f"The intercept is {', '.join(texts)}{f', {where}' * (origin is not None)}."
-
-
-def new_page(
-    sizes: Sequence[tuple[float, float]], title: str, note: str, look: Look
-) -> tuple[Figure, list[Any]]:
-    """Open a page with an area for each size. An area goes into the first row with room."""
-    most = max(1, int((look.width or PAGE_WIDTH) / (CHART_WIDTH - 0.5)))
-    slot = max((look.width or PAGE_WIDTH) / most, CHART_WIDTH)
-    slots = [min(most, int(np.ceil(width / slot - 0.1))) for width, _ in sizes]
-    across = min(most, 2 if slots == [1] * 4 else max(sum(slots), 2))
-    rows: list[list[int]] = []
-    for place, needed in enumerate(slots):
-        with_room = [row for row in rows if sum(slots[i] for i in row) + needed <= across]
-        if with_room:
-            with_room[0].append(place)
-        else:
-            rows.append([place])
-    width = look.width or slot * across
-    strip = style.heading_height(note, width)
-    heights = np.array([max(sizes[i][1] for i in row) for row in rows])
-    if look.height is not None and rows:
-        heights *= (look.height - strip) / heights.sum()
-        if heights.min() < 1.5:
-            raise ValueError(
-                f"{counted(len(sizes), 'component')} do not fit in {look.height:g} inches. "
-                "Draw fewer with top=, or give only the width as size."
-            )
-    total = strip + heights.sum()
-    figure = style.new_figure(width, total)
-    grid: dict[str, Any] = {
-        "height_ratios": [strip, *heights],
-        "hspace": 0.12 * (len(rows) + 1) / total,
-    }
-    strips = figure.subfigures(len(rows) + 1, 1, squeeze=False, **grid)[:, 0]
-    style.heading(strips[0], title, note, 13)
-    areas: dict[int, Any] = {}
-    for row, area in zip(rows, strips[1:], strict=True):
-        widths = [slots[place] for place in row]
-        widths += [across - sum(widths)] * (sum(widths) < across)
-        parts = area.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]
-        areas.update(zip(row, parts, strict=False))
-    return figure, [areas[place] for place in range(len(sizes))]
 
 
 def _reading_aid(charts: Sequence[Chart], bands: Any) -> list[str]:

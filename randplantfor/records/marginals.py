@@ -1,9 +1,11 @@
 """The little that a model keeps of each predictor's training values."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Offsets
 from ..design import Training
@@ -50,7 +52,7 @@ class Marginal:
     @property
     def ties(self) -> Floats:
         """Where the bins start that hold far more rows than a quantile's share."""
-        return self.edges[: len(self.counts)][self.counts > _HEAVY * self.counts.sum()]
+        return self.edges.take(np.flatnonzero(self.counts > _HEAVY * self.counts.sum()))
 
     @property
     def usual(self) -> float:
@@ -94,10 +96,10 @@ def marginal_of(rows: Training, k: int) -> Marginal:
     return Marginal(float(low), float(high), edges + 0.0, _whole(counts), n_missing)
 
 
-def _at(mass: Floats | None, rows: "slice | np.ndarray") -> Floats | None:
+def _at(mass: Floats | None, rows: slice | NDArray[Any]) -> Floats | None:
     return None if mass is None else mass[rows]
 
 
-def _whole(counts: Floats) -> Offsets:
+def _whole(counts: NDArray[Any]) -> Offsets:
     """Round weighted counts, but none down to 0."""
     return np.asarray(np.maximum(np.rint(counts), counts > 1e-9), np.int64)

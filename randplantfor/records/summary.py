@@ -218,7 +218,7 @@ def _choice(model: PrunedRecord) -> Iterator[Field]:
 def _choice_of_size(model: PrunedRecord) -> Iterator[Field]:
     path, params = model.size_path, model.params
     assert path is not None
-    best = path.loc[path["error"].idxmin()]
+    best = path.nsmallest(1, "error").iloc[0]
     text = "the fewest components whose out-of-bag error is close to the lowest"
     if params.max_components is not None:
         text += f", and at most {params.max_components:,}"

@@ -9,6 +9,7 @@ import argparse
 import json
 import time
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -99,11 +100,16 @@ def main():
     path.parent.mkdir(exist_ok=True)
     with path.open("a+", buffering=1) as results:
         results.seek(0)
-        done = {(fit["number"], fit["engine"]) for fit in map(json.loads, results)}
-        for number in range(arguments.count):
-            for engine in arguments.engines:
-                if (number, engine) not in done:
-                    print(json.dumps(measure(arguments.cases, number, engine)), file=results)
+        done = {(fit["number"], fit["engine"]): fit for fit in map(json.loads, results)}
+        for key in product(range(arguments.count), sorted(arguments.engines)):
+            if key not in done:
+                number, engine = key
+                default = done.get((number, "auto"))
+                # Without a departure the default model is R's.
+                is_known = engine == "r" and default is not None and not default["departures"]
+                fit = default if is_known else measure(arguments.cases, number, engine)
+                done[key] = fit | {"engine": engine}
+                print(json.dumps(done[key]), file=results)
     fits = pd.read_json(path, lines=True)
     print(faults(fits).groupby(fits.engine).sum().T)
     errors = ((fits.model / fits.constant) ** fits.power).map(np.log)

@@ -1,5 +1,6 @@
 """The one way from rows and a recipe to a model."""
 
+import copy
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -15,6 +16,7 @@ from ..running import Run
 from .engines import grow
 from .prune import prune
 from .safeguards.depth import within_reach
+from .safeguards.hidden_gain import grown_further
 from .small import small_model
 from .tune import tune
 
@@ -31,11 +33,16 @@ def fit(
         return _tolerant(replace(prune(forest, stream, run), tune=tuning), training)
     if recipe.regrows:
         return _tolerant(small_model(training, recipe, stream, run), training)
+    again = partial(_grow_and_prune, training, copy.deepcopy(stream), run)
     forest = grow(training, recipe, stream, run)
     if recipe.prune:
-        return _tolerant(prune(forest, stream, run), training)
+        return _tolerant(grown_further(forest, prune(forest, stream, run), again), training)
     forest = _tolerant(forest, training)
     return forest.purified_to(recipe.max_interaction, run.nthreads) if recipe.purify else forest
+
+
+def _grow_and_prune(training: Training, stream: RRandom, run: Run, recipe: Recipe) -> PrunedRecord:
+    return prune(grow(training, recipe, stream, run), stream, run)
 
 
 def _tolerant(record: F, training: Training) -> F:

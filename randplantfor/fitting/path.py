@@ -76,7 +76,7 @@ def follow_path(
     if n_splits is None:
         path, promise, findings["departures"] = _choose_splits(grower, training, recipe, run)
         n_splits, shown = checkpoints[path.best], checkpoints[: len(path.means)]
-        findings["splits_oob"] = SplitsOob(n_splits, shown[-1], capped=promise > 1)
+        findings["splits_oob"] = SplitsOob(n_splits, shown[-1], capped=bool(promise > 1))
     else:
         if not checkpoints:
             run.phase(f"Growing {recipe.n_families} families to {n_splits:,} splits")

@@ -1,6 +1,7 @@
 """Log-loss for classes."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -63,22 +64,31 @@ class Logit(Objective):
         if not (rates > 0).all():
             return np.zeros(self.width)
 
-        def surplus(shift: Floats) -> Floats:
-            p = self.response(scores + shift)
-            if gap is not None:
-                deviations = self._for_every_class(gap)
-                squares = np.square(deviations - (p * deviations).sum(axis=1, keepdims=True))
-                p = p - p * (squares - (p * squares).sum(axis=1, keepdims=True)) / 2
-            return np.asarray(observed.mean(p.T) - rates)[1:]
+        # With the classes first, the sums over them run along contiguous rows.
+        unshifted = self._for_every_class(scores).T.copy()
+        noise = None if gap is None else self._for_every_class(gap).T.copy()
+
+        @lru_cache(1)
+        def probabilities_and_surplus(*shift: float) -> tuple[Floats, Floats]:
+            shifted = unshifted + self._for_every_class(np.array(shift))[:, None]
+            p = np.exp(shifted - shifted.max(axis=0))
+            p /= p.sum(axis=0)
+            totals = observed.mean(p)
+            if noise is not None:
+                squares = np.square(noise - (p * noise).sum(axis=0))
+                totals -= observed.mean(p * (squares - (p * squares).sum(axis=0))) / 2
+            return p[1:], (totals - rates)[1:]
+
+        def imbalance(shift: Floats) -> float:
+            return float(np.square(probabilities_and_surplus(*shift)[1]).sum())
 
         def direction(shift: Floats) -> Floats:
-            p = self.response(scores + shift)[:, 1:]
-            weighted = observed.weighted(p) / observed.weighted(np.ones(len(p))).sum()
-            step = solve(np.diag(weighted.sum(axis=0)) - weighted.T @ p, surplus(shift))
-            return np.pad(step, (self.width - len(step), 0))
+            p, surplus = probabilities_and_surplus(*shift)
+            weighted = (p if observed.mass is None else p * observed.mass) / len(observed)
+            step = solve(np.diag(weighted.sum(axis=1)) - weighted @ p.T, surplus)
+            return np.r_[np.zeros(self.width - len(step)), step]
 
-        start = np.zeros(self.width)
-        shift, _ = descend(start, lambda at: float(np.square(surplus(at)).sum()), direction, 1e-20)
+        shift, _ = descend(np.zeros(self.width), imbalance, direction, 1e-20)
         return shift - shift.mean() if self.width == self.n_classes else shift
 
     def level(self, observed: Observations, scores: Floats, noise: Floats) -> Floats:

@@ -132,7 +132,7 @@ def test_a_skewed_outcome_keeps_what_its_forest_has_learnt(seed):
     assert rmse(model, *new) < 1.1 * rmse(model.fit, *new)
 
 
-@pytest.mark.parametrize("seed", [2, 4, 5])
+@pytest.mark.parametrize("seed", [10, 11, 13])
 def test_growth_crosses_the_plateau_before_a_pure_interaction(seed):
     r = np.random.default_rng(seed)
     x = r.uniform(-1, 1, (2000 + N_NEW, 20))
@@ -141,6 +141,15 @@ def test_growth_crosses_the_plateau_before_a_pure_interaction(seed):
     assert rmse(model, x[2000:], y[2000:]) < 0.4
     assert says(model, "Growth went on")
     assert rpf(x[:2000], y[:2000], engine="r", prune=False, seed=seed).params.n_splits < 30
+
+
+def test_growth_goes_on_for_a_gain_that_only_pruning_shows():
+    r = np.random.default_rng(0)
+    x = r.uniform(-1, 1, (6000, 20))
+    y = 2 * x[:, 5] + 5 * x[:, :3].prod(axis=1) + r.normal(0, 0.3, len(x))
+    model = rpf(x[:2000], y[:2000], seed=0)
+    assert says(model, "pruned model gained")
+    assert rmse(model, x[2000:], y[2000:]) < 0.4
 
 
 def test_tuning_does_not_reward_a_feigned_error():

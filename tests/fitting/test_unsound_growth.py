@@ -144,7 +144,9 @@ def test_given_folds_may_divide_copies():
 @pytest.mark.parametrize("fault", ["copies", "many levels"])
 def test_a_setting_of_r_keeps_its_growth_with_a_warning(fault, setting):
     data = numbers(np.random.default_rng(0), 100).eval("y = x1 > 0")
-    data = pd.concat([data, data]) if fault == "copies" else data.assign(g=pd.Categorical(data.index))
+    data = (
+        pd.concat([data, data]) if fault == "copies" else data.assign(g=pd.Categorical(data.index))
+    )
     with pytest.warns(UserWarning, match=f"unsound.*{fault}.*{next(iter(setting))}"):
         forest = rpf("y ~ .", data, **setting, **QUICK)
     assert (forest.params.engine, forest.departures) == ("r", ())

@@ -7,8 +7,8 @@ Started again, it goes on where it stopped. Errors are RMSE or log-loss on 10,00
 
 import argparse
 import json
-import time
 import warnings
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -34,36 +34,38 @@ def constant(train, n_rows):
     return pd.DataFrame(np.tile(shares, (n_rows, 1)), columns=shares.index)
 
 
-def claim(model):
-    """Return the mean loss that the model's table gives for it, and the standard error."""
-    table = model.oob
-    row = table[(table.rule == model.rule) & (table.tau == model.tau)].iloc[0]
-    return (row.oob_rmse**2, row.se_mse) if "oob_rmse" in row else (row.oob_loss, row.se_loss)
+def fold_standard_error(model):
+    """Return the standard error in R's table of candidates, which rests on five folds."""
+    if model.oob is None:
+        return model.estimate.standard_error
+    return model.oob[model.oob.one_se].filter(regex="^se_(mse|loss)$").iloc[0, 0]
 
 
 def measure(cases, number, engine):
     about, train, test = simulate(cases, number)
-    started = time.process_time()
+    fit = partial(rpf, "y ~ .", train, engine=engine, seed=number, nthreads=1)
     with warnings.catch_warnings(action="ignore"):
-        model = rpf("y ~ .", train, engine=engine, keep_forest=True, seed=number, nthreads=1)
-    seconds, (claimed, standard_error) = time.process_time() - started, claim(model)
+        model = fit(keep_forest=True)
+        # The fast engine keeps the forest that it has grown again on the chosen components.
+        forest = model.fit if model.params.engine == "r" else fit(prune=False)
     # The same claim for a constant shows where the sample is simply tamer than its population.
-    at_home = losses(train.y, constant(train, len(train)))
-    by_fold = pd.Series(at_home).groupby(np.asarray(model.fold_id))
+    at_home = pd.Series(losses(train.y, constant(train, len(train))))
     return about | {
         "number": number,
         "engine": engine,
         "power": 0.5 if train.y.dtype == float else 1,
         "model": losses(test.y, model.predict(test)).mean(),
-        "forest": losses(test.y, model.fit.predict(test)).mean(),
+        "forest": losses(test.y, forest.predict(test)).mean(),
         "constant": losses(test.y, constant(train, len(test))).mean(),
-        "claimed": claimed,
-        "se": standard_error,
-        "constant_claimed": at_home.mean(),
-        "constant_se": by_fold.mean().sem(),
+        "model_claim": model.estimate.loss,
+        "model_se": model.estimate.standard_error,
+        "fold_se": fold_standard_error(model),
+        "forest_claim": forest.estimate.loss,
+        "forest_se": forest.estimate.standard_error,
+        "constant_claim": at_home.mean(),
+        "constant_se": at_home.sem(),
         "n_kept": len(model.beta),
         "departures": list(model.departures),
-        "seconds": seconds,
     }
 
 
@@ -71,18 +73,19 @@ def faults(fits):
     def ratio(one, other):
         return (fits[one] / fits[other]) ** fits.power
 
-    def too_low(claimed, found, se):
-        return (ratio(claimed, found) < 0.9) & (fits[found] - fits[claimed] > 3 * fits[se])
+    def too_low(name, se=None):
+        excess = (fits[name] - fits[f"{name}_claim"]) / fits[se or f"{name}_se"]
+        return (ratio(f"{name}_claim", name) < 0.9) & (excess > 3)
 
-    low = too_low("claimed", "model", "se")
-    tame = too_low("constant_claimed", "constant", "constant_se")
     return pd.DataFrame(
         {
             "worse than a constant": ratio("model", "constant") > 1.05,
             "worse than its forest": ratio("model", "forest") > 1.1,
-            "claim too low": low,
-            "a constant's too": low & tame,
+            "claim too low": too_low("model"),
+            "claim too low, by the folds' se": too_low("model", "fold_se"),
             "forest worse than a constant": ratio("forest", "constant") > 1.05,
+            "forest's claim too low": too_low("forest"),
+            "a constant's claim too low": too_low("constant"),
             "departs": fits.departures.str.len() > 0,
             "fits": True,
         }

@@ -10,6 +10,7 @@ import pandas as pd
 
 from . import checks, io, plots
 from .design import Unknown
+from .fitting.simplify import simplify
 from .interpretation import effect, prediction
 from .interpretation.boxes import exported_families
 from .io.opening import Place
@@ -227,6 +228,39 @@ class PrunedModel(Model):
     def summary(self, n_show: int = 20) -> str:
         """Return what printing shows, with up to `n_show` components, and how they were chosen."""
         return describe(self.record, n_show)
+
+    def simplify(
+        self,
+        max_bands: int = 20,
+        data: Any = None,
+        y: Any = None,
+        *,
+        weights: Any = None,
+        offset: Any = None,
+    ) -> "PrunedModel":
+        """Return a new model in which each predictor has a few bands, with round limits.
+
+        All components share the bands, and are averaged within them. A monotone effect stays
+        monotone, and the predicted total, or each class's, stays as it was.
+
+        Parameters
+        ----------
+        max_bands : int, default 20
+            The most bands of a predictor. Missing values may take one. A factor's levels are
+            grouped.
+        data : data frame or 2-D array, optional
+            The rows to keep the totals on exactly, and to measure the loss on: usually those of
+            the fit. Without them, the model's summary of its training rows keeps totals closely.
+        y, weights, offset : optional
+            Those of `data`. By default the columns that the fit named. Only the errors before and
+            after need the outcome.
+
+        Returns
+        -------
+        PrunedModel
+            Its summary and its ``simplification`` say what was lost.
+        """
+        return PrunedModel(simplify(self.record, max_bands, data, y, weights, offset))
 
 
 def model_of(record: Fit) -> Forest | PrunedModel:

@@ -18,6 +18,7 @@ from ..records.pruned import (
     beta_of,
     intercept_of,
 )
+from ..records.sketch import sketch_of
 from .parts import Part, Parts, Shares
 
 
@@ -96,10 +97,13 @@ def pruned_record(
     source.keep_only([])
     store = source.box_sums(parts).compacted()
     factors = pruning.beta.to_numpy().repeat(np.diff(store.offsets))
+    store = replace(store, weights=store.weights * factors[:, None])
+    intercept, nthreads = np.atleast_1d(pruning.intercept), source.run.nthreads
     shares = components.loc[components["kept"], "model_share"]
     return PrunedRecord(
         **forest.fields_of(Fit) | pruning.fields_of(Pruning) | fields,
-        store=replace(store, weights=store.weights * factors[:, None]),
+        store=store,
+        sketch=sketch_of(source.objective, intercept, store, source.training, nthreads),
         footprints=footprints_of(store, source.training, shares),
         row_keys=source.training.keys,
         kept_forest=replace(forest) if forest.params.keep_forest else None,

@@ -43,8 +43,12 @@ def check_model(model: ForestRecord | PrunedRecord, allowance: Allowance | None 
     _check_pruning(model, model)
     stored = tuple(tuple(model.design.names[k] for k in columns) for columns in model.store.columns)
     require(stored == model.sets, "the stored components are not the kept ones")
-    for footprint in model.footprints:
+    histograms = () if model.sketch is None else model.sketch.histograms
+    for footprint in (*model.footprints, *histograms):
         _check_footprint(model, footprint)
+    cuts = {histogram.columns: histogram.cuts[0] for histogram in histograms}
+    for k in model.used_columns if model.sketch else ():
+        require(np.isin(model.store.cuts[k], cuts[k,]).all(), "the sketch lacks a cut")
     if model.display is not None:
         check_display(model, model.display)
     if model.kept_forest is not None:
@@ -223,12 +227,11 @@ def checked_components(table: pd.DataFrame, kept: list[str]) -> pd.DataFrame:
 def checked_candidates(table: pd.DataFrame) -> pd.DataFrame:
     """Return a table of the candidates of a pruning."""
     _check_columns(table, _CANDIDATES)
-    Recipe().changed(rule=set(table["rule"]), tau=set(table["tau"]))
     return table
 
 
 def _check_pruning(model: Fit, pruning: Pruning) -> None:
-    Recipe().changed(**{k: getattr(pruning, k) for k in ("rule", "tau", "select", "select_by")})
+    Recipe().changed(rule=pruning.rule, select=pruning.select, select_by=pruning.select_by)
     _check_intercept(model, np.atleast_1d(pruning.intercept))
     names = [_name_of(model, predictors) for predictors in pruning.sets]
     require(names == list(pruning.beta.index), "the coefficients do not fit the components")

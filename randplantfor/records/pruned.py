@@ -13,6 +13,7 @@ from .box_sums import BoxSums
 from .fit import NOT_KEPT, Fit, record_of
 from .footprints import Footprint
 from .forest import ForestRecord
+from .sketch import Sketch
 from .tuning import Tuning
 
 
@@ -148,6 +149,28 @@ class Display:
     seconds: float
 
 
+@dataclass(frozen=True, kw_only=True)
+class Simplification:
+    """What ``simplify`` lost.
+
+    Attributes
+    ----------
+    max_bands : int
+    variance_lost : float
+        The variance of the change in the scores, over that of the scores.
+    errors : tuple of two floats, or None
+        The RMSE, log-loss or deviance before and after, on rows whose outcomes were given or held.
+    is_measured : bool
+        Whether there were real rows. Otherwise `variance_lost` is an estimate, and the totals are
+        kept only closely.
+    """
+
+    max_bands: int
+    variance_lost: float
+    errors: tuple[float, float] | None
+    is_measured: bool
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PrunedRecord(Pruning, Fit):
     """An intercept and a few components. It has the fields of the last `Pruning`, and these.
@@ -167,6 +190,10 @@ class PrunedRecord(Pruning, Fit):
         The forest and its training rows, with ``keep_forest=True``.
     footprints : tuple of Footprint
         Where the training rows lay, along each used predictor and over the largest interactions.
+    sketch : Sketch or None
+        What ``simplify`` needs to know of the training rows.
+    simplification : Simplification or None
+        What was lost, if the model came from ``simplify``.
     row_keys : ndarray of shape (rows,), or None
         The training rows' `keys`, by which the `oob_scores` find them again.
     """
@@ -177,6 +204,8 @@ class PrunedRecord(Pruning, Fit):
     tune: Tuning | None = None
     kept_forest: ForestRecord | None = None
     footprints: tuple[Footprint, ...] = ()
+    sketch: Sketch | None = None
+    simplification: Simplification | None = None
     row_keys: NDArray[np.int64] | None = field(default=None, metadata={"per_row": True})
 
     @property

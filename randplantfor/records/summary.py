@@ -61,6 +61,16 @@ def facts(model: Fit) -> Iterator[Field]:
         how = "by cross-validation" if getattr(model, "select_by", "") == "cv" else "out of bag"
         text = f"{objective.metric} {_rounded(error)} on new rows, estimated {how}"
         yield "Error", f"{text}; a constant has {_rounded(constant)}"
+    if isinstance(model, PrunedRecord) and (simple := model.simplification) is not None:
+        text = f"to at most {simple.max_bands} bands a predictor, which lost "
+        text += (
+            "about " * (not simple.is_measured)
+            + f"{_percent(simple.variance_lost)} of the variance"
+        )
+        if simple.errors is not None:
+            before, after = map(_rounded, simple.errors)
+            text += f" and took the {objective.metric} on its rows from {before} to {after}"
+        yield "Simplified", text + ". The error above is from before" * (estimate is not None)
     if isinstance(model, PrunedRecord):
         values = [f"{value:.6g}" for value in objective.reported(model.terms[0])]
         if len(values) > 1:

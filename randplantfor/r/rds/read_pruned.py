@@ -99,6 +99,12 @@ def _components(frame: Value, design: Design, kept: list[str]) -> pd.DataFrame:
     return consistency.checked_components(table, kept)
 
 
+def _candidates(frame: Value) -> pd.DataFrame:
+    table = consistency.checked_candidates(table_of(frame))
+    Recipe().changed(rule=set(table["rule"]), tau=set(table["tau"]))
+    return table
+
+
 def _pruning(pruning: Value, fit: Fit) -> Pruning:
     design = fit.design
     coefficients = _coefficients(pruning, design)
@@ -110,10 +116,7 @@ def _pruning(pruning: Value, fit: Fit) -> Pruning:
         orders = np.array([*map(len, coefficients)], np.int64)
         known = {"component": beta.index, "order": orders, "share": np.nan, "kept": True}
         components = pd.DataFrame(known | {"beta": beta.to_numpy(), "model_share": np.nan})
-    tables = {
-        name: pruning[name].described(lambda frame: consistency.checked_candidates(table_of(frame)))
-        for name in ("oob", "cv")
-    }
+    tables = {name: pruning[name].described(_candidates) for name in ("oob", "cv")}
     return Pruning(
         rule=(setting_of(pruning["rule"], "rule") or ["R" if (beta != 1).any() else "D"])[0],
         tau=(setting_of(pruning["tau"], "tau") or [0.0])[0],

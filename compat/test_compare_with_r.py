@@ -110,9 +110,11 @@ def test_a_running_r_is_left_as_it_was(r_package):
         r_package.r('RNGkind("default")')
 
 
-def test_what_r_refuses(former):
-    with pytest.raises(RuntimeError, match="(?s)R could not fit.*y/2"):
-        compare_with_r("I(y / 2) ~ x1", DATA, **SMALL)
+def test_what_r_refuses(r_package, monkeypatch):
+    run = bridge.run
+    monkeypatch.setattr(bridge, "run", lambda c, *rows: run(replace(c, formula="y ~ gone"), *rows))
+    with pytest.raises(RuntimeError, match="(?s)R could not fit.*gone"):
+        compare_with_r("y ~ x1", DATA, prune=False, **SMALL)
 
 
 @pytest.mark.parametrize(

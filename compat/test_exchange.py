@@ -14,6 +14,7 @@ import pytest
 import randplantfor
 from randplantfor import read_rds, rpf, write_rds
 from randplantfor.io import ModelFileError
+from randplantfor.r.live.bridge import installed
 
 FOLDER = Path(__file__).with_name("rds")
 TOLERANCE = 1e-12
@@ -187,6 +188,43 @@ def test_python_to_r(r_package, d, formula, settings, tmp_path, record_property)
     record_property("exchange", (0, found))
     assert found < TOLERANCE
     assert "Random Planted Forest" in " ".join(r_package.r("capture.output(print(back))"))
+
+
+AWKWARD = 'it\'s "a" <b>'
+
+
+@pytest.mark.parametrize("max_bands", [None, 4])
+@pytest.mark.parametrize(
+    ("formula", "settings"),
+    [
+        ("y ~ f + x + z + s + b + o + `my var`", {}),
+        ("y ~ f + x + z + s + b", {"engine": "fast"}),
+        (f"y ~ day + hours + time + log(x) + z + `{AWKWARD}` + f", {"keep_level_order": True}),
+        ("two ~ x + z + f", {}),
+        ("three ~ x + z + s + f", {}),
+        ("three ~ x + z + s", {"loss": "exponential"}),
+    ],
+)
+def test_a_pruned_model_predicts_in_r(r_package, d, formula, settings, max_bands, tmp_path):
+    r_package.globalenv["name"] = AWKWARD
+    r_package.r(
+        "d[[name]] <- d$i; d[seq(3, n, 7), 'f'] <- NA; d[seq(2, n, 5), c('z', 'day')] <- NA"
+    )
+    d = d.assign(f=d.f.mask(d.index % 7 == 2), **{AWKWARD: d.i})
+    d.loc[d.index % 5 == 1, ["z", "day"]] = None
+    forest = rpf(formula, d[:60], n_families=10, n_splits=20, prune=False, seed=1, **settings)
+    model = randplantfor.prune_components(forest, rule="D", tau=0, nthreads=1)
+    model = model if max_bands is None else model.simplify(max_bands)
+    write_rds(model, tmp_path / "model.rds", ordered=ordered_in(model))
+    # R gets rows that lie on the cuts too. Its newer versions refuse incomplete rows.
+    cuts = model.store.cuts[model.design.position("z")]
+    d.loc[60:, "z"] = np.resize([0, *cuts[np.isfinite(cuts)]], 20)
+    r_package.globalenv["z"] = r_package.FloatVector(d.z[60:])
+    r_package.r("d$z[61:80] <- z")
+    if installed().is_current:
+        d = d.dropna()
+        r_package.r("d <- na.omit(d)")
+    assert difference(model.predict(d), restore_in_r(r_package, tmp_path / "model.rds")) < TOLERANCE
 
 
 def test_components_agree_in_both_directions(r_package, d, tmp_path):

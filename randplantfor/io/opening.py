@@ -66,6 +66,16 @@ def write(path: Place, content: bytes) -> None:
             temporary.unlink()
 
 
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Name the extra that brings a format's library, if importing that fails."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        library = str(error.name).partition(".")[0]
+        raise ImportError(f'This needs the extra "{extra}": pip install {library}') from error
+
+
 def _binary(file: IO[bytes], method: str) -> IO[bytes]:
     if isinstance(file, io.TextIOBase) or not hasattr(file, method):
         raise TypeError(f"Expected a path or a file in binary mode, not {type(file).__name__}.")

@@ -13,6 +13,7 @@ import pytest
 from datasets import mixed
 from randplantfor import load, read_rds, rpf, write_rds
 from randplantfor.io import ModelFileError
+from randplantfor.r.rds import one_family
 from randplantfor.r.rds.unparsing import unparse
 from randplantfor.r.rds.values import Attributed, texts, with_class
 from randplantfor.r.rds.write_forest import marshaled
@@ -39,6 +40,15 @@ def test_a_forest_comes_back_with_its_leaves_and_rows(classes, loss, assert_same
     assert_same(again.leaves, forest.leaves)
     assert_same((again.marginals, again.training.y), (forest.marginals, forest.training.y))
     assert again.predict_components(data).m.equals(forest.predict_components(data).m)
+
+
+@pytest.mark.parametrize("kind", ["coarsened", "pruned_classes", "no_component"])
+def test_a_pruned_model_comes_back_as_one_family(fitted, kind, path):
+    model, data = fitted(kind)
+    write_rds(model, path)
+    again, data = read_rds(path), data.dropna()
+    assert again.params.n_families == 1
+    np.testing.assert_allclose(again.predict(data), model.predict(data), rtol=0, atol=1e-12)
 
 
 def test_without_rows_the_ranges_remain(path):
@@ -76,7 +86,12 @@ def test_what_r_cannot_hold_is_refused(formula, change, message, path):
 
 
 def test_bad_calls(fitted, monkeypatch, path):
-    with pytest.raises(ValueError, match="prune=False"):
+    with pytest.raises(ValueError, match='no loss "poisson"'):
+        write_rds(rpf("tied ~ x1", mixed(60), loss="poisson", prune=False), path)
+    with pytest.raises(ValueError, match="no offset"):
+        write_rds(rpf("y ~ x1 + offset(x2)", mixed(60), prune=False), path)
+    monkeypatch.setattr(one_family, "_MOST_LEAVES", 5)
+    with pytest.raises(ValueError, match="too large for R.*simplify"):
         write_rds(fitted("tuned")[0], path)
     with pytest.raises(ValueError, match="keep_forest=True"):
         write_rds(fitted("tuned")[0].fit, path)
@@ -84,7 +99,8 @@ def test_bad_calls(fitted, monkeypatch, path):
         write_rds(path, fitted("forest")[0])
     with pytest.raises(ValueError, match="ordered must name factors.*'x1'"):
         write_rds(fitted("forest")[0], path, ordered=["group", "x1"])
-    monkeypatch.setitem(sys.modules, "randplantfor.r.rds.parsing", None)
+    monkeypatch.delitem(sys.modules, "randplantfor.r.rds.parsing", raising=False)
+    monkeypatch.setitem(sys.modules, "rdata.parser", None)
     with pytest.raises(ImportError, match="pip install rdata"):
         read_rds(path)
 
@@ -247,7 +263,7 @@ def test_a_pruned_model_in_the_newest_layout(classes, keep_forest, assert_same, 
     np.testing.assert_allclose(model.predict(x, "numeric"), scores, rtol=0, atol=1e-12)
     assert list(model.beta.index) == ["z", "x:Y", "w:x:Y:z"]
     assert model.display.coarse["w:x:Y:z"].cells == 6
-    assert "n_splits=30" in repr(model)
+    assert "n_splits=30" in model.summary()
     assert (model.kept_forest is not None) == keep_forest
     model.save(path, include_data=keep_forest)
     assert_same(load(path), model)

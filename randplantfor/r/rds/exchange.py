@@ -8,11 +8,10 @@ from typing import Any
 from ... import checks
 from ...io.consistency import check_model
 from ...io.errors import Allowance, ModelFileError
-from ...io.opening import Place, reading, write
+from ...io.opening import Place, needing, reading, write
 from ...io.saving import Model, wants_rows
 from ...messages import listing
 from ...records.fit import record_of
-from ...records.pruned import PrunedRecord, forest_of
 from .values import MAX_RDS_DEPTH
 from .write_forest import marshaled
 
@@ -46,14 +45,14 @@ def write_rds(
     include_data: bool = False,
     ordered: str | Iterable[str] = (),
 ) -> None:
-    """Write a forest to a file that R restores with ``rpf_unmarshal(readRDS(path))``.
+    """Write a model to a file that R restores as a forest, with ``rpf_unmarshal(readRDS())``.
 
     This needs the extra ``rds``, but not R. The file is written atomically.
 
     Parameters
     ----------
-    model : Forest
-        From ``rpf(..., prune=False)``, or the ``fit`` of a pruned model that kept its forest.
+    model : Forest or PrunedModel
+        A pruned model becomes a forest of one family, whose trees are its components.
     path : str, path or binary file
     include_data : bool, default False
         Whether the training rows go into the file. R needs them for components.
@@ -64,15 +63,11 @@ def write_rds(
     Raises
     ------
     ValueError
-        If R cannot hold the model: a pruned one, or a forest with missing values, a split at
-        infinity, or ``factor()`` in its formula.
+        If R cannot hold the model: one with a log link, an offset or ``factor()`` in its formula;
+        a forest with missing values or a split at infinity; or a pruned model of over 200,000
+        steps, for which there is `PrunedModel.simplify`.
     """
-    if isinstance(record_of(model), PrunedRecord):
-        raise ValueError(
-            "Only forests can be written for R, and this model is pruned. Fit it with prune=False, "
-            "or with keep_forest=True and pass model.fit, whose predictions are the unpruned ones."
-        )
-    model = forest_of(model)
+    model = record_of(model)
     names = {ordered} if isinstance(ordered, str) else set(ordered)
     if others := names.difference(model.factor_levels or ()):
         raise ValueError(
@@ -92,8 +87,7 @@ def _using_rdata() -> Iterator[None]:
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 5 * MAX_RDS_DEPTH))
     try:
-        yield
-    except ModuleNotFoundError as error:
-        raise ImportError("R's files need rdata: pip install rdata") from error
+        with needing("rds"):
+            yield
     finally:
         sys.setrecursionlimit(limit)

@@ -30,8 +30,6 @@ def column_order(design: Design) -> list[int]:
 
 def blueprint_of(design: Design, ordered: set[str]) -> Attributed:
     """Return a blueprint for ``x, y``, or one for a formula if R must compute a column."""
-    for predictor in design.predictors:
-        _check(predictor)
     raw: dict[str, Any] = {}
     for predictor in design.predictors:
         for one in (
@@ -67,20 +65,6 @@ def _label(level: Any) -> str:
 
 def _needs_formula(design: Design) -> bool:
     return any(p.term or p.kind in TIME_KINDS for p in design.predictors)
-
-
-def _check(predictor: Predictor) -> None:
-    if predictor.has_missing:
-        fault = "has missing values, which R does not model. Fill them in"
-    elif predictor.origin:
-        fault = "has more digits than R's numbers. Subtract its smallest value"
-    elif predictor.term and predictor.kind == "factor":
-        fault = "is one factor, where R would make several columns. Convert the column itself"
-    else:
-        return
-    raise ValueError(
-        f"R cannot hold this forest: {predictor.name!r} {fault}, and fit the forest again."
-    )
 
 
 def _factor(name: str, levels: tuple[Any, ...], ordered: bool = False) -> Attributed | None:

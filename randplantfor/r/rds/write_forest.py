@@ -1,12 +1,16 @@
-"""A forest as the list that R's ``rpf_unmarshal`` restores."""
+"""A model as the list that R's ``rpf_unmarshal`` restores."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from ...fitting.former_names import FORMER_ARGUMENTS, FORMER_STRUCTURES
 from ...interpretation.boxes import exported_families, root_box
+from ...records.fit import Fit
 from ...records.forest import ForestRecord
+from ...records.pruned import PrunedRecord, forest_of
+from .one_family import one_family
 from .values import Attributed, texts, with_class
 from .write_blueprint import blueprint_of, column_order, labels_of
 
@@ -29,16 +33,13 @@ SHARED_SETTINGS = (
 _RETIRED_SETTINGS = {"cv": False, "delta": 0.001, "epsilon": 0.1}
 
 
-def marshaled(forest: ForestRecord, with_rows: bool, ordered: set[str]) -> Attributed:
-    """Return the forest in R's layout, or raise `ValueError` if R cannot hold it."""
-    design = forest.design
-    blueprint, order = blueprint_of(design, ordered), column_order(design)
-    for name, cuts in zip(design.names, forest.leaves.trees.compacted().cuts, strict=True):
-        if np.isposinf(cuts).any():
-            raise ValueError(
-                f"R cannot hold this forest: it splits {name!r} at infinity, which R takes for an "
-                "open edge. Replace the infinite values, and fit the forest again."
-            )
+def marshaled(model: Fit, with_rows: bool, ordered: set[str]) -> Attributed:
+    """Return a model in R's layout of a forest, or raise `ValueError` if R cannot hold it."""
+    is_pruned = isinstance(model, PrunedRecord)
+    for fault in _faults(model, with_rows or not is_pruned):
+        raise ValueError(f"R cannot hold this model: {fault}.")
+    forest = one_family(model) if isinstance(model, PrunedRecord) else forest_of(model)
+    blueprint, order = blueprint_of(forest.design, ordered), column_order(forest.design)
     lower, upper = root_box(forest)
     state = {
         "version": 1,
@@ -66,6 +67,23 @@ def marshaled(forest: ForestRecord, with_rows: bool, ordered: set[str]) -> Attri
     return with_class(fields, "rpf_marshaled")
 
 
+def _faults(model: Fit, is_whole: bool) -> Iterator[str]:
+    """Say what R lacks. The corners of a pruned model without its rows avoid some of that."""
+    if model.objective.link == "log" or model.design.offset is not None:
+        lacking = "offset" if model.design.offset else f'loss "{model.params.loss}"'
+        yield f"it has no {lacking}. Use to_sql() or to_tables()"
+    for predictor, cuts in zip(model.design.predictors, model.terms[1].cuts, strict=True):
+        name, again = repr(predictor.name), "and fit the model again"
+        if predictor.has_missing and is_whole:
+            yield f"{name} has missing values. Write a pruned model, without include_data"
+        if np.isposinf(cuts).any() and is_whole:
+            yield f"it splits {name} at infinity, R's open edge. Replace such values, {again}"
+        if predictor.origin:
+            yield f"{name} has more digits than R's numbers. Subtract its smallest value, {again}"
+        if predictor.term and predictor.kind == "factor":
+            yield f"R would make several columns of {name}. Convert the column itself, {again}"
+
+
 def _family(family: dict[str, list[Any]], order: list[int]) -> dict[str, list[Any]]:
     numbers = np.r_[0, np.argsort(order) + 1].astype(np.int32)
     return {
@@ -89,6 +107,9 @@ def _params(forest: ForestRecord) -> dict[str, Any]:
         **{name: getattr(params, name) for name in SHARED_SETTINGS},
         **{former: getattr(params, name) for former, name in FORMER_ARGUMENTS.items()},
         **_RETIRED_SETTINGS,
+        # The fast engine has no such settings.
+        "split_try": params.n_try_split_points or 3,
+        "t_try": params.share_candidates or 0.1,
         "nthreads": params.nthreads or 1,
         "split_structure": structures[params.split_structure],
         "interaction_constraints": groups or None,

@@ -15,6 +15,7 @@ from .api import (
     read_rds,
     rpf,
 )
+from .export import to_excel, to_sql, to_tables
 from .fitting.path import oob_path_checkpoints
 from .inference.confirm.procedure import confirm_interactions
 from .inference.stability import Stability, stability
@@ -74,6 +75,9 @@ __all__ = [
     "rpf_boxes",
     "shap_values",
     "stability",
+    "to_excel",
+    "to_sql",
+    "to_tables",
     "tune_control",
     "write_rds",
 ]

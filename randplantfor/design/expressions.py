@@ -134,7 +134,7 @@ def check_term(term: Expression) -> None:
         if function in FACTOR_FUNCTIONS and node is not term:
             raise _refusal(term, "is a function of a factor. Add a column to the data instead")
         if function is not None:
-            _arguments(node)
+            arguments_of(node)
     if not term.columns():
         raise _refusal(term, "uses no column. Put a name that looks like a number in backticks")
 
@@ -142,7 +142,7 @@ def check_term(term: Expression) -> None:
 def is_boolean(node: Expression, boolean_columns: set[str]) -> bool:
     """Tell whether an expression's values are true and false."""
     if node.is_operator("(") or function_of(node) in ("I", *FACTOR_FUNCTIONS):
-        return is_boolean(_arguments(node)[0], boolean_columns)
+        return is_boolean(arguments_of(node)[0], boolean_columns)
     return node.is_operator(*_LOGICAL) or (node.form == "column" and node.text in boolean_columns)
 
 
@@ -154,7 +154,7 @@ def evaluate(node: Expression, columns: Mapping[str, Floats]) -> Any:
         return np.float64(node.value)
     function = function_of(node)
     operation = _OPERATORS[node.text] if function is None else _FUNCTIONS[function]
-    values = [evaluate(argument, columns) for argument in _arguments(node)]
+    values = [evaluate(argument, columns) for argument in arguments_of(node)]
     with np.errstate(all="ignore"):
         return operation(*values)
 
@@ -164,7 +164,7 @@ def fix_scales(node: Expression, columns: Mapping[str, Floats]) -> Expression:
     node = replace(node, arguments=tuple(fix_scales(one, columns) for one in node.arguments))
     if function_of(node) != "scale":
         return node
-    argument, centring, scaling = _arguments(node)
+    argument, centring, scaling = arguments_of(node)
     values = np.atleast_1d(evaluate(argument, columns))
     values = values[~np.isnan(values)]
     centre = float(evaluate(centring, {}))
@@ -183,10 +183,10 @@ def fix_scales(node: Expression, columns: Mapping[str, Floats]) -> Expression:
 
 def has_open_scale(term: Expression) -> bool:
     """Tell whether a call of `scale` still lacks its centre or its scale."""
-    return any(function_of(node) == "scale" and _TRUE in _arguments(node) for node in term.walk())
+    return any(function_of(node) == "scale" and _TRUE in arguments_of(node) for node in term.walk())
 
 
-def _arguments(node: Expression) -> list[Expression]:
+def arguments_of(node: Expression) -> list[Expression]:
     """Return a node's arguments in the order of its function's parameters."""
     function = function_of(node)
     positional = [one for one in node.arguments if one.form != "keyword"]

@@ -1,0 +1,105 @@
+"""Rating tables as data frames."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..interpretation.words import MISSING
+from .rating import INTERCEPT, Axis, Rating, Table, score_names
+
+_MOST_VALUES = 5_000_000
+
+
+def to_tables(model: Any) -> dict[str, pd.DataFrame]:
+    """Return a pruned model as a table for each component, with a row for each cell.
+
+    A row's score is the sum of its ``value`` in every table, plus its offset.
+
+    Parameters
+    ----------
+    model : PrunedModel
+
+    Returns
+    -------
+    dict of pandas.DataFrame
+        By component, after ``"(Intercept)"``. The index has each predictor's bands in words. The
+        columns have them as data: ``<name>_levels`` for a factor or a boolean, with None for the
+        missing level; else ``<name>_lower`` and ``<name>_upper``, which hold
+        ``lower <= x < upper``, and ``<name>_missing`` if training had missing values. Then come
+        ``value`` and, under a log or logit link, its exponential ``ratio``; with over two
+        classes, each for every class.
+
+    Raises
+    ------
+    ValueError
+        If the tables would have over 5 million values. See `PrunedModel.simplify`.
+    """
+    return frames_of(Rating.of(model, "tables", _MOST_VALUES))
+
+
+def frames_of(rating: Rating) -> dict[str, pd.DataFrame]:
+    """Return the tables, whose rows are in the order of their cells."""
+    described = {axis: _described(axis) for axis in rating.axes}
+    frames = {}
+    for table in [Table(INTERCEPT, (), rating.intercept[None]), *rating.tables]:
+        cells = np.arange(len(table.values))
+        columns, labels = {}, []
+        for axis, stride in zip(table.axes, table.strides, strict=True):
+            bands = described[axis].take(cells // stride % len(axis))
+            columns |= {name: bands[name].array for name in bands}
+            labels.append(described[axis].index)
+        columns |= dict(zip(score_names(rating.record, "value"), table.values.T, strict=True))
+        if rating.record.objective.ratio:
+            names = score_names(rating.record, "ratio")
+            columns |= dict(zip(names, np.exp(table.values.T), strict=True))
+        index = pd.MultiIndex.from_product(labels) if len(labels) > 1 else [*labels, ["all"]][0]
+        frames[table.name] = pd.DataFrame(columns, index)
+    return frames
+
+
+def _described(axis: Axis) -> pd.DataFrame:
+    """Return a row for each band."""
+    predictor, name = axis.predictor, axis.predictor.name
+    groups = axis.levels
+    if predictor.kind == "boolean":
+        cells = {False: (axis.cuts <= 0).sum(), True: (axis.cuts <= 1).sum(), None: 0}
+        present = [False, True, None][: 2 + predictor.has_missing]
+        groups = [[v for v in present if cells[v] == cell] for cell in range(len(axis))]
+    if groups:
+        words = [", ".join(f"({MISSING})" if v is None else str(v) for v in g) for g in groups]
+        return pd.DataFrame({f"{name}_levels": [*map(tuple, groups)]}, pd.Index(words, name=name))
+    edges = predictor.decode(np.r_[-np.inf, axis.cuts, np.inf])
+    texts = [
+        "",
+        *(
+            _text(edge) if cut > -np.inf else ""
+            for edge, cut in zip(edges[1:], axis.cuts, strict=False)
+        ),
+        "",
+    ]
+    words = [
+        f"{lower} to < {upper}"
+        if lower and upper
+        else f"< {upper}"
+        if upper
+        else f"≥ {lower}"
+        if lower
+        else "any"
+        for lower, upper in pairwise(texts)
+    ]
+    columns: dict[str, Any] = {f"{name}_lower": edges[:-1], f"{name}_upper": edges[1:]}
+    if predictor.has_missing:
+        is_alone = np.isneginf(axis.cuts[:1]).any()
+        words[0] = MISSING if is_alone else f"{words[0]} or {MISSING}"
+        columns[f"{name}_missing"] = np.arange(len(axis)) == 0
+        if is_alone:
+            columns[f"{name}_lower"] = edges[:-1].where(np.arange(len(axis)) > 0)
+            columns[f"{name}_upper"] = edges[1:].where(np.arange(len(axis)) > 0)
+    return pd.DataFrame(columns, pd.Index(words, name=name))
+
+
+def _text(edge: Any) -> str:
+    """Write an edge with all its digits."""
+    return str(edge).removesuffix(".0").removesuffix(" 00:00:00")

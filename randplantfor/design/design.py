@@ -130,7 +130,7 @@ class Design:
             If a column is absent, has changed its type, or holds an unseen value.
         """
         checks.choice("unknown", unknown, get_args(Unknown))
-        table = read_table(data, self.columns, self._has_plain_numbers)
+        table = read_table(data, self.columns, self.has_plain_numbers)
         matters = np.full(len(self.predictors), used is None)
         matters[[] if used is None else list(used)] = True
         absent = set() if used is None else set(self.columns).difference(table.names)
@@ -226,7 +226,7 @@ class Design:
         -------
         pandas.DataFrame
         """
-        if self._has_plain_numbers:
+        if self.has_plain_numbers:
             return pd.DataFrame(np.asarray(x, np.float64), index, list(self.names), copy=copy)
         pairs = zip(self.predictors, np.asarray(x).T, strict=True)
         return pd.DataFrame({p.name: p.decode(values).array for p, values in pairs}, index=index)
@@ -285,7 +285,8 @@ class Design:
         return [collation_key(name) for name in self.names]
 
     @cached_property
-    def _has_plain_numbers(self) -> bool:
+    def has_plain_numbers(self) -> bool:
+        """Whether every predictor is a number that is coded as itself."""
         return all(p.kind == "number" and not p.origin for p in self.predictors)
 
     @cached_property

@@ -75,6 +75,14 @@ class Table:
         """Reduce a column of all the caller's rows to those of the table."""
         return column if self.kept is None else some_rows(column, self.kept)
 
+    def renamed(self, names: Sequence[str]) -> "Table":
+        """Give the columns these names, by position."""
+        self.require(self.names)
+        table = copy.copy(self)
+        table.names = list(names)
+        table._labels = dict(zip(names, self._labels.values(), strict=True))
+        return table
+
     def only(self, rows: Mask) -> "Table":
         """Hide all but some of the caller's rows."""
         table = copy.copy(self)

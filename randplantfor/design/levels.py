@@ -12,16 +12,13 @@ from .observations import Observations
 Positions = NDArray[np.intp]
 
 
-def order_levels(
-    given: Positions, n_levels: int, rows: Observations, n_classes: int, as_r: bool = True
-) -> Positions:
+def order_levels(given: Positions, n_levels: int, rows: Observations, n_classes: int) -> Positions:
     """Return the levels' given positions in the order of their codes, those without rows last.
 
     `given` holds each row's level by its given position. `n_classes` is 0 for regression. R has
-    no weights, so rows with weights are never ordered `as_r`.
+    no weights, so only rows without any follow its quirks.
     """
     y, mass = rows.y, rows.mass
-    as_r &= mass is None
     counts = np.bincount(given, mass, n_levels)
     used = np.flatnonzero(counts)
     if len(used) < 2:
@@ -29,13 +26,13 @@ def order_levels(
     elif n_classes > 2:
         table = np.bincount(given * n_classes + y.astype(np.intp), mass, n_levels * n_classes)
         order = np.argsort(_principal_scores(table.reshape(-1, n_classes)[used]), kind="stable")
-        if as_r:
+        if mass is None:
             # R applies the inverse of the sorting permutation, and its forests depend on that.
             order = np.argsort(order)
-    elif as_r:
+    elif mass is None:
         order = np.argsort(_means(given, counts, y, n_classes), kind="stable")
     else:
-        sums = np.bincount(given, y if mass is None else y * mass)
+        sums = np.bincount(given, y * mass)
         order = np.argsort(sums[used] / counts[used], kind="stable")
     return np.concatenate([used[order], np.flatnonzero(counts == 0)])
 

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..arrays import Floats
 from ..messages import counted, listing
@@ -205,8 +205,15 @@ def learn_predictor(column: Column, term: Term | None, out: Floats) -> Predictor
     )
 
 
-def with_level_order(predictor: Predictor, order: list[int]) -> Predictor:
-    """Give the codes 1, 2, .. to the levels at these given positions."""
+def given_places(predictor: Predictor) -> NDArray[np.intp]:
+    """Return the given position of the level of each code. The code 0 has no level."""
+    places = {level: place for place, level in enumerate(predictor.given_levels)}
+    return np.array([0, *(places[level] for level in predictor.levels)], np.intp)
+
+
+def recode(codes: Floats, predictor: Predictor, order: NDArray[np.intp]) -> Predictor:
+    """Give the codes 1, 2, .. to the levels at these given positions, in place."""
+    codes[:] = (np.argsort(order) + 1.0)[given_places(predictor)].take(codes.astype(np.intp))
     return replace(predictor, levels=tuple(predictor.given_levels[i] for i in order))
 
 

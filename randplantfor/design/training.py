@@ -11,7 +11,7 @@ from ..arrays import Floats, Mask, Offsets
 from .design import Design, Rows
 from .levels import order_levels
 from .observations import Observations
-from .predictors import with_level_order
+from .predictors import given_places, recode
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Training(Observations):
             keys ^= keys >> np.uint64(29)
         return keys.view(np.int64)
 
-    def subset(self, rows: ArrayLike, by: Observations | None = None) -> tuple["Training", Floats]:
+    def subset(self, rows: ArrayLike) -> tuple["Training", Floats]:
         """Make a training set of some rows, with the levels ordered by those rows alone.
 
         Levels absent from them come last. The classes, the factors that keep their order and the
@@ -63,9 +63,6 @@ class Training(Observations):
         ----------
         rows : array of int or bool
             Positions, which may repeat, or a mask.
-        by : Observations, optional
-            For all rows, the outcomes and weights to sort the levels by, such as rates and
-            exposures. Without it, and without weights, the order is R's.
 
         Returns
         -------
@@ -80,15 +77,12 @@ class Training(Observations):
         positions = np.arange(len(self.y))[rows]
         x = self.x.copy(order="F")
         chosen = self.take(positions)
-        evidence = chosen if by is None else by.take(positions)
-        design = order_factors(self.design, x, evidence, positions, as_r=by is None)
+        design = order_factors(self.design, x, chosen, positions)
         x.flags.writeable = False
         return Training(design, x.T.take(positions, axis=1).T, **chosen.__getstate__()), x
 
 
-def order_factors(
-    design: Design, x: Floats, by: Observations, rows: Any = slice(None), as_r: bool = True
-) -> Design:
+def order_factors(design: Design, x: Floats, by: Observations, rows: Any = slice(None)) -> Design:
     """Recode the factors of `x` in place `by` the outcomes of `rows`, and return the new design."""
     predictors = list(design.predictors)
     n_classes = len(design.outcome.classes or ())
@@ -96,10 +90,7 @@ def order_factors(
     for j, predictor in enumerate(predictors):
         if predictor.kind != "factor" or predictor.name in kept:
             continue
-        places = {level: place for place, level in enumerate(predictor.given_levels)}
-        place_of_code = np.array([0, *(places[level] for level in predictor.levels)], np.intp)
-        given = place_of_code.take(x[:, j].astype(np.intp))
-        order = order_levels(given[rows], len(places), by, n_classes, as_r)
-        x[:, j] = (np.argsort(order) + 1.0).take(given)
-        predictors[j] = with_level_order(predictor, order.tolist())
+        given = given_places(predictor).take(x[rows, j].astype(np.intp))
+        order = order_levels(given, len(predictor.levels), by, n_classes)
+        predictors[j] = recode(x[:, j], predictor, order)
     return replace(design, predictors=tuple(predictors))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from randplantfor.design import Observations, Source, observe, prepare
+from randplantfor.design import Source, observe, prepare
 
 DATA = pd.DataFrame(
     {
@@ -91,8 +91,6 @@ def test_levels_are_ordered_with_the_weights():
     part, _ = training.subset([0, 1, 2, 4])
     assert part.design.predictors[0].levels == ("c", "a", "b")
     assert part.groups.tolist() == [0, 0, 1, 0]
-    part, _ = training.subset(np.arange(6), by=Observations(y=-DATA.x.to_numpy()))
-    assert part.design.predictors[0].levels == ("c", "b", "a")
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
-from ...arrays import Columns, Floats, Ints
+from ...arrays import Columns, Ints
 from ...design import Design, Training
-from ...design.predictors import Predictor, with_level_order
+from ...design.predictors import Predictor, given_places, recode
 from ...records.box_sums import Cuts, ranked
 from ...records.marginals import Marginal, marginals_of
 from ...records.recipe import Recipe
@@ -59,7 +59,7 @@ class Ranked:
         for k in all_factors:
             order = np.arange(len(predictors[k].levels))
             # The missing level is the last given. It goes where a missing number is.
-            predictors[k] = _recode(
+            predictors[k] = recode(
                 x[:, k], predictors[k], np.roll(order, predictors[k].has_missing)
             )
         cuts, cells = ranked(x)
@@ -70,8 +70,8 @@ class Ranked:
         for k, order in zip(factors, given_cells, strict=True):
             codes = np.r_[x[:, k].min(), cuts[k]].astype(np.intp)[order]
             unused = np.setdiff1d(np.arange(len(predictors[k].levels)) + 1, codes)
-            given = _given_places(predictors[k])[np.r_[codes, unused]]
-            predictors[k] = _recode(x[:, k], predictors[k], given)
+            given = given_places(predictors[k])[np.r_[codes, unused]]
+            predictors[k] = recode(x[:, k], predictors[k], given)
             all_cuts[k] = np.arange(2.0, len(codes) + 1)
         training = replace(training, design=replace(design, predictors=tuple(predictors)), x=x)
         return replace(
@@ -115,15 +115,3 @@ class Ranked:
 
 def _has_order(predictor: Predictor, design: Design) -> bool:
     return predictor.ordered or predictor.name in design.kept_order
-
-
-def _given_places(predictor: Predictor) -> NDArray[np.intp]:
-    """Return the given position of the level of each code. The code 0 has no level."""
-    places = {level: place for place, level in enumerate(predictor.given_levels)}
-    return np.array([0, *(places[level] for level in predictor.levels)], np.intp)
-
-
-def _recode(codes: Floats, predictor: Predictor, order: NDArray[np.intp]) -> Predictor:
-    """Give the codes 1, 2, .. to the levels at these given positions, in place."""
-    codes[:] = (np.argsort(order) + 1.0)[_given_places(predictor)].take(codes.astype(np.intp))
-    return with_level_order(predictor, order.tolist())

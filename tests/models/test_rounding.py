@@ -30,9 +30,10 @@ def fitted(x, y, **settings):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("prune", [True, False])
-def test_rounded_rows_predict_as_the_training_rows(seed, prune):
+@pytest.mark.parametrize("engine", ["auto", "fast"])
+def test_rounded_rows_predict_as_the_training_rows(seed, prune, engine):
     x, y = doses(seed)
-    model = fitted(x, y, prune=prune)
+    model = fitted(x, y, prune=prune, engine=engine)
     for rounded in ROUNDINGS.values():
         assert_array_equal(model.predict(rounded(x)), model.predict(x))
         assert_array_equal(model.predict_components(rounded(x)).m, model.predict_components(x).m)

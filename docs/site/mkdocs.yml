@@ -33,6 +33,8 @@ nav:
   - pruning.md
   - reading.md
   - classification.md
+  - counts.md
+  - clustered.md
   - interactions.md
   - from-r.md
   - validation.md

@@ -40,6 +40,7 @@ nav:
   - validation.md
   - scikit-learn.md
   - files.md
+  - hand-over.md
   - performance.md
   - reference.md
   - contributing.md

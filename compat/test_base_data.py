@@ -107,8 +107,8 @@ def test_terms_have_the_names_and_bits_of_r(r, formula):
     assert [name.replace(" %", "%").replace("% ", "%") for name in theirs.names] == list(
         training.design.names
     )
-    for name, ours, in_r in zip(training.design.names, training.x.T, theirs, strict=True):
-        np.testing.assert_array_equal(ours, np.array(in_r), name)
+    for name, ours, values in zip(training.design.names, training.x.T, theirs, strict=True):
+        np.testing.assert_array_equal(ours, np.array(values), name)
 
 
 def test_levels_are_ordered_by_the_mean_of_r(r):

@@ -142,16 +142,17 @@ def test_spelling():
 
 
 def test_other_versions():
-    forest = rpf("y ~ .", DATA, prune=False, exact_draw=True, seed=1, **SMALL)
+    forest = rpf("y ~ .", DATA, prune=False, exact_draw=True, seed=1, **SMALL).record
     assert obstacles(FORMER, forest, DATA) == ()
     assert "only 0.3.0.9000" in obstacles(replace(FORMER, version="0.5.0"), forest, DATA)[0]
     current = replace(FORMER, version="0.6.0", is_current=True)
     assert (
-        obstacles(current, rpf("y ~ .", mixed(), n_families=10, seed=1, engine="r"), mixed()) == ()
+        obstacles(current, rpf("y ~ .", mixed(), n_families=10, seed=1, engine="r").record, mixed())
+        == ()
     )
     separable = iris()[:100]
     model = rpf("Species ~ .", separable, n_families=20, seed=1, engine="r", level=False)
-    assert "separates the classes" in obstacles(current, model, separable)[0]
+    assert "separates the classes" in obstacles(current, model.record, separable)[0]
 
 
 def test_a_value_that_is_not_a_number_never_agrees():

@@ -79,6 +79,12 @@ local({
   list(
     as_column = as_column,
     describe = describe,
-    run = function(...) suppressMessages(suppressWarnings(run(...)))
+    # The message of one of rlang's errors reaches rpy2 only as that of a plain one.
+    run = function(...) {
+      tryCatch(
+        suppressMessages(suppressWarnings(run(...))),
+        error = function(e) stop(conditionMessage(e), call. = FALSE)
+      )
+    }
   )
 })

@@ -1,7 +1,5 @@
 """A pruned model as one SQL query."""
 
-import numbers
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,30 +8,16 @@ import sqlglot
 from sqlglot import exp
 
 from .. import checks
-from ..arrays import Floats
-from ..design.quantities import TIME_KINDS
 from ..design.roles import Source
 from ..design.syntax import Expression
 from ..design.terms import Input
 from . import formulas
-from .rating import Axis, Rating, Table
+from .rating import Axis, Rating
+from .sql_dialect import Dialect, Node, raw_column
 
 _MOST_VALUES = 500_000
-_LONGEST_CHAIN = 24
-_OPERATORS = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "<": exp.LT, "<=": exp.LTE}
-_OPERATORS |= {">": exp.GT, ">=": exp.GTE, "==": exp.EQ, "!=": exp.NEQ}
-
-# These have arrays, and a NaN that is not NULL.
-_LIKE_POSTGRES = ("duckdb", "postgres")
 # These would paste a step's expressions into each place that uses them.
 _INLINING = ("postgres", "sqlite")
-# SQLite has times as ISO text, whose fraction its own functions would round.
-_SQLITE_SECONDS = (
-    "(STRFTIME('%s', SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789'))"
-    " + CAST('0' || SUBSTR({0}, 20) AS REAL))"
-)
-
-Node = exp.Expression
 
 
 def query_of(
@@ -43,29 +27,20 @@ def query_of(
     averages = checks.choice("unknown", unknown, ("null", "average")) == "average"
     sqlglot.Dialect.get_or_raise(dialect)
     rating = Rating.of(model, "SQL", _MOST_VALUES)
-    sql = _Writer(dialect)
+    sql = Dialect(dialect)
     kept = {f"kept_{i}": name for i, name in enumerate([keep] if isinstance(keep, str) else keep)}
     distinct = {axis.predictor.name: axis for axis in rating.axes}
     values = {name: f"x_{i}" for i, name in enumerate(distinct)}
     bands = {axis: f"band_{i}" for i, axis in enumerate(rating.axes)}
 
-    inputs = {alias: _raw(name) for alias, name in kept.items()}
+    inputs = {alias: raw_column(name) for alias, name in kept.items()}
     inputs |= {values[name]: sql.value(axis) for name, axis in distinct.items()}
     inputs["shift"] = sql.term(*_offset(rating, offset))
     banded = {name: sql.band(axis, values[axis.predictor.name]) for axis, name in bands.items()}
-    scores = {}
-    for score, intercept in enumerate(rating.intercept):
-        found = [sql.lookup(one, score, [bands[a] for a in one.axes]) for one in rating.tables]
-        found = (
-            [exp.Coalesce(this=one, expressions=[_integer(0)]) for one in found]
-            if averages
-            else found
-        )
-        terms = [sql.number(intercept), exp.column("shift"), *found]
-        names = {str(i): term for i, term in enumerate(terms)}
-        scores[f"score_{score}"] = sql.formula(
-            formulas.added([*map(formulas.column, names)]), names
-        )
+    scores = {
+        f"score_{score}": _score(sql, rating, score, bands, averages)
+        for score in range(len(rating.intercept))
+    }
     parts, results = formulas.responses(rating.record.objective, list(scores))
     steps = {
         "inputs": inputs,
@@ -77,15 +52,27 @@ def query_of(
     source = f"{_table_name(table, dialect)} AS t"
     text, fence = [], "MATERIALIZED " * (dialect in _INLINING)
     for name, columns in steps.items():
-        carried = {alias: exp.column(alias) for alias in kept}
+        carried: dict[str, Node] = {alias: exp.column(alias) for alias in kept}
         text.append(f"rpf_{name} AS {fence}(\n{sql.select(carried | columns, source, False)}\n)")
         source = f"rpf_{name}"
-    final = {name: exp.column(alias) for alias, name in kept.items()}
+    final: dict[str, Node] = {name: exp.column(alias) for alias, name in kept.items()}
     final |= {n: sql.formula(r, {}) for n, r in zip(rating.predictions, results, strict=True)}
     query = "WITH " + ",\n".join(text) + "\n" + sql.select(final, source, True)
     if "\0" in query:
         raise ValueError("SQL cannot hold a name or a level with a NUL character. Rename it.")
     return query
+
+
+def _score(
+    sql: Dialect, rating: Rating, score: int, bands: dict[Axis, str], averages: bool
+) -> Node:
+    """Add up the intercept, the offset and each table's value."""
+    terms = [sql.number(rating.intercept[score]), exp.column("shift")]
+    for table in rating.tables:
+        value = sql.lookup(table, score, [bands[axis] for axis in table.axes])
+        terms.append(exp.Coalesce(this=value, expressions=[sql.number(0)]) if averages else value)
+    by_name = {str(i): term for i, term in enumerate(terms)}
+    return sql.formula(formulas.added([*map(formulas.column, by_name)]), by_name)
 
 
 def _offset(rating: Rating, given: Any) -> tuple[Expression, tuple[Input, ...]]:
@@ -106,181 +93,9 @@ def _offset(rating: Rating, given: Any) -> tuple[Expression, tuple[Input, ...]]:
 
 def _table_name(table: Any, dialect: str) -> str:
     parts = table.split(".") if isinstance(table, str) else table
-    if (
-        not isinstance(parts, Sequence)
-        or not parts
-        or not all(isinstance(p, str) and p for p in parts)
-    ):
+    is_listed = isinstance(parts, Sequence) and len(parts) > 0
+    if not (is_listed and all(isinstance(part, str) and part for part in parts)):
         raise ValueError(
             f'table must be a name such as "policies" or "main.policies", not {table!r}.'
         )
     return ".".join(exp.to_identifier(part, quoted=True).sql(dialect) for part in parts)
-
-
-def _raw(name: str) -> Node:
-    # Without its table, SQLite would take a column that is absent for text.
-    return exp.column(exp.to_identifier(name, quoted=True), "t")
-
-
-def _integer(value: int) -> Node:
-    return exp.Literal(this=str(value), is_string=False)
-
-
-def _case(branches: Iterable[tuple[Node, Node]], subject: Node | None = None) -> Node:
-    return exp.Case(this=subject, ifs=[exp.If(this=when, true=then) for when, then in branches])
-
-
-class _Writer:
-    """Makes expressions that give the same numbers in one dialect as `predict` does."""
-
-    def __init__(self, dialect: str) -> None:
-        self.dialect = dialect
-
-    def select(self, columns: dict[str, Node], source: str, quoted: bool) -> str:
-        """Write a SELECT with a line for each column."""
-        aliased = [
-            exp.Alias(this=node, alias=exp.to_identifier(name, quoted))
-            for name, node in columns.items()
-        ]
-        options = {"copy": False, "unsupported_level": sqlglot.ErrorLevel.RAISE}
-        lines = ",\n  ".join(node.sql(self.dialect, **options) for node in aliased)
-        return f"SELECT\n  {lines}\nFROM {source}"
-
-    def number(self, value: float) -> Node:
-        """A double. With an exponent it is not taken for a decimal or an integer."""
-        if np.isinf(value):
-            sign = "-" * bool(value < 0)
-            if self.dialect == "sqlite":
-                return exp.Paren(this=exp.Literal(this=f"{sign}9e999", is_string=False))
-            return exp.cast(exp.Literal.string(f"{sign}Infinity"), "DOUBLE")
-        text = repr(float(value) + 0.0).removesuffix(".0")
-        # SQLite does not always read the shortest digits as the nearest double.
-        text = f"{value:.18g}" if self.dialect == "sqlite" else text
-        return exp.Literal(this=text if "e" in text else f"{text}e0", is_string=False)
-
-    def read(self, column: Input, origin: int = 0) -> Node:
-        """A raw column in the model's coding, with NULL for a missing value."""
-        raw = _raw(column.name)
-        if column.kind in TIME_KINDS:
-            if origin:
-                raise ValueError(f"The times in {column.name!r} are too fine for SQL. Round them.")
-            if self.dialect != "sqlite":
-                raw = exp.TimeToUnix(this=raw)
-            elif column.kind != "duration":
-                raw = exp.Var(this=_SQLITE_SECONDS.format(raw.sql("sqlite")))
-        elif column.kind == "boolean":
-            raw = exp.cast(raw, "INT")
-        elif origin:
-            raw = exp.Sub(this=raw, expression=exp.Paren(this=_integer(origin)))
-        value: Node = exp.cast(raw, "DOUBLE")
-        if column.kind == "number" and self.dialect in _LIKE_POSTGRES:
-            value = exp.Nullif(this=value, expression=exp.cast(exp.Literal.string("NaN"), "DOUBLE"))
-        return self._divided(value, self.number(86_400)) if column.kind == "date" else value
-
-    def value(self, axis: Axis) -> Node:
-        """A predictor: a number, or the text of a level."""
-        formula, inputs = axis.formula
-        if formula.form != "column":
-            return self.term(formula, inputs)
-        if not axis.levels:
-            return self.read(inputs[0], axis.predictor.origin)
-        raw, kinds = _raw(formula.text), {type(v) for v in axis.predictor.levels if v is not None}
-        if str in kinds or not kinds:
-            return exp.cast(raw, "TEXT")
-        if kinds == {bool}:
-            return exp.cast(raw, "INT")
-        return self.read(Input(formula.text, "number")) if self._fit_doubles(axis) else raw
-
-    def term(self, formula: Expression, inputs: tuple[Input, ...]) -> Node:
-        """A formula of raw columns."""
-        return self.formula(formula, {one.name: self.read(one) for one in inputs})
-
-    def formula(self, node: Expression, columns: dict[str, Node]) -> Node:
-        """A portable formula, whose columns are these or else those of the last step."""
-        if node.form == "column":
-            return columns[node.text].copy() if node.text in columns else exp.column(node.text)
-        if node.form == "constant":
-            return self.number(node.value)
-        parts = [self.formula(argument, columns) for argument in node.arguments]
-        if node.text == "ifelse":
-            return _case([(exp.true(), parts[1]), (exp.false(), parts[2])], parts[0])
-        if node.text == "log10":
-            return exp.Anonymous(this="LOG10", expressions=parts)
-        if node.form == "call":
-            return exp.func(node.text, *parts, copy=False)
-        if node.text == "/":
-            return self._divided(*parts)
-        if len(parts) == 1:
-            return exp.Paren(this=exp.Neg(this=exp.Paren(this=parts[0])))
-        return exp.Paren(this=_OPERATORS[node.text](this=parts[0], expression=parts[1]))
-
-    def band(self, axis: Axis, name: str) -> Node:
-        """The number of a value's band, and NULL for a value that training never saw."""
-        is_null = exp.column(name).is_(exp.null())
-        if not axis.levels:
-            thresholds = axis.thresholds.clip(max=sys.float_info.max)
-            if axis.predictor.kind in TIME_KINDS:
-                # Whole seconds and their fraction may be added with one rounding more or less.
-                thresholds = np.where(
-                    thresholds != thresholds.round(), np.nextafter(thresholds, -np.inf), thresholds
-                )
-            first = int(np.isneginf(thresholds).sum())
-            missing = _integer(0) if axis.predictor.has_missing else exp.null()
-            search = self._search(name, thresholds[first:], first)
-            return exp.Case(ifs=[exp.If(this=is_null, true=missing)], default=search)
-        is_text = any(isinstance(level, str) for level in axis.predictor.levels)
-        branches = []
-        for band, levels in enumerate(axis.levels):
-            if present := [self._level(level, is_text) for level in levels if level is not None]:
-                branches.append(
-                    (exp.In(this=exp.column(name), expressions=present), _integer(band))
-                )
-            if None in levels:
-                branches.append((is_null, _integer(band)))
-        return _case(branches)
-
-    def lookup(self, table: Table, score: int, bands: list[str]) -> Node:
-        """A component's value."""
-        values = table.values[:, score]
-        if self.dialect not in _LIKE_POSTGRES:
-            return self._nested(values.reshape([*map(len, table.axes)]), bands)
-        place = " + ".join(
-            f"{n} * {stride}" for n, stride in zip(bands, table.strides, strict=True)
-        )
-        array = exp.Array(expressions=[*map(self.number, values.tolist())])
-        typed = exp.Cast(this=array, to=exp.DataType.build("DOUBLE[]"))
-        # As text, since sqlglot may shift a subscript by the dialect's first index.
-        return exp.Var(this=f"({typed.sql(self.dialect, copy=False)})[1 + {place}]\n   ")
-
-    def _nested(self, values: Floats, bands: list[str]) -> Node:
-        if not bands:
-            return self.number(float(values))
-        branches = [(_integer(i), self._nested(part, bands[1:])) for i, part in enumerate(values)]
-        return _case(branches, exp.column(bands[0]))
-
-    def _search(self, name: str, thresholds: Floats, first: int) -> Node:
-        """Count the thresholds at or below a value, from `first`."""
-        if not len(thresholds):
-            return _integer(first)
-        step = -(-len(thresholds) // _LONGEST_CHAIN)
-        starts = range(0, len(thresholds) + 1, step)
-        parts = [self._search(name, thresholds[i : i + step - 1], first + i) for i in starts]
-        limits = [self.number(thresholds[i - 1]) for i in starts[1:]]
-        below = [exp.LT(this=exp.column(name), expression=limit) for limit in limits]
-        ifs = [exp.If(this=test, true=part) for test, part in zip(below, parts, strict=False)]
-        return exp.Case(ifs=ifs, default=parts[-1])
-
-    def _level(self, level: Any, is_text: bool) -> Node:
-        if is_text:
-            return exp.Literal.string(str(level))
-        return _integer(int(level)) if isinstance(level, numbers.Integral) else self.number(level)
-
-    @staticmethod
-    def _fit_doubles(axis: Axis) -> bool:
-        return all(abs(v) <= 2**53 for v in axis.predictor.levels if isinstance(v, int))
-
-    @staticmethod
-    def _divided(dividend: Node, divisor: Node) -> Node:
-        return exp.Paren(
-            this=exp.Div(this=exp.cast(dividend, "DOUBLE"), expression=divisor, typed=True)
-        )

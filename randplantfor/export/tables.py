@@ -45,16 +45,16 @@ def frames_of(rating: Rating) -> dict[str, pd.DataFrame]:
     frames = {}
     for table in [Table(INTERCEPT, (), rating.intercept[None]), *rating.tables]:
         cells = np.arange(len(table.values))
-        columns, labels = {}, []
+        columns: dict[str, Any] = {}
+        labels = [described[axis].index for axis in table.axes] or [pd.Index(["all"])]
         for axis, stride in zip(table.axes, table.strides, strict=True):
             bands = described[axis].take(cells // stride % len(axis))
             columns |= {name: bands[name].array for name in bands}
-            labels.append(described[axis].index)
         columns |= dict(zip(score_names(rating.record, "value"), table.values.T, strict=True))
         if rating.record.objective.ratio:
             names = score_names(rating.record, "ratio")
             columns |= dict(zip(names, np.exp(table.values.T), strict=True))
-        index = pd.MultiIndex.from_product(labels) if len(labels) > 1 else [*labels, ["all"]][0]
+        index = pd.MultiIndex.from_product(labels) if len(labels) > 1 else labels[0]
         frames[table.name] = pd.DataFrame(columns, index)
     return frames
 
@@ -71,24 +71,8 @@ def _described(axis: Axis) -> pd.DataFrame:
         words = [", ".join(f"({MISSING})" if v is None else str(v) for v in g) for g in groups]
         return pd.DataFrame({f"{name}_levels": [*map(tuple, groups)]}, pd.Index(words, name=name))
     edges = predictor.decode(np.r_[-np.inf, axis.cuts, np.inf])
-    texts = [
-        "",
-        *(
-            _text(edge) if cut > -np.inf else ""
-            for edge, cut in zip(edges[1:], axis.cuts, strict=False)
-        ),
-        "",
-    ]
-    words = [
-        f"{lower} to < {upper}"
-        if lower and upper
-        else f"< {upper}"
-        if upper
-        else f"≥ {lower}"
-        if lower
-        else "any"
-        for lower, upper in pairwise(texts)
-    ]
+    texts = np.where(np.isneginf(axis.cuts), "", [*map(_text, edges[1:-1])]).tolist()
+    words = [_between(lower, upper) for lower, upper in pairwise(["", *texts, ""])]
     columns: dict[str, Any] = {f"{name}_lower": edges[:-1], f"{name}_upper": edges[1:]}
     if predictor.has_missing:
         is_alone = np.isneginf(axis.cuts[:1]).any()
@@ -98,6 +82,12 @@ def _described(axis: Axis) -> pd.DataFrame:
             columns[f"{name}_lower"] = edges[:-1].where(np.arange(len(axis)) > 0)
             columns[f"{name}_upper"] = edges[1:].where(np.arange(len(axis)) > 0)
     return pd.DataFrame(columns, pd.Index(words, name=name))
+
+
+def _between(lower: str, upper: str) -> str:
+    if lower and upper:
+        return f"{lower} to < {upper}"
+    return f"< {upper}" if upper else f"≥ {lower}" if lower else "any"
 
 
 def _text(edge: Any) -> str:

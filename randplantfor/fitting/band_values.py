@@ -101,7 +101,7 @@ def refined(
             [s[c] for s, c in zip(starts, corners, strict=False)]
         )
         lower[index] = np.concatenate([lower[index], added])
-        jumps[index] = np.concatenate([jumps[index], table[:, *corners].T])
+        jumps[index] = np.concatenate([jumps[index], np.moveaxis(table, 0, -1)[corners]])
     offsets = np.cumsum([0, *map(len, lower)], dtype=np.int64)[: len(sums) + 1]
     return _merged(
         replace(sums, offsets=offsets, lower=np.concatenate(lower), weights=np.concatenate(jumps))

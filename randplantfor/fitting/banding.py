@@ -58,7 +58,7 @@ def choose_cuts(
         run = np.cumsum(~is_good)
         is_good &= run == run[edges[i] - places[0]]
         edges[i] = places[np.lexsort((gains, coarseness[places - 1], is_good))[-1]]
-    return grid[edges[1 - n_fixed : -1] - 1]
+    return np.asarray(grid[edges[1 - n_fixed : -1] - 1])
 
 
 def _curves(

@@ -64,7 +64,8 @@ _COLUMN = one_of(
 
 def _index(labels: "pd.Series[Any]") -> "pd.Index[Any]":
     if labels.dtype == np.int64 and (np.diff(labels) == 1).all():
-        return pd.RangeIndex(len(labels)) + (int(labels[0]) if len(labels) else 0)
+        start = int(labels[0]) if len(labels) else 0
+        return pd.RangeIndex(start, start + len(labels))
     return pd.Index(labels)
 
 

@@ -37,7 +37,7 @@ def roundest_between(predictor: Predictor, lower: Floats, upper: Floats) -> Floa
         found = np.where(np.isnan(found) & (rounded > lower), rounded, found)
         if not np.isnan(found).any():
             break
-    return found + 0.0
+    return np.asarray(found + 0.0)
 
 
 def _floor(values: Floats, step: int, exponent: int) -> Floats:

@@ -88,7 +88,7 @@ def sketch_of(
     for k in _used(store):
         cuts = _with_round_cuts(rows.design.predictors[k], store.cuts[k], x[:, k])
         cells = locate((cuts,), x[:, k, None], nthreads)[0]
-        mass = np.bincount(cells, shares, len(cuts) + 1)
+        mass = np.bincount(cells, shares, len(cuts) + 1).astype(float)
         histograms.append(Footprint((k,), (cuts,), mass))
         ranks.append((mass.cumsum() - mass / 2 - 0.5)[cells[few]] * np.sqrt(shares[few]))
     centred = np.reshape(ranks[:_MOST_CORRELATED], (-1, len(shares[few])))

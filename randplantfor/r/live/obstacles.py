@@ -83,7 +83,7 @@ def _has_exact_structure(params: Recipe, x: Floats) -> bool:
         n_bins = max(2, min(64, math.isqrt(len(x))))
         return n_bins.bit_count() == 1 and not ((distinct - 1) % n_bins).any()
     if params.deterministic and structure == "tree_then_all_leaves" and distinct.max() > 2:
-        return bool(distinct.max() <= 10) and params.n_try_split_points >= 9
+        return bool(distinct.max() <= 10) and (params.n_try_split_points or 0) >= 9
     orders = range(1, params.max_interaction + 1)
     pool_size = sum(k * math.comb(len(distinct), k) for k in orders)
     draws_all = params.share_candidates == 1 and params.max_candidates >= pool_size

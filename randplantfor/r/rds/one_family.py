@@ -5,6 +5,7 @@ is below every edge, as we do for numbers, unless its version refuses such rows.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -36,11 +37,11 @@ def one_family(model: PrunedRecord) -> ForestRecord:
     for k, predictor in enumerate(design.predictors):
         if None in predictor.levels:
             sums = _with_missing_lowest(sums, k, predictor)
-            named = {
-                kind: tuple(v for v in getattr(predictor, kind) if v is not None)
-                for kind in ("levels", "given_levels")
-            }
-            predictors[k] = replace(predictor, **named, has_missing=False)
+            levels, given = (
+                tuple(level for level in order if level is not None)
+                for order in (predictor.levels, predictor.given_levels)
+            )
+            predictors[k] = replace(predictor, levels=levels, given_levels=given, has_missing=False)
         # R takes an edge for open if it is the root's, so that must lie below all cuts.
         first = sums.cuts[k][np.isfinite(sums.cuts[k])].min(initial=1e300)
         low = marginals[k].low if -np.inf < marginals[k].low < first else first - abs(first) / 2 - 1
@@ -56,7 +57,7 @@ def one_family(model: PrunedRecord) -> ForestRecord:
         np.full_like(lower, OPEN),
         np.vstack([intercept, sums.weights]),
     )
-    fields = {
+    fields: dict[str, Any] = {
         "design": replace(design, predictors=tuple(predictors)),
         "params": replace(model.params, n_families=1, export_forest=False),
         "marginals": tuple(marginals),

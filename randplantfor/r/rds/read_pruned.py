@@ -54,7 +54,7 @@ def pruned_from(model: Value, allowance: Allowance) -> PrunedRecord:
     marginals = fit.marginals or tuple(map(_range_of_cuts, design.predictors, store.cuts))
     return PrunedRecord(
         **pruning.fields_of(Pruning),
-        **fit.fields_of(Fit) | {"params": params, "marginals": marginals},
+        **replace(fit, params=params, marginals=marginals).fields_of(Fit),
         store=store,
         display=display,
         tune=model["tune"].described(_tuning),

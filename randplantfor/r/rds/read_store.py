@@ -39,14 +39,14 @@ def store_of(
     """Return the kept components, each times its coefficient."""
     store, found = model["store"], {}
     for component in filter(None, store["comps"]):
-        columns = columns_of(component["S"], design)
-        found[tuple(sorted(columns))] = _full(component, columns, store, width)
+        listed = columns_of(component["S"], design)
+        found[tuple(sorted(listed))] = _full(component, listed, store, width)
     for panels in model["display"]["coarse"]:
         if panels["kept"].scalar():
             forms = list(panels["stored"]) if width > 1 else [panels["stored"]]
             scores = zip(forms, np.eye(width), strict=True)
-            boxes = [_coarse(form, score, design) for form, score in scores]
-            found[tuple(sorted(boxes[0].columns))] = boxes
+            by_score = [_coarse(form, score, design) for form, score in scores]
+            found[tuple(sorted(by_score[0].columns))] = by_score
     require(beta.keys() <= found.keys(), "a kept component is not stored")
 
     cuts = [np.empty(0) for _ in design.names]

@@ -19,7 +19,6 @@ from .limits import MAX_PREDICTORS
 from .outcome import Outcome
 from .predictors import Predictor
 from .roles import Source, again, read_offset, read_weights
-from .terms import raw_columns, read_term
 
 Unknown: TypeAlias = Literal["error", "average", "auto"]
 
@@ -143,7 +142,7 @@ class Design:
             if absent and not absent.isdisjoint(predictor.columns):
                 x[:, j], nan_is_unknown[j] = np.nan, True
             else:
-                x[:, j] = predictor.code(predictor.read(table))
+                x[:, j] = predictor.code(predictor.read(table, predictor.kind == "factor"))
         index = pd.RangeIndex(len(x)) if table.index is None else table.index
         index = index if table.kept is None or table.index is None else index[table.kept]
         shift = None if offset is False else self._offset_of(table, offset)
@@ -167,7 +166,7 @@ class Design:
         faults = []
         for j in np.flatnonzero(refused)[:10]:
             predictor = self.predictors[j]
-            column = predictor.read(table)
+            column = predictor.read(table, predictor.kind == "factor")
             faults.append(predictor.describe_unknown(column, x[:, j]))
         if faults:
             raise ValueError(
@@ -202,12 +201,11 @@ class Design:
             return self.outcome.code(read_vector(y, table))
         if self.formula is None:
             raise ValueError("The model was fitted without a formula, so pass the outcome as y.")
-        name, term = self.outcome.name, self.outcome.term
         try:
-            table.require(raw_columns(name, term))
+            table.require(self.outcome.columns)
         except ValueError as error:
             raise ValueError(f"{error} Add the outcome to the data, or pass it as y.") from None
-        return self.outcome.code(read_term(name, term, table))
+        return self.outcome.code(self.outcome.read(table))
 
     def decode(
         self, x: ArrayLike, index: "pd.Index[Any] | None" = None, *, copy: bool = True

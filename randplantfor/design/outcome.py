@@ -7,21 +7,15 @@ import numpy as np
 from ..arrays import Floats
 from ..messages import counted, listing, warn
 from .columns import Column, Label
-from .factors import (
-    as_factor,
-    in_given_order,
-    labels_at,
-    look_up,
-    without_unused,
-)
+from .factors import as_factor, in_given_order, labels_at, look_up, without_unused
 from .limits import LARGEST_OUTCOME, MAX_CLASSES, SMALLEST_OUTCOME, check_limit
 from .misreads import check_text
 from .quantities import to_numbers
-from .terms import Term
+from .terms import Readable, Term
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(Readable):
     """What a model predicts.
 
     Attributes

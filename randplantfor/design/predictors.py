@@ -13,18 +13,17 @@ from ..arrays import Floats
 from ..messages import counted, listing
 from .columns import Column, Label, is_zone, read_column
 from .factors import as_factor, in_given_order, labels_at, look_up, meaning
-from .frames import Table
 from .limits import MAX_LEVELS, check_limit
 from .misreads import check_name, check_text
 from .quantities import Kind, choose_origin, from_numbers, kind_of, to_numbers
-from .terms import Term, raw_columns
+from .terms import Readable, Term
 
 # The nanoseconds in the seconds that an int64 can count.
 _LARGEST_ORIGIN = 2**63 * 10**9
 
 
 @dataclass(frozen=True)
-class Predictor:
+class Predictor(Readable):
     """A column of the fit.
 
     Attributes
@@ -128,20 +127,9 @@ class Predictor:
         return pd.CategoricalIndex(decoded, name=self.name)
 
     @property
-    def columns(self) -> list[str]:
-        """The raw columns that the predictor is read from."""
-        return raw_columns(self.name, self.term)
-
-    @property
     def nan_is_unknown(self) -> bool:
         """Whether NaN from `code` stands for a value that training never saw."""
         return self.kind == "factor" or not self.has_missing
-
-    def read(self, table: Table) -> Column:
-        """Read or compute the predictor for the rows of a table."""
-        if self.term is None:
-            return table.column(self.name, as_levels=self.kind == "factor")
-        return self.term.read(self.name, table)
 
     def code(self, column: Column) -> Floats:
         """Code a column, with NaN for missing numbers and for unseen levels."""

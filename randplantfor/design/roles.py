@@ -12,11 +12,11 @@ from ..messages import counted, listing
 from .columns import Column
 from .frames import Table, read_vector
 from .quantities import described, to_numbers
-from .terms import Term, raw_columns, read_term
+from .terms import Readable, Term
 
 
 @dataclass(frozen=True)
-class Source:
+class Source(Readable):
     """Where the weights, the offset or the groups of a fit came from.
 
     Attributes
@@ -34,11 +34,6 @@ class Source:
         if self.name is None and self.term is not None:
             raise ValueError("A term needs a name.")
 
-    @property
-    def columns(self) -> list[str]:
-        """The raw columns that the values are read from."""
-        return [] if self.name is None else raw_columns(self.name, self.term)
-
 
 def source_of(given: Any) -> Source | None:
     """Describe an argument that is a column's name, a vector or None."""
@@ -49,7 +44,7 @@ def again(role: str, given: Any, source: Source | None, table: Table, needed: bo
     """Return what gives other rows their values: the argument, or else the fit's source."""
     if given is not None or source is None:
         return given
-    absent = [name for name in source.columns if name not in table.names]
+    absent = [name for name in source.columns if name is not None and name not in table.names]
     if source.name is not None and not absent:
         return source
     if not needed:
@@ -112,7 +107,7 @@ def _read(role: str, given: Any, table: Table) -> Column:
         table.require(source.columns)
     except ValueError as error:
         raise ValueError(f"{role} must be a vector or the name of a column. {error}") from None
-    return read_term(str(source.name), source.term, table)
+    return source.read(table)
 
 
 def _numbers(role: str, column: Column) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,16 +82,29 @@ class Term:
         return as_factor(column) if function_of(self.expression) in FACTOR_FUNCTIONS else column
 
 
-def term_name(expression: Expression) -> str:
-    """Name a term as R does, but a bare column without backticks."""
-    return expression.text if expression.form == "column" else deparse(expression)
+class Readable:
+    """A raw column of a table, or a term of raw columns: a predictor, an outcome or an offset."""
+
+    name: Any
+    term: Term | None
+
+    @property
+    def columns(self) -> list[str]:
+        """The raw columns that `read` reads."""
+        return [self.name] if self.term is None else [one.name for one in self.term.inputs]
+
+    def read(self, table: Table, as_levels: bool = False) -> Column:
+        """Read the column, or compute the term."""
+        if self.term is None:
+            return table.column(self.name, as_levels)
+        return self.term.read(self.name, table)
 
 
 def learn_term(expression: Expression, table: Table) -> tuple[Term | None, Column]:
     """Compute a term on the training rows. A bare column needs no `Term`."""
-    name = term_name(expression)
     if expression.form == "column":
-        return None, table.column(name)
+        return None, table.column(expression.text)
+    name = deparse(expression)
     columns = {raw: table.column(raw) for raw in expression.columns()}
     inputs = [Input(raw, kind_of(column), column.zone) for raw, column in columns.items()]
     if _only_declares_factor(expression):
@@ -111,16 +124,6 @@ def learn_term(expression: Expression, table: Table) -> tuple[Term | None, Colum
             )
     term = Term(fix_scales(expression, _numbers(tuple(inputs), columns)), tuple(inputs))
     return term, term.read(name, table)
-
-
-def read_term(name: str, term: Term | None, table: Table) -> Column:
-    """Read a bare column, or compute a term, for new rows."""
-    return table.column(name) if term is None else term.read(name, table)
-
-
-def raw_columns(name: str, term: Term | None) -> list[str]:
-    """List the columns that `read_term` reads."""
-    return [name] if term is None else [one.name for one in term.inputs]
 
 
 def _only_declares_factor(expression: Expression) -> bool:

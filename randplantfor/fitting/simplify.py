@@ -10,7 +10,6 @@ from .. import checks
 from ..arrays import Floats
 from ..design import Observations, Training
 from ..design.frames import read_table
-from ..design.terms import raw_columns
 from ..objectives import Objective
 from ..records.box_sums import BoxSums, locate
 from ..records.footprints import Footprint
@@ -98,7 +97,7 @@ def _real_rows(
             raise TypeError("y, weights and offset describe the rows of data, so pass data too.")
         return model.held_training, model.held_training is not None
     outcome, table = model.design.outcome, read_table(data, model.design.columns)
-    named = set(raw_columns(outcome.name, outcome.term)) <= set(table.names)
+    named = set(outcome.columns) <= set(table.names)
     if has_outcome := y is not None or (named and model.design.formula is not None):
         rows = model.observe(data, y, weights=weights, offset=offset)
         model.objective.check(rows)

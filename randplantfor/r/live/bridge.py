@@ -18,7 +18,6 @@ from ...design.columns import Column
 from ...design.factors import as_factor, in_given_order, look_up
 from ...design.frames import read_table
 from ...design.quantities import kind_of, to_numbers
-from ...design.terms import raw_columns
 from .outputs import Outputs, component_key
 
 
@@ -115,7 +114,7 @@ def data_frame(columns: Iterable[Column], like: Mapping[str, Column]) -> Any:
 def fit_in_r(call: Call, design: Design, data: Any, new_data: Any) -> Outputs:
     """Send R the columns that the formula names, and return its outputs."""
     table, outcome = read_table(data), design.outcome
-    needed = {*design.columns, *raw_columns(outcome.name, outcome.term)}
+    needed = {*design.columns, *outcome.columns}
     columns = {name: table.column(name) for name in table.names if name in needed}
     if outcome.classes and outcome.term is None:
         # R takes no booleans for classes.

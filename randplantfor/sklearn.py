@@ -44,6 +44,10 @@ def _settings(without: str, **added: Any) -> Any:
     return make_dataclass("Settings", settings, eq=False, repr=False, kw_only=True)
 
 
+_OfRegressor: Any = _settings("exact_step")
+_OfClassifier: Any = _settings("tweedie_power", class_weight=None)
+
+
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -65,7 +69,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         for name, share in zip(table["component"], table["share"].fillna(0), strict=True):
             for k in (columns := design.component_columns(name)):
                 parts[design.names[k]] += share / len(columns)
-        return np.array([*parts.values()]) / (sum(parts.values()) or 1)
+        return np.asarray(np.divide([*parts.values()], sum(parts.values()) or 1))
 
     def _read(self, X: Any, y: Any) -> tuple[Table, Column, NDArray[Any]]:
         """Check the training data, and return the outcome as we and as scikit-learn read it."""
@@ -87,7 +91,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             settings["engine"] = "auto" if self._needs_r(settings) else "fast"
         model = rpf(table, outcome, seed=seed, nthreads=self._threads(), **settings, **of_rows)
         self.model_, self._columns, self.n_features_in_ = model, table.names, len(table.names)
-        vars(self).pop("oob_score_", None)
+        self.__dict__.pop("oob_score_", None)
 
     def _needs_r(self, settings: dict[str, Any]) -> bool:
         of_r = {setting.name for setting in fields(Recipe) if setting.metadata["only"] == "r"}
@@ -122,7 +126,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return set(self._columns) if is_array else set()
 
 
-class RandomPlantedForestRegressor(RegressorMixin, _settings("exact_step"), _Estimator):  # type: ignore[misc]
+class RandomPlantedForestRegressor(RegressorMixin, _OfRegressor, _Estimator):  # type: ignore[misc]
     """A Random Planted Forest for a numeric outcome.
 
     Parameters
@@ -210,9 +214,7 @@ class RandomPlantedForestRegressor(RegressorMixin, _settings("exact_step"), _Est
         return np.asarray(self.model_.objective.response(scores)[:, 0])
 
 
-class RandomPlantedForestClassifier(
-    ClassifierMixin, _settings("tweedie_power", class_weight=None), _Estimator
-):  # type: ignore[misc]
+class RandomPlantedForestClassifier(ClassifierMixin, _OfClassifier, _Estimator):  # type: ignore[misc]
     """A Random Planted Forest for two or more classes.
 
     Parameters
@@ -312,7 +314,7 @@ class RandomPlantedForestClassifier(
     def predict_proba(self, X: Any, offset: Any = None) -> Floats:
         """Return the probabilities of `classes_` for each row of `X`: shape (n, classes)."""
         scores = self._scores(X, offset)
-        return self.model_.objective.response(scores).take(self._model_columns, axis=1)
+        return np.asarray(self.model_.objective.response(scores).take(self._model_columns, axis=1))
 
     def decision_function(self, X: Any, offset: Any = None) -> Floats:
         """Return the scores of `classes_` for each row of `X`.
@@ -325,6 +327,6 @@ class RandomPlantedForestClassifier(
         """
         scores = self._scores(X, offset)
         if len(self.classes_) > 2:
-            return self.model_.objective.reported(scores).take(self._model_columns, axis=1)
+            return np.asarray(self.model_.objective.reported(scores)[:, self._model_columns])
         margin = scores[:, 0] - (0 if self.model_.objective.link == "logit" else 0.5)
         return margin if self._model_columns[1] == 1 else -margin

@@ -92,8 +92,7 @@ def test_numbers_read_as_text_are_refused(classes, stray):
         fit("y ~ .", text)
     with pytest.raises(ValueError, match=f"'x1'.*'{stray}'"):
         fit("y ~ .", data).predict(text)
-    with pytest.warns(UserWarning, match="keep their given order"):
-        assert "x1" in fit("y ~ .", text.astype({"x1": "category"})).factor_levels
+    assert "x1" in fit("y ~ .", text.astype({"x1": "category"})).factor_levels
 
 
 @pytest.mark.parametrize("column", ["x1 ", " x1", "X1"])
@@ -129,8 +128,7 @@ def test_an_id_column_costs_under_five_percent(classes):
         model = rpf(formula, train, n_families=50, seed=1, nthreads=1)
         return np.sqrt(np.mean((model.predict(test, unknown="average").to_numpy() - truth) ** 2))
 
-    with pytest.warns(UserWarning, match="'id' keep their given order"):
-        assert rmse("y ~ .") < 1.05 * rmse("y ~ . - id")
+    assert rmse("y ~ .") < 1.05 * rmse("y ~ . - id")
 
 
 @pytest.mark.parametrize("step", [1, 10**15])

@@ -208,7 +208,8 @@ def _from_text(name: str, values: Any) -> Column:
         # Only some containers know the type of a column without values.
         return Column(name, "number", np.full(len(codes), np.nan))
     # Unlike str(), this gives the value of an enumeration's member.
-    return Column(name, "text", codes, labels=tuple(map(str.__str__, distinct.tolist())))
+    labels = tuple(map(str.__str__, distinct.tolist()))
+    return Column(name, "text", codes.astype(np.int32), labels=labels)
 
 
 def _from_levels(name: str, values: NDArray[Any], sort: bool = False) -> Column:
@@ -247,7 +248,7 @@ def _from_objects(name: str, values: NDArray[Any]) -> Column:
         ]
         return _from_numpy(name, pd.TimedeltaIndex(clock).to_numpy())
     if kinds == {"period"}:
-        return _from_pandas(name, pd.PeriodIndex(np.where(missing, None, values)).array)
+        return _from_pandas(name, pd.PeriodIndex(pd.Series(values).where(~missing, pd.NaT)).array)
     if kinds == {"interval"}:
         return _from_levels(name, values, sort=True)
     if kinds == {"boolean"}:

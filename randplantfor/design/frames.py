@@ -139,8 +139,8 @@ def _from_other_library(data: Any, array_names: Sequence[str] | None) -> Table:
             k for k in frame.columns if k not in stored and not _STORED_INDEX.fullmatch(str(k))
         ]
         return Table(labels, frame.get_column, len(frame), index)
-    if (labels := getattr(data, "column_names", getattr(data, "columns", None))) is not None:
-        return _from_mapping({label: data[label] for label in labels})
+    if (names := getattr(data, "column_names", getattr(data, "columns", None))) is not None:
+        return _from_mapping({name: data[name] for name in names})
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data), array_names)
     raise TypeError(

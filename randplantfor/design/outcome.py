@@ -99,13 +99,17 @@ def _classes(column: Column) -> tuple[Label, ...]:
 
 
 def _check_numbers(name: str, y: Floats) -> None:
-    low, high = float(y.min()), float(y.max())
-    largest = max(-low, high)
+    largest = max(-y.min(), y.max())
     if largest > LARGEST_OUTCOME or 0 < largest < SMALLEST_OUTCOME:
         raise ValueError(
             f"The largest magnitude of the outcome {name!r} is {largest:.3g}, but it must lie "
             f"between {SMALLEST_OUTCOME:g} and {LARGEST_OUTCOME:g}. Rescale the outcome."
         )
+
+
+def warn_of_two_values(name: str, y: Floats) -> None:
+    """Warn if an outcome that is fitted by least squares looks like two classes."""
+    low, high = float(y.min()), float(y.max())
     if low < high and low.is_integer() and high.is_integer() and ((y == low) | (y == high)).all():
         warn(
             f"The outcome {name!r} has only the values {low:g} and {high:g}, and is fitted by "

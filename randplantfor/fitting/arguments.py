@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import checks
 from ..design import Design, Training, prepare
+from ..design.outcome import warn_of_two_values
 from ..messages import suggestion, warn
 from ..records.fit import objective_of
 from ..records.recipe import MIN_OOB_FAMILIES, Recipe
@@ -52,6 +53,8 @@ def read_call(
     design, n_predictors = training.design, len(training.design.names)
     objective = objective_of(recipe, design)
     objective.check(training)
+    if objective.link == "identity" and not objective.n_classes:
+        warn_of_two_values(design.outcome.name, training.y)
     recipe = replace(
         recipe,
         safeguards=recipe.engine != "r",

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from randplantfor import rpf
 from randplantfor.design import prepare
 
 X = {"x": [1, 2, 3]}
@@ -41,8 +42,13 @@ def test_a_class_without_rows_is_dropped():
 
 def test_two_whole_numbers_are_regression_with_a_warning():
     with pytest.warns(UserWarning, match="only the values 0 and 1") as caught:
-        assert prepare(X, [0, 1, 1]).design.outcome.classes is None
+        assert rpf(X, [0, 1, 1], n_families=1, prune=False).mode == "regression"
     assert caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("error")
+def test_counts_may_all_be_zero_or_one():
+    assert rpf(X, [0, 1, 1], loss="poisson", n_splits=1, prune=False).mode == "regression"
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,8 @@ def pruned_record(
     store = replace(store, weights=store.weights * factors[:, None])
     intercept, nthreads = np.atleast_1d(pruning.intercept), source.run.nthreads
     shares = components.loc[components["kept"], "model_share"]
+    departures = forest.params.departures + forest.departures + fields.pop("departures", ())
+    fields["departures"] = tuple(dict.fromkeys(departures))
     return PrunedRecord(
         **forest.fields_of(Fit) | pruning.fields_of(Pruning) | fields,
         store=store,

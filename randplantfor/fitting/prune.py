@@ -178,7 +178,7 @@ def prune(forest: ForestRecord, seed: int | RRandom | None, run: Run) -> PrunedR
         pruner, choice = _honouring_folds(pruner, choice)
     if recipe.max_panels != math.inf:
         choice, display = _with_display(pruner, recipe, choice)
-    fields = {"display": display, "departures": forest.departures + choice.departures}
+    fields = {"display": display, "departures": choice.departures}
     return pruned_record(pruner.source, choice.pruning, choice.parts, **choice.findings | fields)
 
 

@@ -136,7 +136,7 @@ def test_rows_that_coincide_by_chance_are_not_copies(predictors, outcome):
 def test_given_folds_may_divide_copies():
     data = numbers(np.random.default_rng(0), 101).eval("y = x1 + x2").iloc[np.r_[:101, :101]]
     forest = rpf("y ~ x1 + x3", data, prune=False, seed=1)
-    folds = prune_components(forest, fold_id=np.arange(202) % 5).fold_id
+    folds = prune_components(forest, rule="D", fold_id=np.arange(202) % 5).fold_id
     assert list(folds) == 2 * list(np.arange(101) % 5 + 1)
 
 

@@ -72,7 +72,11 @@ def _bracketed(term: Expression) -> Expression:
 
 
 def _is_offset(term: Expression) -> bool:
-    return function_of(term) == "offset" and len(term.arguments) == 1
+    if function_of(term) != "offset":
+        return False
+    if len(term.arguments) != 1 or term.arguments[0].form == "keyword":
+        raise ValueError("offset() takes one value without a name, as in offset(log(exposure)).")
+    return True
 
 
 def _sides(text: str) -> tuple[str, list[tuple[str, str]]]:

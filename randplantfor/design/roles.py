@@ -83,7 +83,7 @@ def read_offset(given: Any, table: Table) -> Floats | None:
     """Return a new array of the offset. One number stands for all rows."""
     if given is None:
         return None
-    if isinstance(given, numbers.Real):
+    if isinstance(given, numbers.Real) and not isinstance(given, bool):
         return _numbers("offset", Column("offset", "number", np.full(table.n_rows, given)))
     return np.array(_numbers("offset", _read("offset", given, table)))
 
@@ -106,7 +106,8 @@ def _read(role: str, given: Any, table: Table) -> Column:
     try:
         table.require(source.columns)
     except ValueError as error:
-        raise ValueError(f"{role} must be a vector or the name of a column. {error}") from None
+        also = ", and a term goes into the formula as offset(...)" * (role == "offset")
+        raise ValueError(f"{role} must be a vector or a column's name{also}. {error}") from None
     return source.read(table)
 
 

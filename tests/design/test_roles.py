@@ -116,6 +116,12 @@ def test_bad_values_are_refused(given, message):
         prepare("y ~ x", DATA, **given)
 
 
+@pytest.mark.parametrize("term", ["offset()", "offset(w, x)", "offset(x = w)"])
+def test_an_offset_has_one_argument(term):
+    with pytest.raises(ValueError, match="takes one value"):
+        prepare(f"y ~ x + {term}", DATA)
+
+
 def test_two_ways_to_give_the_offset_do_not_mix():
     with pytest.raises(ValueError, match="Use one"):
         prepare("y ~ x + offset(w)", DATA, offset="w")

@@ -135,15 +135,19 @@ def _stepped(
     ends = np.unique(ends[np.isfinite(ends)]) if np.isfinite(ends).any() else np.zeros(1)
     # The last step can start at the largest value, and needs a width to be seen.
     gaps = np.diff(marginal.edges if marginal.lists_values else np.union1d(ends[:1], cuts))
-    last = gaps.min(initial=np.ptp(ends) / MOST_LINES) * (marginal.lists_values or ends[-1] in cuts)
+    last = gaps.min(initial=np.ptp(ends) / MOST_LINES)
+    if not marginal.lists_values:
+        last = max(last, 0.03 * np.ptp(ends)) * (ends[-1] in cuts)
     below = np.r_[0.0, seen.counts.cumsum()]
     knots = np.r_[seen.edges, seen.edges[-1:] + last, ends[0]][: len(below)]
     bulk = None
     if below[-1]:
-        # The spread that tells a long tail is that of the rows beside a tie of most of them.
+        # A tie of most of the rows would leave no spread to tell a long tail by.
         is_tie = (seen.counts > below[-1] / 2) & (seen.counts < below[-1])
         rest = np.r_[0.0, np.where(is_tie, 0, seen.counts).cumsum()]
-        bulk = decode(np.interp([0.1, 0.5, 0.9], rest / rest[-1], knots))
+        low, middle, high = np.interp([0.1, 0.5, 0.9], rest / rest[-1], knots)
+        tie = knots[:-1][is_tie]
+        bulk = decode([tie.min(initial=low), middle, tie.max(initial=high)])
     line = NumberAxis.over(decode(np.r_[ends[0], ends[-1] + last, cuts, apart]), bulk)
     if len(seen.counts) and not seen.lists_values and seen.counts[0] > below[-1] / 4:
         # A heavy tie at the start needs a width too.

@@ -24,6 +24,8 @@ from .text import SMALL, shortened_apart, term_text, text_width, wrapped
 
 _MOST_ACROSS = 5
 MANY_LEVELS = 14
+_FEW_STEPS = 40
+_NORTH_AND_EAST = set(product(("lat", "latitude"), ("lng", "lon", "long", "longitude")))
 #: In inches.
 PAGE_WIDTH = 12.6
 
@@ -54,6 +56,8 @@ class Chart:
         Whether the values are logarithms, and are labelled as ratios.
     n_omitted : int
         How many panels were left out, as they had only a handful of rows.
+    most_lines : int
+        Beyond so many lines of many steps, a pair is a heat map.
     look : Look
     """
 
@@ -69,12 +73,13 @@ class Chart:
     reference: list[float] = field(default_factory=list)
     are_ratios: bool = False
     n_omitted: int = 0
+    most_lines: int = MOST_LINES
     look: Look = field(default_factory=Look)
 
     @property
     def is_map(self) -> bool:
         """Whether the panels are heat maps."""
-        return len(self.grids) == 2 and not as_lines(*self.grids)
+        return len(self.grids) == 2 and not as_lines(self.grids[0], self.grids[1], self.most_lines)
 
     @property
     def is_shaded(self) -> bool:
@@ -102,23 +107,26 @@ class Chart:
         across = math.ceil(group / math.ceil(group / most))
         return len(self.panels) // group * math.ceil(group / across), across
 
+    @property
+    def left(self) -> float:
+        """The inches that the labels of a second predictor's levels take."""
+        if len(self.grids) == 1 or not isinstance(side := self.grids[1].axis, LevelAxis):
+            return 0.0
+        if self.is_map:
+            return max(map(text_width, side.labels))
+        return max(map(text_width, [*side.labels, side.name[:24]])) + 0.4
+
     def size(self, width: float, height: float) -> tuple[float, float]:
         """Return the inches that the chart needs, given those of a plain one."""
-        (down, across), axis, (left, up) = self.shape, self.grids[0].axis, (0.0, 0.0)
-        if len(self.grids) == 2 and isinstance(side := self.grids[1].axis, LevelAxis):
-            left = max(map(text_width, [*side.labels, side.name[:24] * (not self.is_map)]))
-            left, up = left + 0.4 * (not self.is_map), 0.135 * min(len(side.values), 75)
+        (down, across), axis = self.shape, self.grids[0].axis
+        up = 0.135 * min(self.grids[-1].n_levels, 75) * (len(self.grids) == 2)
         if len(self.panels) == 1:
-            width, height = (
-                max(width, max(self._least_width, 1.7) + 0.9 + left),
-                max(height, up + 1.1),
-            )
+            width = max(width, self._least_width + 0.9 + self.left)
+            height = max(height, up + 1.1)
         else:
             each = max(self._least_width, 2.1 if across > 3 else 3.0)
-            width, height = (
-                across * each + 1.4 + left,
-                down * max(2.1, 0.7 * min(each, 3.4), up + 0.4) + 0.8,
-            )
+            width = across * each + 1.4 + self.left
+            height = down * max(2.1, 0.7 * min(each, 3.4), up + 0.4) + 0.8
         if isinstance(axis, LevelAxis) and axis.is_text:
             widest = max(map(text_width, axis.labels))
             height += 0.55 * widest * (widest * len(axis.values) * across > width - 1.2)
@@ -126,29 +134,40 @@ class Chart:
 
     @property
     def _least_width(self) -> float:
-        axis = self.grids[0].axis
-        is_text = isinstance(axis, LevelAxis) and axis.is_text
-        return float(np.clip(self.grids[0].n_levels * (0.135 if is_text else 0.08), 2.0, 10.5))
+        axis, each = self.grids[0].axis, 0.08
+        if isinstance(axis, LevelAxis) and axis.is_text:
+            # Long labels need the room to slant, as upright ones would squeeze the picture.
+            each = 0.2 if max(map(text_width, axis.labels)) > 0.8 and not self.group else 0.135
+        return float(np.clip(self.grids[0].n_levels * each, 2.0, 10.5))
 
 
-def as_lines(across: AxisGrid, other: AxisGrid) -> bool:
-    """Whether a pair reads best as a line for each of a few levels."""
+def as_lines(across: AxisGrid, other: AxisGrid, most: int = MOST_LINES) -> bool:
+    """Whether a pair reads best as a line for each of a few levels: at `most`, if they are long."""
     axis = across.axis
     has_course = not isinstance(axis, LevelAxis) or (len(across) > MOST_LINES and axis.has_order)
-    return has_course and 0 < other.n_levels <= MOST_LINES
+    return has_course and 0 < other.n_levels <= (most if len(across) > _FEW_STEPS else MOST_LINES)
 
 
-def should_swap(first: AxisGrid, second: AxisGrid) -> bool:
+def should_swap(first: AxisGrid, second: AxisGrid, most: int = MOST_LINES) -> bool:
     """Whether the second of a pair runs across: it has a course, or more labels to place."""
-    if as_lines(first, second) or as_lines(second, first):
-        return as_lines(second, first)
-    if max(first.n_levels, second.n_levels) > MANY_LEVELS:
+    if as_lines(first, second, most) or as_lines(second, first, most):
+        return as_lines(second, first, most)
+    if (first.axis.name.lower(), second.axis.name.lower()) in _NORTH_AND_EAST:
+        return True
+    counts, has_words = (first.n_levels, second.n_levels), (_has_words(first), _has_words(second))
+    # Words are read more easily up the side, if there is room for them.
+    if max(counts) > (2 * MANY_LEVELS if any(has_words) and not all(has_words) else MANY_LEVELS):
         return second.n_levels > first.n_levels
     return _label_width(first) > _label_width(second)
 
 
+def _has_words(grid: AxisGrid) -> bool:
+    return isinstance(grid.axis, LevelAxis) and grid.axis.is_text
+
+
 def _label_width(grid: AxisGrid) -> float:
-    return sum(map(text_width, grid.axis.labels)) if isinstance(grid.axis, LevelAxis) else 0
+    labels = grid.axis.labels if isinstance(grid.axis, LevelAxis) else []
+    return max(map(text_width, labels), default=0) * (1 + _has_words(grid) * len(labels))
 
 
 def by_class(panels: Sequence[Panel], classes: Sequence[str]) -> list[Panel]:
@@ -168,7 +187,12 @@ def draw_alone(chart: Chart, ax: Axes | None) -> Figure:
         height *= math.sqrt((chart.look.width or width) / width)
         size = chart.look.width or width, chart.look.height or height
         has_key = len(chart.grids) == 2 or chart.classes
-        axes = style.panels(ax, len(chart.panels), *size, 1.7 if has_key else 0.7)
+        axes = style.panels(
+            ax,
+            len(chart.panels),
+            *size,
+            min(size[0] / 2, max(1.7, 0.9 + chart.left)) if has_key else 0.7,
+        )
         fill(chart, axes)
         return style.titled(axes, chart.title, chart.note)
     width = chart.look.width or width
@@ -179,17 +203,17 @@ def draw_alone(chart: Chart, ax: Axes | None) -> Figure:
     return style.titled(figure.axes, chart.title, chart.note)
 
 
-def draw_within(area: Any, chart: Chart, extent: tuple[float, float] | None = None) -> None:
+def draw_within(area: Any, chart: Chart) -> None:
     """Draw a chart into a part of a figure."""
     (down, across), group = chart.shape, chart.group or len(chart.panels)
     width, height = area.bbox.size / area.dpi
     # The layout will move these margins, but labels are fitted to the room that they leave.
-    margins = {"left": 0.6 / width, "right": 1 - 0.15 / width}
+    margins = {"left": min(0.6, (0.6 + chart.left) / width), "right": 1 - 0.15 / width}
     slots = area.add_gridspec(down, across, bottom=0.5 / height, top=1 - 0.35 / height, **margins)
     stride = math.ceil(group / across) * across
     places = [i // group * stride + i % group for i in range(len(chart.panels))]
     axes = [style.tidy(area.add_subplot(slots[place])) for place in places]
-    fill(chart, axes, extent)
+    fill(chart, axes)
     for ax, place in zip(axes, places, strict=True):
         if place % across:
             ax.tick_params(labelleft=False)
@@ -203,9 +227,9 @@ def draw_within(area: Any, chart: Chart, extent: tuple[float, float] | None = No
         area.suptitle(title, x=0.12 / width, ha="left", fontsize=10, fontweight="bold")
 
 
-def fill(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float] | None = None) -> None:
+def fill(chart: Chart, axes: Sequence[Axes]) -> None:
     """Draw a chart's panels on these axes, with the key beside them."""
-    (_fill_maps if chart.is_map else _fill_series)(chart, axes, extent or chart.extent)
+    (_fill_maps if chart.is_map else _fill_series)(chart, axes)
     for ax, panel in zip(axes, chart.panels, strict=True):
         if chart.reference:
             x, y = [*chart.reference, 0][:2] if chart.is_map else (chart.reference[0], 0)
@@ -216,8 +240,8 @@ def fill(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float] | None 
             ax.set_title("\n".join(lines), fontsize=SMALL, pad=3)
 
 
-def _fill_maps(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float]) -> None:
-    low, high = extent
+def _fill_maps(chart: Chart, axes: Sequence[Axes]) -> None:
+    low, high = chart.extent
     colours: Any = style.SEQUENTIAL
     if chart.is_centred:
         high, colours = max(-low, high) or 1, chart.look.diverging or style.DIVERGING
@@ -244,14 +268,14 @@ def _fill_maps(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float]) 
         ax.spines[:].set_visible(False)
 
 
-def _fill_series(chart: Chart, axes: Sequence[Axes], extent: tuple[float, float]) -> None:
+def _fill_series(chart: Chart, axes: Sequence[Axes]) -> None:
     across, names, title, ordered = chart.grids[0], chart.classes, "", False
     if len(chart.grids) == 2 and isinstance(axis := chart.grids[1].axis, LevelAxis):
         names, title, ordered = axis.labels, axis.name, not axis.is_text
     colours = chart.look.series(len(names) or chart.panels[0].values.shape[1], ordered)
     for ax, panel in zip(axes, chart.panels, strict=True):
         rug = None if panel.rows is None else panel.rows[:, 0]
-        frame(ax, across, extent, chart.label, rug, chart.are_ratios)
+        frame(ax, across, chart.extent, chart.label, rug, chart.are_ratios)
         if not across.n_levels or len(chart.grids) == 2:
             marks.draw_lines(ax, across, panel, colours)
         elif chart.is_centred:

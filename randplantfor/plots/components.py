@@ -11,6 +11,7 @@ from ..arrays import Columns, Floats
 from ..design import Training
 from ..inference.stability import Stability
 from ..interpretation.effects import sum_at
+from ..interpretation.grids import MOST_LINES
 from ..interpretation.merging import NONE_SET, Merged, are_one_hot
 from ..interpretation.scales import Scale
 from ..records.fit import Fit
@@ -100,7 +101,7 @@ class ComponentCharts:
         lattice = self._arranged(members, Lattice(facets, sides))
 
         grids, values = lattice.grids, self._at(members, lattice)
-        is_map = len(grids) == 2 and not as_lines(*grids)
+        is_map = len(grids) == 2 and not as_lines(grids[0], grids[1], self._most_lines)
         band = None
         # Dots on a map would be read as a test, which a spread is not.
         if table is not None and not (is_map and isinstance(self.bands, Stability)):
@@ -120,6 +121,7 @@ class ComponentCharts:
             limits=scale_ends(scaled, support, _BEYOND_COLOURS * is_map),
             group=len(panels) if facets else 0,
             n_omitted=len(lattice.titles) - len(panels),
+            most_lines=self._most_lines,
             look=self.look,
         )
         if self.reference is not None and not facets and not flags:
@@ -130,12 +132,17 @@ class ComponentCharts:
             chart = replace(chart, label=scale.ratio, are_ratios=True)
         return chart
 
+    @property
+    def _most_lines(self) -> int:
+        """Many long lines tangle, but only lines can show the spread of refits."""
+        return MOST_LINES if isinstance(self.bands, Stability) else 4
+
     def _arranged(self, members: list[int], lattice: Lattice) -> Lattice:
         """Choose what runs across, and sort many levels: alone by effect, else as the fit did."""
         if len(lattice.grids) == 1:
             return lattice.sorted_by(self._at(members, lattice)[:, 0])
         lattice = lattice.sorted_by(*(grid.source for grid in lattice.grids))
-        if should_swap(*lattice.grids):
+        if should_swap(lattice.grids[0], lattice.grids[1], self._most_lines):
             return replace(lattice, sides=dict(reversed(lattice.sides.items())))
         return lattice
 

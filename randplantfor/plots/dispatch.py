@@ -72,7 +72,8 @@ def plot(
     top : int or math.inf
         How many components, bars or curves to draw. The rest are counted in a note.
     common_scale : bool
-        For "effects": whether the main effects share their vertical scale, as they do by default.
+        For "effects": whether the main effects all share one vertical scale, or each has its own.
+        By default they share one, and those that would look flat on it a finer one.
     by : str
         For "importance", as in `importance`. For a `Stability`, "component" or "predictor".
     family : int

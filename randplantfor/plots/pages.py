@@ -33,6 +33,8 @@ from .text import text_width
 
 # By default a page ends at the first of these limits.
 _MOST_CHARTS, _MOST_PANELS = 24, 80
+# A main effect that takes less of the common scale could not be read on it.
+_FLAT = 0.25
 
 
 def effects(
@@ -51,7 +53,7 @@ def effects(
     size: Any = None,
     colours: Any = None,
     top: float | None = None,
-    common_scale: bool = True,
+    common_scale: bool | None = None,
 ) -> Figure:
     """Draw one component as curves, bars or heat maps, or the largest ones on a page."""
     has_rows = data is not None or weights is not None or model.held_training is not None
@@ -71,7 +73,9 @@ def effects(
     if ax is not None:
         raise TypeError("A page has several panels, and ax is one. Name a component.")
     shares = _shares(model, terms, merged, rows)
-    return _page(source, terms, shares, unit, top, checks.flag("common_scale", common_scale))
+    if common_scale is not None:
+        checks.flag("common_scale", common_scale)
+    return _page(source, terms, shares, unit, top, common_scale)
 
 
 def _single(
@@ -142,7 +146,7 @@ def _page(
     shares: pd.DataFrame,
     unit: str,
     top: float | None,
-    common_scale: bool,
+    common_scale: bool | None,
 ) -> Figure:
     most = style.how_many(_MOST_CHARTS if top is None else top, len(shares))
     charts: list[Chart] = []
@@ -163,18 +167,32 @@ def _page(
     if len(rest := shares["share"].iloc[count:]):
         smaller = counted(len(rest), "smaller component")
         notes.append(f"Not drawn: {smaller}, with {percent_text(rest.sum())} in all (see top=).")
-    ends = np.ravel([chart.extent for chart in charts if len(chart.grids) == 1])
-    extent = (ends.min(), ends.max()) if len(ends) and common_scale else None
+    has_series = len(source.shown) > 1 and any(len(chart.grids) == 1 for chart in charts)
+    if common_scale is not False:
+        charts = _on_shared_scales(charts, 0 if common_scale else _FLAT)
     figure, areas = new_page(charts, title, " ".join(notes), source.look)
     for chart, area in zip(charts, areas, strict=True):
-        draw_within(area, replace(chart, classes=[]), extent if len(chart.grids) == 1 else None)
-    if len(ends) and len(source.shown) > 1:
+        draw_within(area, replace(chart, classes=[]))
+    if has_series:
         classes = Scale(source.model).classes
         across = int(figure.get_figwidth() / (0.5 + min(1.4, max(map(text_width, classes)))))
         colours = source.look.series(len(classes))
         key(figure, classes, colours, "", loc="outside lower center", ncols=across)
     style.as_written(figure)
     return figure
+
+
+def _on_shared_scales(charts: list[Chart], flat: float) -> list[Chart]:
+    """Give the main effects one scale, and those that take under `flat` of it a finer one."""
+    ends = {i: chart.extent for i, chart in enumerate(charts) if len(chart.grids) == 1}
+    span = np.ptp(list(ends.values())) if ends else 0
+    fine = [i for i in ends if np.ptp(ends[i]) < flat * span]
+    scaled = list(charts)
+    for tier, words in (([i for i in ends if i not in fine], ""), (fine, " (finer scale)")):
+        for i in tier:
+            limits = min(ends[j][0] for j in tier), max(ends[j][1] for j in tier)
+            scaled[i] = replace(charts[i], limits=limits, label=charts[i].label + words)
+    return scaled
 
 
 def _heading(source: ComponentCharts, unit: str, count: int) -> tuple[str, str]:

@@ -173,15 +173,20 @@ def titled(axes: Sequence[Axes], title: str, note: str) -> Figure:
     return finished(axes)
 
 
+def _note_lines(note: str, width: float) -> str:
+    # At a low resolution, hinting makes small type wider.
+    return wrapped(note, 0.93 * width - 0.2, SMALL, 10)
+
+
 def heading_height(note: str, width: float) -> float:
     """Return the inches that `heading` takes."""
-    return 0.4 + 0.16 * len(wrapped(note, width - 0.3, SMALL, 8).splitlines())
+    return 0.4 + 0.16 * len(_note_lines(note, width).splitlines())
 
 
 def heading(area: Any, title: str, note: str, size: float) -> None:
     """Write a title and a note at the top of a figure, or of a part of one."""
     width, height = area.bbox.size / area.dpi
-    title, note = wrapped(title, width, 1.15 * size, 1), wrapped(note, width - 0.3, SMALL, 8)
+    title, note = wrapped(title, width, 1.15 * size, 1), _note_lines(note, width)
     place = {"x": 0.12 / width, "va": "top", "parse_math": False, "usetex": False}
     area.text(y=1 - 0.1 / height, s=title, fontsize=size, fontweight="bold", **place)
     below = 1 - (0.17 + size / 72) / height

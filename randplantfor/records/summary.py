@@ -133,8 +133,8 @@ def _components(model: PrunedRecord, n_show: int) -> list[str]:
     ]
 
 
-def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= value < 1e12 else f"{value:#.3g}".rstrip(".")
+def _rounded(value: float, digits: int = 3) -> str:
+    return f"{value:,.0f}" if 1000 <= value < 1e12 else f"{value:#.{digits}g}".rstrip(".")
 
 
 def _field(label: str, text: str) -> str:
@@ -168,7 +168,8 @@ def _growth(forest: Fit) -> Iterator[Field]:
         measure = forest.objective.metric
         error = path[path["n_splits"] == chosen.n_splits].to_numpy()[0, 1]
         end = "reached its limit of" if chosen.capped else "stopped at"
-        text = f"chosen out of bag ({measure} {error:.4g}); the search {end} {chosen.stopped_at:,}"
+        text = f"chosen out of bag ({measure} {_rounded(error, 4)})"
+        text += f"; the search {end} {chosen.stopped_at:,}"
         yield ("Splits", text)
     if forest.level is not None:
         shifts = ", ".join(f"{shift:+.3g}" for shift in forest.level)
@@ -235,7 +236,7 @@ def _choice_of_size(model: PrunedRecord) -> Iterator[Field]:
     yield (
         "Choice",
         (
-            f"{text}; the lowest {model.objective.metric} was {best['error']:.4g}, with "
+            f"{text}; the lowest {model.objective.metric} was {_rounded(best['error'], 4)}, with "
             f"{counted(best['n_components'], 'component')} (see size_path)"
         ),
     )

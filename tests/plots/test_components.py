@@ -247,3 +247,15 @@ def test_a_split_names_the_levels_of_its_familys_own_order():
         sides = {frozenset(re.findall("[a-f]", text)) for text in words if text.startswith("g ")}
         predicted = forest.family(family).predict(x)[".pred"]
         assert sides == set(x.g.groupby(predicted).agg(frozenset))
+
+
+def test_small_main_effects_get_a_finer_scale_and_the_size_path_its_ring():
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame(rng.random((2000, 3)), columns=["large", "small", "tiny"])
+    model = rpf(x, x @ [20, 2, 1] + rng.normal(0, 0.1, 2000), engine="fast", max_interaction=1, seed=1)
+    large, small, tiny = (ax.get_ylim() for ax in plot(model).axes)
+    assert small == tiny
+    assert np.ptp(large) > 8 * np.ptp(small)
+    assert len({ax.get_ylim() for ax in plot(model, common_scale=True).axes}) == 1
+    ring = plot(model, type="size").axes[0].collections[-1].get_offsets()[0]
+    assert list(ring) == [3, model.size_path.error[model.size_path.chosen].item()]

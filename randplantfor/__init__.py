@@ -15,7 +15,7 @@ from .api import (
     read_rds,
     rpf,
 )
-from .export import to_excel, to_sql, to_tables
+from .export import report, to_excel, to_sql, to_tables
 from .fitting.path import oob_path_checkpoints
 from .inference.confirm.procedure import confirm_interactions
 from .inference.stability import Stability, stability
@@ -71,6 +71,7 @@ __all__ = [
     "purify",
     "read_rds",
     "reasons",
+    "report",
     "rpf",
     "rpf_boxes",
     "shap_values",

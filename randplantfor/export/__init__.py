@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from ..io.opening import Place, needing, write
+from .report import report
 from .tables import to_tables
 
-__all__ = ["to_excel", "to_sql", "to_tables"]
+__all__ = ["report", "to_excel", "to_sql", "to_tables"]
 
 
 def to_sql(

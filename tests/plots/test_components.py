@@ -252,7 +252,9 @@ def test_a_split_names_the_levels_of_its_familys_own_order():
 def test_small_main_effects_get_a_finer_scale_and_the_size_path_its_ring():
     rng = np.random.default_rng(1)
     x = pd.DataFrame(rng.random((2000, 3)), columns=["large", "small", "tiny"])
-    model = rpf(x, x @ [20, 2, 1] + rng.normal(0, 0.1, 2000), engine="fast", max_interaction=1, seed=1)
+    model = rpf(
+        x, x @ [20, 2, 1] + rng.normal(0, 0.1, 2000), engine="fast", max_interaction=1, seed=1
+    )
     large, small, tiny = (ax.get_ylim() for ax in plot(model).axes)
     assert small == tiny
     assert np.ptp(large) > 8 * np.ptp(small)

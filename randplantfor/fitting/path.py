@@ -203,19 +203,19 @@ def _choose_splits(
     once. The stages affect only the time: the rule is applied to the whole forest.
     """
     path = scouts = Path(grower, training, recipe, recipe.n_families, run)
-    trusted = plateau.horizon(len(training.design.names)) * recipe.safeguards
-    horizon, reach = bisect_left(path.checkpoints, trusted), 2 * _WINDOW
+    farthest = plateau.horizon(len(training.design.names)) * recipe.safeguards
+    horizon, reach = bisect_left(path.checkpoints, farthest), 2 * _WINDOW
     if recipe.n_families >= 2 * _SCOUTS:
         scouts = Path(grower, training, recipe, _SCOUTS, run)
         scouts.search(reach)
         reach = len(scouts.means) - 1 + _SCOUTS_LAG
         # Later the sums of the scouts are mixed with those of the other families.
-        if len(scouts.means) <= horizon:
+        if len(scouts.means) <= horizon - _WINDOW:
             scouts.grow(path.checkpoints[horizon])
             scouts.advance_to(horizon)
     promise = path.search(reach)
     stop, best = len(path.means) - 1, path.best
-    if stop >= horizon:
+    if stop >= horizon - _WINDOW:
         return path, promise, ()
     for judge in dict.fromkeys([scouts, path]):
         if judge is path:

@@ -43,7 +43,8 @@ def measure(folder, name):
         for module, key in SAFEGUARDS:
             patches.enter_context(patch.object(module, key, clocked(vars(module)[key], guarding)))
         ours = fit("auto")
-    looked_ahead = ours.splits_oob and ours.splits_oob.stopped_at < plateau.horizon(test.x.shape[1])
+    stop = ours.splits_oob.stopped_at if ours.splits_oob else 0
+    looked_ahead = 2 * stop < plateau.horizon(test.x.shape[1])
     theirs = fit("r") if ours.departures or looked_ahead else ours
     print(f"{name}: {whole[0]:.2f} s, {sum(guarding):.2f} s in safeguards; R {whole[-1]:.2f} s")
     for model in (ours, theirs):

@@ -80,6 +80,14 @@ def test_factors_with_enough_rows_keep_the_growth_of_r(n, n_levels, classes):
     assert (forest.params.engine, forest.departures) == ("r", ())
 
 
+def test_many_levels_whose_effects_decide_their_order_keep_the_growth_of_r():
+    r = np.random.default_rng(0)
+    g, noise = np.arange(4000) % 100, r.normal(size=4000)
+    x = {"g": pd.Categorical(g)}
+    assert rpf(x, noise, **QUICK).params.engine == "fast"
+    assert rpf(x, noise + r.normal(size=100)[g], **QUICK).params.engine == "r"
+
+
 def test_levels_that_keep_their_order_leak_nothing():
     data = numbers(np.random.default_rng(0), 200).assign(g=pd.Categorical(np.arange(200) % 100))
     assert rpf("x1 ~ .", data, **QUICK).params.engine == "fast"

@@ -9,8 +9,8 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...arrays import Floats
 from ...design import Training
 
 # The order of so few levels leaks little, and a few splits set any of them apart.
@@ -19,19 +19,24 @@ _FEW_LEVELS = 8
 # standard error, which is in proportion to the root of 1 / n. In simulations, idle factors are kept
 # from about this many levels for each root of n.
 _LEVELS_PER_ROOT = 0.8
+# Effects of this many times the variance of chance decide the order, and noise has little say. That
+# holds while a level has this many rows on average.
+_DOMINANCE = 5
+_AMPLE_ROWS = 25
 _Z = 3
 
 
 def leaking(training: Training) -> list[str]:
     """Return the factors that together have too many levels for the rows."""
-    counts = {name: len(np.unique(codes)) for name, codes in _reordered(training)}
-    n_rows = float(len(training))
+    n_rows, free = float(len(training)), {}
     if training.design.outcome.classes:
         # A rare class has a small loss, against which the leak weighs more.
         shares = np.unique(training.y, return_counts=True)[1] / n_rows
         n_rows *= min(1, -2 * shares @ np.log(shares))
-    n_free = sum(count - 2 for count in counts.values())
-    return list(counts) if n_free > _LEVELS_PER_ROOT * math.sqrt(n_rows) else []
+    for name, n_levels, dependence in _reordered(training):
+        if dependence < _DOMINANCE or n_rows < _AMPLE_ROWS * n_levels:
+            free[name] = n_levels - 2
+    return list(free) if sum(free.values()) > _LEVELS_PER_ROOT * math.sqrt(n_rows) else []
 
 
 def scrambled(training: Training) -> list[str]:
@@ -39,22 +44,29 @@ def scrambled(training: Training) -> list[str]:
     n_classes = len(training.design.outcome.classes or ())
     if n_classes < 3:
         return []
-    return [name for name, codes in _reordered(training) if _are_related(codes, training.y)]
+    return [
+        name
+        for name, n_levels, dependence in _reordered(training)
+        if dependence > 1 + _Z * math.sqrt(2 / (n_levels - 1) / (n_classes - 1))
+    ]
 
 
-def _reordered(training: Training) -> Iterator[tuple[str, Floats]]:
+def _reordered(training: Training) -> Iterator[tuple[str, int, float]]:
+    """Yield the factors of many levels that R reorders, their levels and their `_dependence`."""
     design = training.design
     for predictor, codes in zip(design.predictors, training.x.T, strict=True):
         n_levels = len(predictor.levels) - len(predictor.unused_levels)
         if n_levels > _FEW_LEVELS and predictor.name not in design.kept_order:
-            yield predictor.name, codes
+            yield predictor.name, n_levels, _dependence(codes.astype(np.intp), training)
 
 
-def _are_related(codes: Floats, classes: Floats) -> bool:
-    """Apply Pearson's test of independence, in its normal approximation."""
-    rows, columns = (np.unique(labels, return_inverse=True)[1] for labels in (codes, classes))
-    counts = np.zeros((rows.max() + 1, columns.max() + 1))
-    np.add.at(counts, (rows, columns), 1)
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(codes)
-    n_free = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    return bool(((counts - expected) ** 2 / expected).sum() > n_free + _Z * math.sqrt(2 * n_free))
+def _dependence(codes: NDArray[np.intp], training: Training) -> float:
+    """Return the variance of the outcome between the levels, over what chance would make it."""
+    counts, y = np.bincount(codes), training.y
+    columns = [y == label for label in np.unique(y)] if training.design.outcome.classes else [y]
+    between = [
+        np.sum(np.bincount(codes, column - column.mean()) ** 2 / counts.clip(1)) / column.var()
+        for column in columns
+        if column.var() > 0
+    ]
+    return float(sum(between) / len(columns) / max(np.count_nonzero(counts) - 1, 1))

@@ -16,7 +16,7 @@ _LEAST_GAIN = 0.03
 
 
 def horizon(n_predictors: int) -> int:
-    """Return the number of splits up to which a stop is not to be trusted."""
+    """Return the number of splits up to which to look, after a stop at under half as many."""
     return min(_SPLITS_PER_PREDICTOR * n_predictors, _FARTHEST)
 
 

@@ -19,6 +19,7 @@ from .export import report, to_excel, to_sql, to_tables
 from .fitting.path import oob_path_checkpoints
 from .inference.confirm.procedure import confirm_interactions
 from .inference.stability import Stability, stability
+from .inference.uncertainty import Bands, uncertainty
 from .interpretation import (
     Diagnosis,
     ale,
@@ -43,6 +44,7 @@ from .records.tuning import greediness_ladder, tune_control
 from .rng import RRandom
 
 __all__ = [
+    "Bands",
     "Components",
     "Diagnosis",
     "Forest",
@@ -80,5 +82,6 @@ __all__ = [
     "to_sql",
     "to_tables",
     "tune_control",
+    "uncertainty",
     "write_rds",
 ]

@@ -38,7 +38,7 @@ _OURS_FOR_THEIRS = {
 
 
 def read_call(
-    x: Any, y: Any, formula: str | None, data: Any, arguments: dict[str, Any]
+    x: Any, y: Any, formula: str | None, data: Any, arguments: dict[str, Any], usual: str = "r"
 ) -> tuple[Training, Recipe]:
     """Check the data and the other `arguments` of `rpf`, but for its seed and progress bar."""
     if (formula is not None and x is not None) or (data is not None and y is not None):
@@ -63,7 +63,7 @@ def read_call(
         interaction_constraints=_constraints_for(design, recipe),
         keep_level_order=design.kept_order,
     )
-    training, recipe = settled(steered(recipe, design), training)
+    training, recipe = settled(steered(recipe, design), training, usual)
     _check_together(recipe, settings)
     return training, recipe
 

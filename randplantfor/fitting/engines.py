@@ -24,8 +24,11 @@ class _Engine(Protocol):
 _ENGINES: dict[str, _Engine] = {"r": exact, "fast": fast}
 
 
-def settled(recipe: Recipe, training: Training) -> tuple[Training, Recipe]:
-    """Choose the engine that will run, and return the rows and the recipe as it takes them."""
+def settled(recipe: Recipe, training: Training, usual: str) -> tuple[Training, Recipe]:
+    """Choose the engine that will run, and return the rows and the recipe as it takes them.
+
+    The `usual` engine runs if nothing in the call or the data decides.
+    """
     needs_r, needs_ours = recipe.needing("r"), recipe.needing("fast")
     needs_ours += [
         k for k in ("weights", "offset", "groups") if getattr(training.design, k) is not None
@@ -43,7 +46,8 @@ def settled(recipe: Recipe, training: Training) -> tuple[Training, Recipe]:
         )
     if needs_ours and recipe.engine == "r":
         raise ValueError(f'R has no {needs_ours[0]}. Leave it out, or use engine="fast".')
-    engine = "fast" if needs_ours or recipe.engine == "fast" else "r"
+    engine = "r" if needs_r else "fast" if needs_ours else usual
+    engine = engine if recipe.engine == "auto" else recipe.engine
     if recipe.safeguards:
         training, engine, departures = sound_growth(training, engine, needs_r)
         recipe = replace(recipe, departures=departures)

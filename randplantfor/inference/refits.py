@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats, Mask
 from ..design import Design, Training, observe
 from ..fitting.chain import fit
+from ..fitting.safeguards.copies import grouped
 from ..records.fit import Fit
 from ..records.forest import ForestRecord
 from ..records.pruned import PrunedRecord
@@ -19,10 +20,12 @@ from ..running import Run
 
 def training_of(model: Fit, data: Any, y: Any, **roles: Any) -> Training:
     """Code `data` with its weights, offset and groups, or return the rows that the model holds."""
+    if roles["weights"] is not None and model.design.weights is None:
+        raise ValueError("The model was fitted without weights. Fit it with them first.")
     if data is not None:
         training = observe(model.design, data, y, refit=True, **roles)
         model.objective.check(training)
-        return training
+        return grouped(training) if model.params.engine == "fast" else training
     if model.held_training is None:
         raise ValueError("This needs rows, and the model does not hold its own. Pass them as data.")
     for name, given in ({"y": y} | roles).items():

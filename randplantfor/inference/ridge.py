@@ -12,8 +12,8 @@ from ..objectives import Objective
 from ..objectives.newton import descend
 
 _BLOCK_ROWS = 2048
-# Newton's method stops once a step gains less log-likelihood than about this.
-_TOLERANCE = 0.02
+# Newton's method stops once a step gains less than this share of one row's loss.
+_TOLERANCE = 0.05
 #: The prior variance of a term of the scores is at most this, by link. So classes that can be
 #: separated have a fit, as has a level without any event.
 MOST_VARIANCE = {"identity": np.inf, "logit": 25.0, "log": 25.0}
@@ -89,7 +89,7 @@ class Ridge:
 
         start = np.zeros((matrix.shape[1], objective.width)) if start is None else start
         # One step solves a quadratic loss.
-        tolerance = 1 if objective.link == "identity" else _TOLERANCE / (loss(start) + _TOLERANCE)
+        tolerance = 1 if objective.link == "identity" else _TOLERANCE / len(observed)
         coefficients = descend(start, loss, direction, tolerance=tolerance)[0]
         return Solution(coefficients, self.base + matrix @ coefficients, steps[0].factor)
 

@@ -94,7 +94,7 @@ class Objective(ABC):
 
     def strata(self, y: Floats) -> Floats:
         """Label the kinds of rows of which a fit needs some of each."""
-        return y if self.n_classes else (y > 0) * float(self.link == "log")
+        return y if self.n_classes else ((y > 0) & (self.link == "log")).astype(float)
 
     def dispersion(self, observed: Observations, scores: Floats, freedom: float = 0) -> float:
         """Return the gradient's variance over the curvature, in a row of average weight.

@@ -1,5 +1,6 @@
 """The call that tests both halves of the rows, and adjusts their p-values."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,12 @@ from ...running import running
 from .half import Half, findings_of
 
 _LEAST_UNITS = 20
+_N_FAMILIES = {"fast": 20, "r": 50}
 _NOT_FOR_GROWING = (
     "prune",
     "max_panels",
+    "max_components",
+    "keep",
     "keep_forest",
     "tune",
     "purify",
@@ -34,7 +38,7 @@ def confirm_interactions(
     *,
     formula: str | None = None,
     data: Any = None,
-    n_families: int = 50,
+    n_families: int | None = None,
     n_splits: int | None = None,
     seed: int | RRandom | None = None,
     nthreads: int | None = None,
@@ -45,8 +49,8 @@ def confirm_interactions(
 
     Call it as ``confirm_interactions(formula, data)`` or as ``confirm_interactions(x, y)``. A
     candidate is confirmed if it explains held-out outcomes beyond the main effects and the other
-    candidates, all of which are refitted there. The halves then swap. Classes are tested on the
-    link scale. The rows must be independent.
+    candidates, all of which are refitted there. The halves then swap. Classes, counts and amounts
+    are tested on the link scale. Rows that depend on each other need ``groups``.
 
     Parameters
     ----------
@@ -54,8 +58,8 @@ def confirm_interactions(
         As in `rpf`.
     level : float, default 0.05
         The accepted chance of confirming any false interaction.
-    n_families : int, default 50
-        The families of each half's forest.
+    n_families : int, optional
+        The families of each half's forest: by default 20, or 50 with R's growth.
     n_splits : int, optional
         By default chosen out of bag in each half, and at least 150.
     seed : int or RRandom, optional
@@ -65,7 +69,9 @@ def confirm_interactions(
     progress : bool, optional
         As in `rpf`.
     **settings
-        Other arguments of `rpf` that say how a forest grows, such as ``max_interaction``.
+        Other arguments of `rpf` that say how a forest grows, such as ``max_interaction``,
+        ``loss``, ``weights``, ``offset`` and ``groups``. The fast engine runs unless a setting
+        needs R's.
 
     Returns
     -------
@@ -75,7 +81,7 @@ def confirm_interactions(
         ``component``
             Its name, such as ``"x1:x2"``.
         ``gain``
-            By how much it lowers the held-out mean squared error, or the log-loss of classes.
+            By how much it lowers the held-out mean squared error, log-loss or deviance.
         ``p_value``
             Adjusted for all candidates of both halves.
         ``confirmed``
@@ -84,7 +90,7 @@ def confirm_interactions(
     Raises
     ------
     ValueError, TypeError
-        If there are fewer than 20 rows, or the data or an argument cannot be used.
+        If there are fewer than 20 rows or groups, or the data or an argument cannot be used.
 
     Examples
     --------
@@ -104,7 +110,9 @@ def confirm_interactions(
             )
     stream, first_seed = stream_of(seed)
     settings |= {"n_families": n_families, "n_splits": n_splits, "prune": False}
-    training, recipe = read_call(x, y, formula, data, settings)
+    training, recipe = read_call(x, y, formula, data, settings, usual="fast")
+    if n_families is None:
+        recipe = replace(recipe, n_families=_N_FAMILIES[recipe.engine])
     if training.n_units < _LEAST_UNITS:
         units = counted(training.n_units, "row" if training.groups is None else "group")
         raise ValueError(

@@ -1,0 +1,1 @@
+"""Confidence bands of components."""

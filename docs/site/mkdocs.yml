@@ -32,6 +32,7 @@ nav:
   - growth.md
   - pruning.md
   - reading.md
+  - checking.md
   - classification.md
   - counts.md
   - clustered.md

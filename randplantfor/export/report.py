@@ -12,6 +12,7 @@ import pandas as pd
 
 from .. import checks
 from ..interpretation import Diagnosis, diagnose, effect, importance
+from ..interpretation.effects import reference_of, score_at
 from ..interpretation.scales import Scale
 from ..interpretation.words import number_text, percent_text, value_texts
 from ..io.opening import Place, needing, write
@@ -148,8 +149,12 @@ def _size(model: PrunedRecord) -> list[summary.Field]:
 
 def _equation(model: PrunedRecord, ratios: bool) -> str:
     has_offset, scale = model.design.offset is not None, Scale(model)
-    if ratios:
-        return f"Each component is a {scale.ratio}, against the reference that its picture names."
+    if (origin := reference_of(model, (), None, ratios)) is not None:
+        base = number_text(float(np.exp(score_at(model, origin)[0])), 6)
+        return (
+            f"Each component gives the {scale.ratio} against the reference in its picture. "
+            f"They multiply a base of {base}{' and exp(offset)' * has_offset}."
+        )
     fixed = "the intercept, the offset" if has_offset else "the intercept"
     return f"The model of {scale.unit} is the sum of {fixed} and these components."
 
@@ -161,7 +166,7 @@ def _effect_table(model: PrunedRecord, name: str, ratios: bool) -> _Table:
     )
     if not table.attrs["complete"] or len(table) > _MOST_EXACT[min(order, 3) - 1]:
         table = effect(model, name, ratios=ratios, resolution=_RESOLUTIONS[min(order, 4) - 1])
-    note = "A number's line or column starts at its label."
+    note = "A number's label is where its step starts."
     if not table.attrs["complete"]:
         note = "At some values only. to_tables() has every step."
     elif all(model.design.predictors[k].levels for k in model.design.component_columns(name)):

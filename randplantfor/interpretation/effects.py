@@ -8,6 +8,7 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Floats
+from ..design import Rows
 from ..messages import suggestion
 from ..records.box_sums import locate
 from ..records.fit import Fit, record_of
@@ -113,6 +114,11 @@ def reference_of(model: Fit, columns: Sequence[int], given: Any, ratios: bool) -
         k = model.design.position(name)
         [row[k]] = model.design.predictors[k].encode([value])
     return row
+
+
+def score_at(model: Fit, row: Floats) -> Floats:
+    """Return the reported scores of one coded row, without any offset."""
+    return Scale(model)(model.score_rows(Rows(row[None], None, pd.RangeIndex(1)))[0])
 
 
 def component_index(model: Fit, columns: Sequence[int]) -> int:

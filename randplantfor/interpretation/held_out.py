@@ -28,10 +28,13 @@ def honest_scores(model: Fit, rows: Training, is_alike: bool, run: Run) -> tuple
         if is_seen and model.oob_scores is not None:
             is_oob = places >= 0
             scores[is_oob] = model.oob_scores[places[is_oob]]
-            which = (
-                "training rows" if is_oob.all() else f"rows, {is_oob.sum():,} of them training rows"
-            )
-            return scores, is_oob, f"{len(rows):,} {which}, judged out of bag"
+            count = f"{len(rows):,} training rows"
+            if not is_oob.all():
+                count = f"{len(rows):,} rows, {is_oob.sum():,} of them training rows"
+            source = f"{count}, judged out of bag"
+            if n_lacking := int(np.isnan(scores[:, 0]).sum()):
+                source += f" but for {n_lacking:,} that have no such prediction and are left out"
+            return scores, is_oob, source
     if not is_seen:
         return scores, is_oob, count if keys is None else f"{len(rows):,} new rows"
     warn(

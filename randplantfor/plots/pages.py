@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 
 from .. import checks
 from ..arrays import Floats
-from ..design import Rows, Training, Unknown
+from ..design import Training, Unknown
 from ..interpretation import importance
 from ..interpretation.contributions import sizes
-from ..interpretation.effects import component_index, panels_of, reference_of
+from ..interpretation.effects import component_index, panels_of, reference_of, score_at
 from ..interpretation.inputs import positions, shown_classes, weighted_rows
 from ..interpretation.merging import Merge, Merged, Parts
 from ..interpretation.scales import Scale
@@ -160,9 +160,11 @@ def _page(
     title, note = _heading(source, unit, len(shares))
     notes = [note]
     if charts:
-        is_off = abs(shares["share"].sum() - 1) > 0.05 or shares["share"].max() > 1
-        caveat = "; those of correlated components do not add up to 100%" * bool(is_off)
-        notes += [f"Percentages are shares of the model's variance{caveat}."]
+        notes.append("Percentages are shares of the model's variance.")
+        if shares["share"].max() > 1:
+            notes.append("One is over 100% where correlated components partly cancel it.")
+        elif abs(shares["share"].sum() - 1) > 0.05:
+            notes.append("Those of correlated components do not add up to 100%.")
         notes += _reading_aid(charts, source.bands)
     if len(rest := shares["share"].iloc[count:]):
         smaller = counted(len(rest), "smaller component")
@@ -199,10 +201,8 @@ def _heading(source: ComponentCharts, unit: str, count: int) -> tuple[str, str]:
     """Return a page's title, which is the model's equation, and the value of its first term."""
     model, scale, origin = source.model, Scale(source.model), source.reference
     has_offset = model.design.offset is not None
-    start = model.decomposition()[0]
-    if origin is not None:
-        start = model.score_rows(Rows(np.asfortranarray(origin[None]), None, pd.RangeIndex(1)))[0]
-    values, where = scale(start)[source.shown], "with every predictor at its reference, the ring"
+    start = scale(model.decomposition()[0]) if origin is None else score_at(model, origin)
+    values, where = start[source.shown], "with every predictor at its reference, the ring"
     if origin is not None and scale.ratio:
         whole = unit.removeprefix("log of ").removeprefix("log-")
         title = f"{whole} = {'exp(offset) × ' * has_offset}base × {counted(count, scale.ratio)}"

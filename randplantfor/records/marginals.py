@@ -91,6 +91,8 @@ def marginal_of(rows: Training, k: int) -> Marginal:
         # In this form the edges cannot overflow.
         shares = np.linspace(0, 1, _BINS + 1)
         even = (values.min() * (1 - shares) + values.max() * shares).clip(low, high)
+        # Whole numbers get whole edges, which are values that they can take.
+        even = even if (edges % 1).any() else np.ceil(even).clip(max=values.max())
         edges = np.union1d(even, quantile_edges(values[sample], _BINS, _at(mass, sample))[0])
         counts = np.histogram(values, edges, weights=mass)[0]
     return Marginal(float(low), float(high), edges + 0.0, _whole(counts), n_missing)

@@ -51,7 +51,7 @@ CALLS = {
     "interaction_strength": lambda m, d: rp.interaction_strength(m, d),
     "permutation_importance": lambda m, d: rp.permutation_importance(m, d, n_perm=1, seed=1),
     "diagnose": lambda m, d: rp.diagnose(m, d),
-    "plot": lambda m, d: drawn(rp.plot(m, data=d, top=6)),
+    "plot of all components": lambda m, d: drawn(rp.plot(m, data=d, top=len(m.beta))),
     "summary": lambda m, d: m.summary(),
 }
 

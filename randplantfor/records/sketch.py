@@ -15,6 +15,7 @@ from .round_numbers import roundest_between
 _MOST_CORRELATED = 64
 _MOST_ROWS, _MOST_CORRELATED_ROWS = 2**20, 2**14
 _ROUND_CUTS = 256
+_FLOOR = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,8 @@ class Sketch:
 def curvatures_of(objective: Objective, observed: Observations, scores: Floats) -> Floats:
     """Return how much a small change of each row's scores, which lack the offset, would cost."""
     curvatures = objective.derivatives(observed.y, observed.shifted(scores))[1].sum(axis=1)
-    return np.asarray(observed.weighted(curvatures.clip(min=1e-12 * curvatures.max() + 1e-300)))
+    # A row whose class is all but certain has no curvature, yet a large change would cost it much.
+    return np.asarray(observed.weighted(curvatures + _FLOOR * curvatures.mean() + 1e-300))
 
 
 def sketch_of(

@@ -97,7 +97,12 @@ def pruned_record(
     source.keep_only([])
     store = source.box_sums(parts).compacted()
     factors = pruning.beta.to_numpy().repeat(np.diff(store.offsets))
-    store = replace(store, weights=store.weights * factors[:, None])
+    weights = store.weights * factors[:, None]
+    if forest.params.engine == "fast" and not forest.params.monotone:
+        # Bits below the last one of the weights' total are noise, and a third of a large file.
+        unit = np.spacing(np.abs(weights).sum())
+        weights = np.rint(weights / unit) * unit + 0.0
+    store = replace(store, weights=weights)
     intercept, nthreads = np.atleast_1d(pruning.intercept), source.run.nthreads
     shares = components.loc[components["kept"], "model_share"]
     departures = forest.params.departures + forest.departures + fields.pop("departures", ())

@@ -63,11 +63,12 @@ def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> Fores
         recipe.n_splits or MAX_CHOSEN_SPLITS,
     )
     n_splits, findings = follow_path(grower, training, recipe, run)
+    history = History(cuts, *grower.history(n_splits), recipe.delete_leaves, findings.get("level"))
     forest = ForestRecord(
         design=design,
         params=replace(recipe, n_splits=n_splits),
         marginals=marginals,
-        grown=History(cuts, *grower.history(n_splits), recipe.delete_leaves, findings.get("level")),
+        grown=history,
         training=training,
         in_bag=None if recipe.deterministic else grower.in_bag(),
         **findings,
@@ -75,5 +76,5 @@ def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> Fores
     if recipe.level and forest.level is None and forest.objective.link != "identity":
         # No row is out of bag, so the forest balances its own predictions.
         level = forest.objective.balance(training, forest.score_rows(training.rows, run.nthreads))
-        return replace(forest, grown=replace(forest.grown, base=level), level=level)
+        return replace(forest, grown=replace(history, base=level), level=level)
     return forest

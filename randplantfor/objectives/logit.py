@@ -86,7 +86,7 @@ class Logit(Objective):
             p, surplus = probabilities_and_surplus(*shift)
             weighted = (p if observed.mass is None else p * observed.mass) / len(observed)
             step = solve(np.diag(weighted.sum(axis=1)) - weighted @ p.T, surplus)
-            return np.r_[np.zeros(self.width - len(step)), step]
+            return np.concatenate([np.zeros(self.width - len(step)), step])
 
         shift, _ = descend(np.zeros(self.width), imbalance, direction, 1e-20)
         return shift - shift.mean() if self.width == self.n_classes else shift

@@ -88,7 +88,7 @@ def _in_steps(column: Floats) -> Floats:
     gaps = np.nan_to_num(np.diff(values), nan=np.inf)
     # Beyond a near miss the size of a gap does not matter.
     steps = np.rint(np.minimum(gaps, (_NEAR + 1) * gaps.min()) / gaps.min())
-    return np.r_[0, steps.cumsum()][ranks]
+    return np.pad(steps.cumsum(), (1, 0))[ranks]
 
 
 def _has_near_miss(steps: list[Floats], row: int) -> bool:

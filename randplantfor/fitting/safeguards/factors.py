@@ -32,7 +32,7 @@ def leaking(training: Training) -> list[str]:
     if training.design.outcome.classes:
         # A rare class has a small loss, against which the leak weighs more.
         shares = np.unique(training.y, return_counts=True)[1] / n_rows
-        n_rows *= min(1, -2 * shares @ np.log(shares))
+        n_rows *= min(1, -2 * float(shares @ np.log(shares)))
     for name, n_levels, dependence in _reordered(training):
         if dependence < _DOMINANCE or n_rows < _AMPLE_ROWS * n_levels:
             free[name] = n_levels - 2
@@ -69,4 +69,4 @@ def _dependence(codes: NDArray[np.intp], training: Training) -> float:
         for column in columns
         if column.var() > 0
     ]
-    return float(sum(between) / len(columns) / max(np.count_nonzero(counts) - 1, 1))
+    return float(sum(between) / len(columns) / max(int(np.count_nonzero(counts)) - 1, 1))

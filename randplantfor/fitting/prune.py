@@ -184,11 +184,18 @@ def prune(forest: ForestRecord, seed: int | RRandom | None, run: Run) -> PrunedR
 
 def _honouring_folds(pruner: Pruner, choice: Choice) -> tuple[Pruner, Choice]:
     """Cross-validate over the given folds, and take that pruning if it belies this one."""
-    forest, run = pruner.source.forest, pruner.source.run
+    forest, run, seed = pruner.source.forest, pruner.source.run, choice.pruning.seed
     recipe = replace(forest.params, select_by="cv")
-    crossing = Pruner(replace(forest, params=recipe), choice.pruning.seed, run)
+    crossing = Pruner(replace(forest, params=recipe), seed, run)
     crossed = crossing.choose(recipe)
-    if not given_folds.are_ignored(choice.findings["estimate"], crossed.findings["estimate"]):
+    if not given_folds.belies(crossed.findings["estimate"], choice.findings["estimate"]):
+        return pruner, choice
+    # Growing on fewer rows costs something too, which random folds measure.
+    mixed = replace(pruner.source.training, given_folds=None)
+    n_folds = len(np.unique(np.asarray(choice.pruning.fold_id)))
+    at_random = replace(recipe, folds=n_folds)
+    control = Pruner(replace(forest, params=at_random, training=mixed), seed, run).choose(at_random)
+    if not given_folds.belies(crossed.findings["estimate"], control.findings["estimate"]):
         return pruner, choice
     if forest.params.select_by == "oob":
         warn(given_folds.WARNING)

@@ -15,12 +15,9 @@ WARNING = (
     'fold seem to be related, and select_by="oob" overfits. Leave select_by out.'
 )
 
-# Cross-validation grows on fewer rows, which costs up to about this much on unrelated rows.
-_MOST_RATIO = 1.1
+_MOST_RATIO = 1.05
 
 
-def are_ignored(out_of_bag: Estimate | None, cross_validated: Estimate | None) -> bool:
-    """Find whether the error over the folds belies the out-of-bag one."""
-    if out_of_bag is None or cross_validated is None:
-        return False
-    return cross_validated.loss > _MOST_RATIO * out_of_bag.loss
+def belies(given: Estimate | None, other: Estimate | None) -> bool:
+    """Find whether the error over the given folds is well above one that ignores them."""
+    return given is not None and other is not None and given.loss > _MOST_RATIO * other.loss

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Mask
 from ..design import Observations, Training
+from ..design.recoding import recoded
 from ..records.recipe import Recipe
 from ..rng import RRandom
 from ..running import Run, serial_blas
@@ -84,8 +85,8 @@ def _predict_fold(
     training: Training, recipe: Recipe, seed: int, held_out: Mask, run: Run
 ) -> tuple[Floats, Floats]:
     """Return each candidate's scores on the held-out rows, and its number of components."""
-    rest, x = training.subset(~held_out)
-    forest, x = grow(rest, recipe, RRandom(seed), run), x[held_out]
+    forest = grow(training.subset(~held_out)[0], recipe, RRandom(seed), run)
+    x = recoded(training.x[held_out], range(training.x.shape[1]), training.design, forest.design)
     with serial_blas:
         source = Parts(forest, run)
         candidates = Candidates(recipe, shares_of(source, source.all()))

@@ -8,8 +8,8 @@ import twins
 from datasets import make_data, mixed, uniform_frame
 from randplantfor import RRandom, _core, rpf, rpf_boxes
 from randplantfor.fitting import path
-from randplantfor.records.recipe import STRUCTURES
 from randplantfor.records.box_sums import locate, ranked
+from randplantfor.records.recipe import STRUCTURES
 from randplantfor.rng import family_seeds
 
 LOSSES = ("logit", "exponential", "L1", "L2")
@@ -84,14 +84,14 @@ def test_components_add_up_and_probabilities_sum_to_one(structure, classes, loss
     model = grown(
         data, split_structure=structure, loss=loss, n_families=10, prune=True, keep_forest=True
     )
-    for own in (model, model.fit):
-        parts, scores = own.predict_components(data), own.predict(data, "numeric").to_numpy()
+    for fitted in (model, model.fit):
+        parts, scores = fitted.predict_components(data), fitted.predict(data, "numeric").to_numpy()
         by_class = parts.m.to_numpy().reshape(len(data), -1, scores.shape[1])
         np.testing.assert_allclose(
             by_class.sum(axis=1) + np.array(parts.intercept), scores, 0, 1e-12
         )
         if classes:
-            np.testing.assert_allclose(own.predict(data).sum(axis=1), 1, 0, 1e-14)
+            np.testing.assert_allclose(fitted.predict(data).sum(axis=1), 1, 0, 1e-14)
 
 
 @GRID

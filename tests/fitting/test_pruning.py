@@ -2,6 +2,7 @@ import math
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
@@ -25,8 +26,8 @@ def out_of_bag_columns(forest, names):
         sums = family.decomposition()[1]
         values = dict(zip(sums.columns, sums.each(forest.training.x), strict=True))
         zeros = np.zeros((len(rows), forest.objective.width))
-        own = [values.get(forest.design.component_columns(name), zeros) for name in names]
-        total = total + np.array(own) * rows[:, None]
+        columns = [values.get(forest.design.component_columns(name), zeros) for name in names]
+        total = total + np.array(columns) * rows[:, None]
     used = left_out.any(axis=0)
     return total[:, used] / left_out.sum(axis=0)[used, None], used
 
@@ -64,7 +65,7 @@ def test_a_coarse_form_is_the_component_averaged_within_its_cells(order, max_pan
     form = model.display.coarse[name]
     assert len(form.S) == order
     assert form.cells <= max_panels < form.forest_panels
-    cuts = {forest.design.position(k): own for k, own in form.cuts.items()}
+    cuts = {forest.design.position(k): edges for k, edges in form.cuts.items()}
     expected = twins.coarse_component(forest, tuple(range(order)), cuts, x[:3])
     found = model.predict_components(data).m[name]
     np.testing.assert_allclose(found[:3], expected[:, 0], 0, 1e-13)
@@ -133,7 +134,7 @@ def test_what_does_not_fit_in_memory_is_computed_again(classes, select_by, monke
 @pytest.mark.parametrize("unit", [2.0**-150, 2.0**150])
 def test_the_outcome_may_have_any_unit(unit):
     data = mixed(25)
-    plain, scaled = (grown(data.assign(y=data.y * own), prune=True) for own in (1, unit))
+    plain, scaled = (grown(data.assign(y=data.y * scale), prune=True) for scale in (1, unit))
     np.testing.assert_allclose(scaled.oob.oob_rmse / unit, plain.oob.oob_rmse, 1e-6)
     np.testing.assert_allclose(scaled.predict(data) / unit, plain.predict(data), 1e-9)
 
@@ -163,6 +164,16 @@ def test_select_min_and_given_folds():
     model = prune_components(grown(mixed()), select="min", fold_id=["b", "a", "c"] * 50, seed=1)
     assert model.fold_id[:3].tolist() == [2, 1, 3]
     assert model.oob[model.oob["min"]][["rule", "tau"]].values.tolist() == [[model.rule, model.tau]]
+
+
+@pytest.mark.parametrize("engine", ["r", "fast"])
+def test_cross_validation_codes_the_held_out_levels_as_each_refit_does(engine):
+    r = np.random.default_rng(0)
+    g = r.integers(6, size=600)
+    y = np.array([3, -2, 0, 5, -4, 1])[g] + r.normal(size=600)
+    data = pd.DataFrame({"g": pd.Categorical(g, ordered=True), "y": y})
+    model = prune_components(grown(data, engine=engine), select_by="cv", seed=1)
+    assert model.estimate.loss == pytest.approx(1, abs=0.15)
 
 
 def test_few_families_are_cross_validated():

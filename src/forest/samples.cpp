@@ -34,10 +34,9 @@ Sample Samples::of(std::size_t family) {
     for (Row& row : sample.rows) ++counts[row = sample.stream.integer(0, n)];
     return sample;
   }
-  sample.rows.clear();
-  for (Row row = 0; row < n; ++row) {
-    for (int repeat = 0; repeat < counts[row]; ++repeat) sample.rows.push_back(row);
-  }
+  std::size_t size = 0;
+  for (Row row = 0; row < n; size += counts[row++] > 0) sample.rows[size] = row;
+  sample.rows.resize(size);
   return sample;
 }
 

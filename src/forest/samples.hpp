@@ -19,7 +19,7 @@ class Samples {
   // R's bootstrap from each family's seed.
   static Samples bootstrap(std::span<const std::uint64_t> seeds, std::size_t n_rows);
   static Samples all_rows(std::span<const std::uint64_t> seeds, std::size_t n_rows);
-  // `in_bag` has a row for each seed.
+  // `in_bag` has a row of zeros and ones for each seed.
   static Samples given(std::span<const std::uint64_t> seeds, Matrix<const std::uint8_t> in_bag);
 
   std::size_t n_families() const { return seeds_.size(); }

@@ -6,6 +6,16 @@
 #include "grow/fast/levels.hpp"
 
 namespace rpf::fast {
+namespace {
+
+constexpr int kTries = 8;
+constexpr double kMemory = 0.3;  // the weight of a leaf's last gain in its promise
+constexpr double kMostPromise = 2;
+
+// A family's leaves list at most so many rows, or 8 times those of the data.
+constexpr std::size_t kPoolRows = 1 << 23;
+
+}  // namespace
 
 Family::Family(const Problem& problem, Sample sample, FamilyRecord& record)
     : problem_(problem),
@@ -16,7 +26,7 @@ Family::Family(const Problem& problem, Sample sample, FamilyRecord& record)
       trees_(problem),
       jumps_(problem.settings),
       search_(problem, table_, *loss_, jumps_, stream_),
-      pool_(std::max<std::size_t>(8 * problem.n_rows(), 1 << 23)) {
+      pool_(std::max<std::size_t>(8 * problem.n_rows(), kPoolRows)) {
   loss_->start(table_, problem.observations);
   for (std::size_t v = 0; v < problem.n_scores(); ++v) {
     record.root.push_back(reported(loss_->constant.data(), v));
@@ -26,21 +36,20 @@ Family::Family(const Problem& problem, Sample sample, FamilyRecord& record)
   }
   auto root = std::make_unique<Leaf>();
   root->tree = &trees_.on({});
-  root->rows.resize(table_.n_rows());
-  std::iota(root->rows.begin(), root->rows.end(), 0);
-  root->n_in_bag = table_.n_in_bag();
+  std::vector<Row> rows(table_.n_rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  root->set_rows(rows, table_.n_in_bag());
   offer(std::move(root));
 }
 
 // The best split of a few leaves wins.
 void Family::play_round(Scratch& scratch) {
-  constexpr int kTries = 8;
   best_.gain = 0;
   std::unique_ptr<Leaf> winner;
   for (int tries = 0; tries < kTries && !pool_.empty(); ++tries) {
     std::unique_ptr<Leaf> leaf = pool_.take();
     const double to_beat = best_.gain, gain = search_.improve(best_, *leaf, record_.splits);
-    if (usual_gain_ > 0) leaf->promise += 0.3 * (std::min(gain / usual_gain_, 2.0) - leaf->promise);
+    if (usual_gain_ > 0) leaf->promise += kMemory * (std::min(gain / usual_gain_, kMostPromise) - leaf->promise);
     if (gain > to_beat) std::swap(leaf, winner);
     if (leaf) pool_.put(std::move(leaf), stream_);
   }
@@ -94,8 +103,9 @@ void Family::split(std::unique_ptr<Leaf> leaf, Scratch& scratch) {
     half->box = with_interval(leaf->box, side ? Interval{k, best_.cut, whole.upper}
                                               : Interval{k, whole.lower, best_.cut});
     half->slot = side && is_within ? leaf->slot : n_slots_++;
-    half->rows.assign(scratch[side].data(), side ? division.upper : division.lower);
-    half->n_in_bag = static_cast<std::size_t>(bag_ends[side] - scratch[side].data());
+    const Row* const first = scratch[side].data();
+    half->set_rows({first, side ? division.upper : division.lower},
+                   static_cast<std::size_t>(bag_ends[side] - first));
     half->promise = leaf->promise;
     offer(std::move(half));
   }
@@ -103,7 +113,7 @@ void Family::split(std::unique_ptr<Leaf> leaf, Scratch& scratch) {
 }
 
 void Family::offer(std::unique_ptr<Leaf> leaf) {
-  if (leaf->n_in_bag >= 2 * problem_.settings.min_leaf_rows) pool_.put(std::move(leaf), stream_);
+  if (leaf->in_bag().size() >= 2 * problem_.settings.min_leaf_rows) pool_.put(std::move(leaf), stream_);
 }
 
 void Family::write_out_of_bag(double* scores) const {

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "grow/fast/table.hpp"
 #include "grow/fast/trees.hpp"
 #include "random/stream.hpp"
 
@@ -12,12 +13,18 @@ struct Leaf {
   const Tree* tree = nullptr;
   Box box;
   std::int32_t slot = 0;
-  std::vector<Row> rows;  // ascending, so those of the sample come first
-  std::size_t n_in_bag = 0;
   double promise = 1;  // its recent gains, relative to what wins a round
 
-  std::span<const Row> in_bag() const { return std::span(rows).first(n_in_bag); }
-  std::span<const Row> out_of_bag() const { return std::span(rows).subspan(n_in_bag); }
+  // The rows are ascending, so the first `n_in_bag` are those of the sample.
+  void set_rows(std::span<const Row> rows, std::size_t n_in_bag);
+
+  std::size_t n_rows() const { return rows_.size() - kAhead; }
+  std::span<const Row> in_bag() const { return {rows_.data(), n_in_bag_}; }
+  std::span<const Row> out_of_bag() const { return {&rows_[n_in_bag_], n_rows() - n_in_bag_}; }
+
+ private:
+  std::vector<Row> rows_;
+  std::size_t n_in_bag_ = 0;
 };
 
 class Pool {
@@ -32,12 +39,9 @@ class Pool {
  private:
   struct Turn {
     double time;
-    std::int32_t slot;
     std::unique_ptr<Leaf> leaf;
 
-    bool operator<(const Turn& other) const {
-      return time != other.time ? time > other.time : slot > other.slot;
-    }
+    bool operator<(const Turn& other) const { return time > other.time; }
   };
 
   void make_room();

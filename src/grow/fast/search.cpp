@@ -5,6 +5,9 @@
 namespace rpf::fast {
 
 constexpr std::size_t kMostProbes = 6;
+constexpr double kX0 = 1;
+constexpr double kX1 = 0;
+constexpr double kX2 = 2;
 
 Search::Search(const Problem& problem, const Table& table, const Loss& loss, const Jumps& jumps,
                Stream& stream)
@@ -36,7 +39,7 @@ void Search::choose_predictors(const Tree& tree, std::span<const Split> earlier)
   };
   const std::size_t wanted = std::max(kMostProbes, probes_.size() + 2);
   for (std::size_t draw = 0; draw < 3 * kMostProbes && probes_.size() < wanted; ++draw) {
-    const bool is_known = draw % 2 && !earlier.empty();
+    const bool is_known = draw % int(kX2) == 1 && !earlier.empty();
     const int k = is_known ? any_of(earlier).predictor : any_of(allowed);
     if (is_known && !std::ranges::binary_search(allowed, k)) continue;
     if (std::ranges::count(probes_, k, &Probe::predictor) == 0) probes_.push_back({k, {}});
@@ -48,7 +51,7 @@ void Search::choose_predictors(const Tree& tree, std::span<const Split> earlier)
 void Search::draw_cuts(const Leaf& leaf) {
   const std::size_t flip = stream_.integer(0, 2);
   for (std::size_t t = 0; t + 1 < kCuts; ++t) {
-    const Row row = leaf.rows[stream_.integer(0, static_cast<Row>(leaf.n_in_bag))];
+    const Row row = leaf.in_bag()[stream_.integer(0, static_cast<Row>(leaf.in_bag().size()))];
     const Rank* const ranks = lines_.ranks(row);
     for (Probe& probe : probes_) {
       probe.cuts[t] = static_cast<Rank>(ranks[probe.predictor] + (t + flip) % 2);
@@ -99,6 +102,10 @@ double Search::choose(Proposal& best, const Leaf& leaf) {
   };
   gains_.resize(probes_.size() * kCuts);
   for (std::size_t trial = 0; trial < gains_.size(); ++trial) gains_[trial] = gain_of(trial);
+  if (kX0 != 1 && !leaf.box.empty()) for (std::size_t trial = 0; trial < gains_.size(); ++trial) {
+    const bool in = std::ranges::binary_search(leaf.tree->set, probes_[trial / kCuts].predictor);
+    for (std::size_t o = 1; o < leaf.box.size() + !in; ++o) gains_[trial] *= kX0;
+  }
   while (true) {
     const auto trial = static_cast<std::size_t>(std::ranges::max_element(gains_) - gains_.begin());
     const double gain = std::exchange(gains_[trial], 0);
@@ -127,6 +134,7 @@ double Search::score(const Leaf&, std::size_t probe, std::size_t cut, double* st
     const double lower = below[v] / (below[width + v] + loss_.penalty);
     const double upper = above / (upper_mass + loss_.penalty);
     gain += lower * below[v] + upper * above;
+ if (kX1) gain -= kX1 * total[v] * total[v] / (total[width + v] + loss_.penalty);
     has_lower |= below[width + v] > 0;
     has_upper |= upper_mass > 0;
     steps[v] = std::clamp(rate * lower, -most, most);

@@ -5,9 +5,13 @@
 #include <numeric>
 
 #include "base/buffer.hpp"
+#include "base/simd.hpp"
 #include "grow/fast/problem.hpp"
 
 namespace rpf::fast {
+
+// Every list of rows is followed in memory by so many more, so that a pass can look ahead.
+inline constexpr std::size_t kAhead = 24;
 
 // The lines of a table. It is passed by value, so that loops keep it in registers.
 struct Lines {
@@ -19,6 +23,12 @@ struct Lines {
   // Out of bag: the scores, as doubles that are not aligned.
   float* terms(Row row) const { return reinterpret_cast<float*>(first + row * stride); }
   Rank* ranks(Row row) const { return reinterpret_cast<Rank*>(first + row * stride + ranks_start); }
+
+  // Asks the memory for the line that a pass over a list will need soon after `row`.
+  RPF_INLINE void fetch_ahead(const Row* row) const {
+    RPF_PREFETCH(first + row[kAhead] * stride);
+    RPF_PREFETCH(first + row[kAhead] * stride + stride - 1);
+  }
 
   double score(Row row, std::size_t v) const {
     double value;
@@ -79,7 +89,9 @@ struct Division {
     Row *below = lower, *above = upper;
     const int k = predictor;
     const Rank at = cut;
-    for (const Row row : rows) {
+    for (const Row& listed : rows) {
+      lines.fetch_ahead(&listed);
+      const Row row = listed;
       const std::size_t side = lines.ranks(row)[k] >= at;
       visit(row, side);
       *below = *above = row;

@@ -9,7 +9,7 @@ from .poisson import Poisson
 from .squared import Squared
 from .tweedie import Tweedie
 
-__all__ = ["LOSSES", "Logit", "Objective", "Tweedie", "objective_for"]
+__all__ = ["LOSSES", "Objective", "Tweedie", "objective_for"]
 
 # The first of each is the default.
 _FOR_NUMBERS = {"L2": Squared, "poisson": Poisson, "gamma": Gamma, "tweedie": Tweedie}

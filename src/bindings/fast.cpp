@@ -28,6 +28,7 @@ fast::Settings settings_of(const py::object& given) {
   read(settings.monotone, "monotone");
   read(settings.has_missing, "has_missing");
   read(settings.factors, "factors");
+  read(settings.planted, "planted");
   read(settings.allowed_cuts, "allowed_cuts");
   return settings;
 }
@@ -44,6 +45,7 @@ void check_settings(const fast::Settings& settings, Cells cells) {
               std::ranges::count(settings.monotone, 0) == std::ssize(settings.monotone),
           "several scores cannot be monotone");
   for (const PredictorSet& set : settings.interaction_constraints) check_set(set, p);
+  for (const PredictorSet& set : settings.planted) check_set(set, p);
   check_set(settings.factors, p);
   for (const int k : settings.factors) {
     require(std::ranges::max(cells.row(k)) < fast::kTop, "a factor has too many levels");

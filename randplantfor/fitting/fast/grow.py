@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from ...arrays import Columns, Floats
 from ...design import Training
-from ...objectives import Logit
 from ...records.forest import ForestRecord
 from ...records.leaves import History
 from ...records.recipe import Recipe
@@ -34,6 +33,7 @@ def grow_ranked(
     sets: Sequence[Columns] | None = None,
     allowed_cuts: AllowedCuts | None = None,
     in_bag: NDArray[np.bool_] | None = None,
+    planted: Sequence[Columns] = (),
 ) -> ForestRecord:
     """Grow a forest on rows that are ranked already.
 
@@ -48,16 +48,18 @@ def grow_ranked(
         cut is named by the first cell above it. The predictor cannot be one of ``data.factors``.
     in_bag : ndarray of bool, shape (families, rows), optional
         The samples, in place of new ones.
+    planted : list of tuple of int, optional
+        Each family starts by growing a whole tree on each of these sets, whatever it gains.
     """
     training = data.training
     settings = Settings.of(recipe, training.design, data.factors)
     if sets is not None:
         settings = replace(settings, interaction_constraints=[(), *sets])
-    settings = replace(settings, allowed_cuts=allowed_cuts or {})
+    settings = replace(settings, allowed_cuts=allowed_cuts or {}, planted=planted)
     in_bag = samples(training, recipe.n_families, stream) if in_bag is None else in_bag
     checkpoints = checkpoints_for(recipe)
     grower = data.grower(settings, in_bag, stream, checkpoints, checkpoints[-1])
-    path = Path(grower, training, recipe, run)
+    path = Path(grower, training, recipe, run, sum(2 ** len(columns) - 1 for columns in planted))
     n_splits = path.chosen.n_splits
     history = History(
         data.cuts, *grower.history(n_splits), True, factors=data.factors, places=data.places(grower)
@@ -96,7 +98,7 @@ def samples(training: Training, n_families: int, stream: RRandom) -> NDArray[np.
     return in_bag
 
 
-def _level(forest: ForestRecord, path: Path, run: Run) -> Floats:
+def _level(forest: ForestRecord, path: Path, run: Run) -> Floats | None:
     """Return the constant that makes the predicted totals the observed ones."""
     objective, oob, (mean, gap) = forest.objective, path.oob, path.chosen.mean_and_gap
     if objective.link == "log" and not forest.params.prune:
@@ -104,7 +106,5 @@ def _level(forest: ForestRecord, path: Path, run: Run) -> Floats:
         training = forest.require_training()
         scores = forest.score_rows(training.rows, run.nthreads)
         return objective.balance(training, training.shifted(scores))
-    if isinstance(objective, Logit):
-        noise = gap * np.sqrt(oob.excess.clip(0))[:, None]
-        return objective.balance(oob.observed, oob.observed.shifted(mean), gap=noise)
-    return objective.balance(oob.observed, oob.observed.shifted(mean))
+    noise = gap * np.sqrt(oob.excess.clip(0))[:, None]
+    return objective.level(oob.observed, oob.observed.shifted(mean), noise)

@@ -23,8 +23,13 @@ _CHECKPOINTS = [1, 2, 3, 4] + [round(25 * 2 ** (j / 2)) for j in range(-4, 25)]
 # The stop looks back this many checkpoints, which is to half as many splits.
 _WINDOW = 2
 
-# Twice the splits must take this share off the loss.
+# Twice the splits must take this share off the loss, or off what has been explained if that is
+# less. A loss that tends to 0 would do so for ever, and counts as at least a share of the first.
 _LEAST_GAIN = 0.003
+_LEAST_LOSS = {"identity": 0.02, "log": 0.02, "logit": 0.3}
+
+# With more splits than this for each row, a family could only learn its rows by heart.
+_SPLITS_PER_ROW = 4
 
 
 def checkpoints_for(recipe: Recipe) -> list[int]:
@@ -47,6 +52,8 @@ class _Point:
 class Path:
     """The errors of a forest at the checkpoints that it has passed.
 
+    Making it grows the families, whose first `n_planting` splits are not chosen by their gain.
+
     Attributes
     ----------
     oob : OutOfBag
@@ -54,8 +61,10 @@ class Path:
         The checkpoint at which the forest is taken.
     """
 
-    def __init__(self, grower: _core.Grower, training: Training, recipe: Recipe, run: Run) -> None:
-        self._training, self._recipe = training, recipe
+    def __init__(
+        self, grower: _core.Grower, training: Training, recipe: Recipe, run: Run, n_planting: int
+    ) -> None:
+        self._training, self._recipe, self._n_planting = training, recipe, n_planting
         self._objective = objective = objective_of(recipe, training.design)
         self.oob = OutOfBag(objective, training, grower.in_bag(), recipe.n_families)
         self._table: list[tuple[float, ...]] = []
@@ -67,6 +76,8 @@ class Path:
             grower.extend(recipe.n_families, n_splits, run.nthreads, run.tick)
             point = self._point(n_splits, grower.sums(index))
             grower.forget(index)
+            if not bests:
+                self._first_loss = point.loss
             is_best = not bests or recipe.n_splits is not None or point.loss < bests[-1].loss
             bests.append(point if is_best else bests[-1])
             run.note(f"{objective.metric} {objective.error(bests[-1].loss):.4g}")
@@ -84,21 +95,18 @@ class Path:
         return _Point(n_splits, losses[0], errors, mean_and_gap)
 
     def _is_done(self, earlier: _Point, best: _Point, latest: _Point) -> bool:
-        observed, tolerance = self.oob.observed, self._recipe.adaptive_tolerance
+        observed, (n_rows, n_predictors) = self.oob.observed, self._training.x.shape
         if not (len(observed) and self._training.varies):
             return True
-        if latest.n_splits < min(max(50, 10 * self._training.x.shape[1]), 400):
+        # An interaction without main effects can take a while to be found.
+        if latest.n_splits < max(50, min(10 * n_predictors, 400), 2 * self._n_planting):
             return False
-        gain = earlier.loss - best.loss
-        noise = observed.standard_error(earlier.errors - best.errors)
-        return bool(
-            gain <= tolerance * max(noise, _LEAST_GAIN * min(best.loss, self._first - best.loss))
-        )
-
-    @property
-    def _first(self) -> float:
-        first = self._table[0][1]
-        return first**2 if self._objective.link == "identity" else first
+        if latest.n_splits >= _SPLITS_PER_ROW * n_rows:
+            return True
+        first = self._first_loss
+        size = min(max(best.loss, _LEAST_LOSS[self._objective.link] * first), first - best.loss)
+        least = max(observed.standard_error(earlier.errors - best.errors), _LEAST_GAIN * size)
+        return bool(earlier.loss - best.loss <= self._recipe.adaptive_tolerance * least)
 
     def findings(self) -> dict[str, Any]:
         """Return the record's fields on the path."""

@@ -42,6 +42,7 @@ class Settings:
     monotone: Sequence[int]
     has_missing: Sequence[bool]
     factors: Columns
+    planted: Sequence[Columns] = ()
     allowed_cuts: AllowedCuts = field(default_factory=dict)
 
     @classmethod

@@ -9,7 +9,8 @@ namespace rpf::fast {
 namespace {
 
 constexpr int kTries = 8;
-constexpr double kMemory = 0.3;  // the weight of a leaf's last gain in its promise
+constexpr double kStriking = 2.5;  // a gain over the usual one
+constexpr double kMemory = 0.3;    // the weight of a leaf's last gain in its promise
 constexpr double kMostPromise = 2;
 
 // A family's leaves list at most so many rows, or 8 times those of the data.
@@ -39,26 +40,76 @@ Family::Family(const Problem& problem, Sample sample, FamilyRecord& record)
   std::vector<Row> rows(table_.n_rows());
   std::iota(rows.begin(), rows.end(), 0);
   root->set_rows(rows, table_.n_in_bag());
+  if (is_splittable(*root)) root_ = root.get();
   offer(std::move(root));
+  for (const PredictorSet& set : problem.settings.planted) sow(set);
 }
 
-// The best split of a few leaves wins.
 void Family::play_round(Scratch& scratch) {
   best_.gain = 0;
+  seedlings_.empty() ? compete(scratch) : plant(scratch);
+  ++record_.n_rounds;
+}
+
+// A pure interaction shows in no split until a leaf has all its predictors but one. So its tree is
+// grown from the root whatever the gains, with the predictors that have few allowed cuts last.
+void Family::sow(PredictorSet set) {
+  if (!root_ || set.empty()) return;
+  const auto& limited = problem_.settings.allowed_cuts;
+  const auto limits = limited.find(set);
+  for (auto n = static_cast<std::uint32_t>(set.size()); n > 1; --n) {
+    std::swap(set[n - 1], set[stream_.integer(0, n)]);
+  }
+  if (limits != limited.end()) {
+    std::ranges::stable_partition(set, [&](int k) { return limits->second.contains(k); });
+  }
+  seedlings_.push_back({nullptr, std::move(set)});
+}
+
+void Family::plant(Scratch& scratch) {
+  auto [leaf, lacking] = std::move(seedlings_.front());
+  seedlings_.pop_front();
+  const Leaf& parent = leaf ? *leaf : *root_;
+  const int k = lacking.back();
+  lacking.pop_back();
+  if (std::ranges::binary_search(*parent.tree->splittable, k)) {
+    for (int tries = 0; tries < kTries && best_.gain == 0; ++tries) {
+      search_.plant(best_, parent, k, lacking.empty());
+    }
+  }
+  if (best_.gain > 0) {
+    for (auto& half : split(parent, scratch)) {
+      if (lacking.empty() || !is_splittable(*half)) {
+        offer(std::move(half));
+      } else {
+        seedlings_.push_front({std::move(half), lacking});
+      }
+    }
+  }
+  if (leaf) offer(std::move(leaf));
+}
+
+// The best split of a few leaves wins. If it finds a striking interaction, that is planted, since
+// it is likely to hold outside this leaf as well.
+void Family::compete(Scratch& scratch) {
   std::unique_ptr<Leaf> winner;
   for (int tries = 0; tries < kTries && !pool_.empty(); ++tries) {
     std::unique_ptr<Leaf> leaf = pool_.take();
     const double to_beat = best_.gain, gain = search_.improve(best_, *leaf, record_.splits);
-    if (usual_gain_ > 0) leaf->promise += kMemory * (std::min(gain / usual_gain_, kMostPromise) - leaf->promise);
+    if (usual_gain_ > 0)
+      leaf->promise += kMemory * (std::min(gain / usual_gain_, kMostPromise) - leaf->promise);
     if (gain > to_beat) std::swap(leaf, winner);
     if (leaf) pool_.put(std::move(leaf), stream_);
   }
-  if (winner) {
-    usual_gain_ += 0.05 * (best_.gain - usual_gain_);
-    write_down(*winner);
-    split(std::move(winner), scratch);
+  if (!winner) return;
+  const PredictorSet& set = winner->tree->set;
+  const bool stays = !std::ranges::binary_search(set, best_.predictor);
+  if (stays && !set.empty() && n_contests_ > 10 && best_.gain > kStriking * usual_gain_) {
+    sow(joined(set, best_.predictor));
   }
-  ++record_.n_rounds;
+  usual_gain_ += std::max(0.05, 1.0 / ++n_contests_) * (best_.gain - usual_gain_);
+  for (auto& half : split(*winner, scratch)) offer(std::move(half));
+  if (stays) offer(std::move(winner));
 }
 
 double Family::reported(const double* values, std::size_t v) const {
@@ -78,15 +129,16 @@ void Family::write_down(const Leaf& leaf) {
   jumps_.add(leaf.box, k, best_.cut, best_.steps.data());
 }
 
-void Family::split(std::unique_ptr<Leaf> leaf, Scratch& scratch) {
+std::array<std::unique_ptr<Leaf>, 2> Family::split(const Leaf& leaf, Scratch& scratch) {
+  write_down(leaf);
   const int k = best_.predictor;
   const Lines lines = table_.lines;
   Division division = {k, best_.cut, scratch[0].data(), scratch[1].data()};
-  loss_->step(lines, leaf->in_bag(), division, best_.steps.data());
+  loss_->step(lines, leaf.in_bag(), division, best_.steps.data());
   const Row* const bag_ends[] = {division.lower, division.upper};
   with_width(problem_.n_scores(), [&](auto n_scores) {
     const double* const steps = &record_.steps.back() + 1 - 2 * n_scores;
-    division.deal(lines, leaf->out_of_bag(), [&](Row row, std::size_t side) {
+    division.deal(lines, leaf.out_of_bag(), [&](Row row, std::size_t side) {
       for (std::size_t v = 0; v < n_scores; ++v) {
         lines.set_score(row, v, lines.score(row, v) + steps[side * n_scores + v]);
       }
@@ -94,26 +146,30 @@ void Family::split(std::unique_ptr<Leaf> leaf, Scratch& scratch) {
   });
 
   // Within its own tree the leaf gives way to its halves, and the upper one takes its slot.
-  const bool is_within = std::ranges::binary_search(leaf->tree->set, k);
-  const Tree* const tree = is_within ? leaf->tree : &trees_.on(joined(leaf->tree->set, k));
-  const Interval whole = interval_of(leaf->box, k);
+  const bool is_within = std::ranges::binary_search(leaf.tree->set, k);
+  const Tree* const tree = is_within ? leaf.tree : &trees_.on(joined(leaf.tree->set, k));
+  const Interval whole = interval_of(leaf.box, k);
+  std::array<std::unique_ptr<Leaf>, 2> halves;
   for (const std::size_t side : {0, 1}) {
-    auto half = std::make_unique<Leaf>();
+    auto& half = halves[side] = std::make_unique<Leaf>();
     half->tree = tree;
-    half->box = with_interval(leaf->box, side ? Interval{k, best_.cut, whole.upper}
-                                              : Interval{k, whole.lower, best_.cut});
-    half->slot = side && is_within ? leaf->slot : n_slots_++;
+    half->box = with_interval(
+        leaf.box, side ? Interval{k, best_.cut, whole.upper} : Interval{k, whole.lower, best_.cut});
+    half->slot = side && is_within ? leaf.slot : n_slots_++;
     const Row* const first = scratch[side].data();
     half->set_rows({first, side ? division.upper : division.lower},
                    static_cast<std::size_t>(bag_ends[side] - first));
-    half->promise = leaf->promise;
-    offer(std::move(half));
+    half->promise = leaf.promise;
   }
-  if (!is_within) offer(std::move(leaf));
+  return halves;
+}
+
+bool Family::is_splittable(const Leaf& leaf) const {
+  return leaf.in_bag().size() >= 2 * problem_.settings.min_leaf_rows;
 }
 
 void Family::offer(std::unique_ptr<Leaf> leaf) {
-  if (leaf->in_bag().size() >= 2 * problem_.settings.min_leaf_rows) pool_.put(std::move(leaf), stream_);
+  if (is_splittable(*leaf)) pool_.put(std::move(leaf), stream_);
 }
 
 void Family::write_out_of_bag(double* scores) const {

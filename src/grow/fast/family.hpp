@@ -1,6 +1,8 @@
 // Grows one family, round by round, with shrunk steps.
 #pragma once
 
+#include <deque>
+
 #include "grow/fast/search.hpp"
 
 namespace rpf::fast {
@@ -21,8 +23,18 @@ class Family : public Paused {
   void write_out_of_bag(double* scores) const;
 
  private:
-  void split(std::unique_ptr<Leaf> leaf, Scratch& scratch);
+  // A leaf on the way to a tree, and the predictors that it still lacks, the next one last.
+  struct Seedling {
+    std::unique_ptr<Leaf> leaf;  // null for the root
+    std::vector<int> lacking;
+  };
+
+  void sow(PredictorSet set);
+  void plant(Scratch& scratch);
+  void compete(Scratch& scratch);
+  std::array<std::unique_ptr<Leaf>, 2> split(const Leaf& leaf, Scratch& scratch);
   void write_down(const Leaf& leaf);
+  bool is_splittable(const Leaf& leaf) const;
   void offer(std::unique_ptr<Leaf> leaf);
   double reported(const double* values, std::size_t v) const;
 
@@ -35,8 +47,11 @@ class Family : public Paused {
   Jumps jumps_;
   Search search_;
   Pool pool_;
+  const Leaf* root_ = nullptr;  // in the pool for good, unless it has too few rows
+  std::deque<Seedling> seedlings_;
   Proposal best_;
   double usual_gain_ = 0;  // of the recent winners
+  std::int32_t n_contests_ = 0;
   std::int32_t n_slots_ = 1;
 };
 

@@ -16,6 +16,7 @@ struct Room {
   double lowest = -HUGE_VAL;
   double highest = HUGE_VAL;
 
+  double nearest(double step) const { return std::clamp(step, lowest, highest); }
   Room operator&(Room other) const {
     return {std::max(lowest, other.lowest), std::min(highest, other.highest)};
   }

@@ -10,7 +10,8 @@ constexpr double kLeastPromise = 0.1;
 
 // A leaf's turn comes the sooner, the more it has promised and the less it costs to try.
 double wait_of(const Leaf& leaf) {
-  return std::sqrt(static_cast<double>(leaf.in_bag().size()) + kOverhead) / (leaf.promise + kLeastPromise);
+  return std::sqrt(static_cast<double>(leaf.in_bag().size()) + kOverhead) /
+         (leaf.promise + kLeastPromise);
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ struct Settings {
   std::vector<PredictorSet> interaction_constraints;  // none: every set is allowed
   std::vector<int> monotone;                          // -1, 0 or 1 for each predictor
   std::vector<bool> has_missing;
-  std::vector<int> factors;  // the predictors whose cells each family orders for itself
+  std::vector<int> factors;           // the predictors whose cells each family orders for itself
+  std::vector<PredictorSet> planted;  // each family starts by growing a whole tree on each
 
   // For some trees, the only cuts that they may have on some of their predictors, ascending.
   std::map<PredictorSet, std::map<int, std::vector<Cell>>> allowed_cuts;

@@ -4,10 +4,15 @@
 
 namespace rpf::fast {
 
-constexpr std::size_t kMostProbes = 6;
-constexpr double kX0 = 1;
-constexpr double kX1 = 0;
-constexpr double kX2 = 2;
+namespace {
+
+constexpr std::size_t kMostProbes = 8;
+
+// A split gets little credit for what one step of the whole leaf would gain, as any split would
+// earn that, however idle its predictor.
+constexpr double kDiscount = 0.8;
+
+}  // namespace
 
 Search::Search(const Problem& problem, const Table& table, const Loss& loss, const Jumps& jumps,
                Stream& stream)
@@ -17,13 +22,27 @@ Search::Search(const Problem& problem, const Table& table, const Loss& loss, con
       jumps_(jumps),
       stream_(stream),
       is_monotone_(std::ranges::any_of(problem.settings.monotone, [](int sign) { return sign; })),
-      tally_(loss.width),
-      steps_(2 * problem.n_grown_scores()) {}
+      tally_(loss.width) {}
 
 double Search::improve(Proposal& best, const Leaf& leaf, std::span<const Split> earlier) {
   choose_predictors(*leaf.tree, earlier);
   draw_cuts(leaf);
-  return choose(best, leaf);
+  return choose(best, leaf, kDiscount);
+}
+
+// A tree's last predictor is tried as ever. The others may have nothing to gain yet, and are cut
+// where both halves keep many rows: at the median of three.
+void Search::plant(Proposal& best, const Leaf& leaf, int k, bool is_last) {
+  probes_.assign(1, {k, {}});
+  draw_cuts(leaf);
+  if (!is_last) {
+    auto& cuts = probes_[0].cuts;
+    std::sort(cuts.begin(), cuts.begin() + 3);
+    // One of these divides the rows, even if the median is a tie at either end.
+    cuts = {cuts[1], cuts[1], static_cast<Rank>(cuts[1] - (cuts[1] > 0)),
+            static_cast<Rank>(cuts[1] + (cuts[1] < kTop))};
+  }
+  choose(best, leaf, 0);
 }
 
 // A leaf tries its own predictors, and of the others some at random. Every other draw is from the
@@ -39,7 +58,7 @@ void Search::choose_predictors(const Tree& tree, std::span<const Split> earlier)
   };
   const std::size_t wanted = std::max(kMostProbes, probes_.size() + 2);
   for (std::size_t draw = 0; draw < 3 * kMostProbes && probes_.size() < wanted; ++draw) {
-    const bool is_known = draw % int(kX2) == 1 && !earlier.empty();
+    const bool is_known = draw % 2 && !earlier.empty();
     const int k = is_known ? any_of(earlier).predictor : any_of(allowed);
     if (is_known && !std::ranges::binary_search(allowed, k)) continue;
     if (std::ranges::count(probes_, k, &Probe::predictor) == 0) probes_.push_back({k, {}});
@@ -90,95 +109,111 @@ void Search::obey_limits(const Leaf& leaf) {
   });
 }
 
-double Search::choose(Proposal& best, const Leaf& leaf) {
+double Search::choose(Proposal& best, const Leaf& leaf, double discount) {
   if (!leaf.tree->limits.empty()) obey_limits(leaf);
   if (probes_.empty()) return 0;
   tally_.add_up(lines_, leaf.in_bag(), probes_);
-  if (is_monotone_) find_room(leaf.box);
-  const auto gain_of = [&](std::size_t trial) {
-    const std::size_t j = trial / kCuts, t = trial % kCuts;
-    return is_monotone_ ? score_monotone(leaf, j, t, steps_.data())
-                        : score(leaf, j, t, steps_.data());
-  };
-  gains_.resize(probes_.size() * kCuts);
-  for (std::size_t trial = 0; trial < gains_.size(); ++trial) gains_[trial] = gain_of(trial);
-  if (kX0 != 1 && !leaf.box.empty()) for (std::size_t trial = 0; trial < gains_.size(); ++trial) {
-    const bool in = std::ranges::binary_search(leaf.tree->set, probes_[trial / kCuts].predictor);
-    for (std::size_t o = 1; o < leaf.box.size() + !in; ++o) gains_[trial] *= kX0;
-  }
+  const double common = discount * (is_monotone_ ? score_monotone(leaf) : score_freely());
   while (true) {
     const auto trial = static_cast<std::size_t>(std::ranges::max_element(gains_) - gains_.begin());
-    const double gain = std::exchange(gains_[trial], 0);
+    const double gain = std::max(std::exchange(gains_[trial], 0) - common, 0.0);
     if (gain <= best.gain) return gain;
-    const int k = probes_[trial / kCuts].predictor;
-    const Rank cut = probes_[trial / kCuts].cuts[trial % kCuts];
-    if (!has_enough_rows(leaf, k, cut)) continue;
-    gain_of(trial);
+    const std::size_t j = trial / kCuts, t = trial % kCuts;
+    if (!has_enough_rows(leaf, probes_[j].predictor, probes_[j].cuts[t])) continue;
     best.gain = gain;
-    best.predictor = k;
-    best.cut = cut;
-    best.steps = steps_;
+    best.predictor = probes_[j].predictor;
+    best.cut = probes_[j].cuts[t];
+    best.steps.resize(2 * problem_.n_grown_scores());
+    write_steps(leaf, j, t, best.steps.data());
     return gain;
   }
 }
 
-// The gain is twice the fall of the penalised quadratic loss under full Newton steps.
-double Search::score(const Leaf&, std::size_t probe, std::size_t cut, double* steps) const {
-  const double *below = tally_.below(probe, cut), *total = tally_.total(probe);
-  const std::size_t n = problem_.n_grown_scores(), width = loss_.width;
-  const double rate = problem_.settings.learning_rate, most = loss_.largest_step;
-  double gain = 0;
-  bool has_lower = false, has_upper = false;
-  for (std::size_t v = 0; v < n; ++v) {
-    const double above = total[v] - below[v], upper_mass = total[width + v] - below[width + v];
-    const double lower = below[v] / (below[width + v] + loss_.penalty);
-    const double upper = above / (upper_mass + loss_.penalty);
-    gain += lower * below[v] + upper * above;
- if (kX1) gain -= kX1 * total[v] * total[v] / (total[width + v] + loss_.penalty);
-    has_lower |= below[width + v] > 0;
-    has_upper |= upper_mass > 0;
-    steps[v] = std::clamp(rate * lower, -most, most);
-    steps[n + v] = std::clamp(rate * upper, -most, most);
+// A gain is twice the fall of the penalised quadratic loss under full Newton steps.
+double Search::score_freely() {
+  const double penalty = loss_.penalty;
+  gains_.resize(probes_.size() * kCuts);
+  with_width(loss_.width, [&](auto width) {
+    for (std::size_t j = 0; j < probes_.size(); ++j) {
+      const double *const total = tally_.total(j), *const first = tally_.below(j, 0);
+      double gains[kCuts] = {}, lower_masses[kCuts] = {}, upper_masses[kCuts] = {};
+      for (std::size_t v = 0; v < width; ++v) {
+        for (std::size_t t = 0; t < kCuts; ++t) {
+          const double lower = first[2 * width * t + v], upper = total[v] - lower;
+          const double lower_mass = first[2 * width * t + width + v];
+          const double upper_mass = total[width + v] - lower_mass;
+          const double a = lower_mass + penalty, b = upper_mass + penalty;
+          gains[t] += (lower * lower * b + upper * upper * a) / (a * b);
+          lower_masses[t] += lower_mass;
+          upper_masses[t] += upper_mass;
+        }
+      }
+      for (std::size_t t = 0; t < kCuts; ++t) {
+        gains_[j * kCuts + t] = std::min(lower_masses[t], upper_masses[t]) > 0 ? gains[t] : 0;
+      }
+    }
+  });
+  double whole = 0;
+  for (std::size_t v = 0; v < loss_.width; ++v) {
+    const double* const total = tally_.total(0) + v;
+    whole += total[0] * total[0] / (total[loss_.width] + penalty);
   }
-  return has_lower && has_upper ? gain : 0;
+  return whole;
 }
 
-void Search::find_room(const Box& box) {
+double Search::score_monotone(const Leaf& leaf) {
   rooms_.clear();
-  for (const Interval interval : box) {
-    rooms_.push_back({jumps_.room(box, interval, false), jumps_.room(box, interval, true)});
+  Room common;
+  for (const Interval interval : leaf.box) {
+    rooms_.push_back(
+        {jumps_.room(leaf.box, interval, false), jumps_.room(leaf.box, interval, true)});
+    common = common & rooms_.back()[0] & rooms_.back()[1];
   }
-}
-
-double Search::score_monotone(const Leaf& leaf, std::size_t probe, std::size_t cut,
-                              double* steps) const {
-  if (score(leaf, probe, cut, steps) == 0) return 0;
-  const int k = probes_[probe].predictor;
-  Room halves[2];
-  for (std::size_t axis = 0; axis < rooms_.size(); ++axis) {
-    const auto [below, above] = rooms_[axis];
-    const bool is_cut = leaf.box[axis].predictor == k;
-    halves[0] = halves[0] & (is_cut ? below : below & above);
-    halves[1] = halves[1] & (is_cut ? above : below & above);
-  }
-  for (const int side : {0, 1}) {
-    steps[side] = std::clamp(steps[side], halves[side].lowest, halves[side].highest);
-  }
-  const Rank at = probes_[probe].cuts[cut];
-  const double fall = jumps_.direction(k, at) * (steps[0] - steps[1]);
-  if (fall > 0) {
-    // Both steps shrink towards 0, which keeps them within their room.
-    const double share = std::min(1.0, jumps_.slack(leaf.box, k, at) / fall);
-    steps[0] *= share;
-    steps[1] *= share;
-  }
-  const double *below = tally_.below(probe, cut), *total = tally_.total(probe);
-  const auto gain = [&](double step, double gradient, double mass) {
+  const auto gain_of = [&](double step, double gradient, double mass) {
     const double full = step / problem_.settings.learning_rate;
     return full * (2 * gradient - full * (mass + loss_.penalty));
   };
-  return gain(steps[0], below[0], below[1]) +
-         gain(steps[1], total[0] - below[0], total[1] - below[1]);
+  gains_.assign(probes_.size() * kCuts, 0);
+  const double* const total = tally_.total(0);
+  for (std::size_t trial = 0; trial < gains_.size(); ++trial) {
+    const double* const below = tally_.below(trial / kCuts, trial % kCuts);
+    if (!(below[1] > 0 && below[1] < total[1])) continue;
+    double steps[2];
+    write_steps(leaf, trial / kCuts, trial % kCuts, steps);
+    gains_[trial] = gain_of(steps[0], below[0], below[1]) +
+                    gain_of(steps[1], total[0] - below[0], total[1] - below[1]);
+  }
+  return gain_of(common.nearest(step_for(total[0], total[1])), total[0], total[1]);
+}
+
+double Search::step_for(double gradient, double mass) const {
+  const double step = problem_.settings.learning_rate * gradient / (mass + loss_.penalty);
+  return std::clamp(step, -loss_.largest_step, loss_.largest_step);
+}
+
+void Search::write_steps(const Leaf& leaf, std::size_t probe, std::size_t cut,
+                         double* steps) const {
+  const double *below = tally_.below(probe, cut), *total = tally_.total(probe);
+  const std::size_t n = problem_.n_grown_scores(), width = loss_.width;
+  for (std::size_t v = 0; v < n; ++v) {
+    steps[v] = step_for(below[v], below[width + v]);
+    steps[n + v] = step_for(total[v] - below[v], total[width + v] - below[width + v]);
+  }
+  if (!is_monotone_) return;
+  const int k = probes_[probe].predictor;
+  for (std::size_t axis = 0; axis < rooms_.size(); ++axis) {
+    const auto [lower, upper] = rooms_[axis];
+    const bool is_cut = leaf.box[axis].predictor == k;
+    steps[0] = (is_cut ? lower : lower & upper).nearest(steps[0]);
+    steps[1] = (is_cut ? upper : lower & upper).nearest(steps[1]);
+  }
+  const Rank at = probes_[probe].cuts[cut];
+  const double fall = jumps_.direction(k, at) * (steps[0] - steps[1]);
+  if (fall <= 0) return;
+  // Both steps shrink towards 0, which keeps them within their room.
+  const double share = std::min(1.0, jumps_.slack(leaf.box, k, at) / fall);
+  steps[0] *= share;
+  steps[1] *= share;
 }
 
 bool Search::has_enough_rows(const Leaf& leaf, int k, Rank cut) const {

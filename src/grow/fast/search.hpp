@@ -25,14 +25,21 @@ class Search {
   // Returns the gain of the best split tried, and puts that split into `best` if it is better.
   double improve(Proposal& best, const Leaf& leaf, std::span<const Split> earlier);
 
+  // Likewise for a split on one predictor, on the way to a tree.
+  void plant(Proposal& best, const Leaf& leaf, int k, bool is_last);
+
  private:
   void choose_predictors(const Tree& tree, std::span<const Split> earlier);
   void draw_cuts(const Leaf& leaf);
   void obey_limits(const Leaf& leaf);
-  double choose(Proposal& best, const Leaf& leaf);
-  void find_room(const Box& box);
-  double score(const Leaf& leaf, std::size_t probe, std::size_t cut, double* steps) const;
-  double score_monotone(const Leaf& leaf, std::size_t probe, std::size_t cut, double* steps) const;
+  double choose(Proposal& best, const Leaf& leaf, double discount);
+
+  // Both fill `gains_`, and return the gain of one step of the whole leaf.
+  double score_freely();
+  double score_monotone(const Leaf& leaf);
+
+  double step_for(double gradient, double mass) const;
+  void write_steps(const Leaf& leaf, std::size_t probe, std::size_t cut, double* steps) const;
   bool has_enough_rows(const Leaf& leaf, int k, Rank cut) const;
 
   const Problem& problem_;
@@ -44,7 +51,6 @@ class Search {
   Tally tally_;
   std::vector<Probe> probes_;
   std::vector<double> gains_;
-  std::vector<double> steps_;
   std::vector<std::array<Room, 2>> rooms_;  // by the leaf's predictor: its lower and upper edge's
 };
 

@@ -25,7 +25,7 @@ void add_plainly(Lines lines, std::span<const Row> rows, const Probe* probes, Pa
   for (std::size_t j = 0; j < kProbes; ++j) std::ranges::copy(probes[j].cuts, cuts[j]);
   float sums[kProbes][2][kCuts] = {}, total[2] = {};
   for (const Row& row : rows) {
-lines.fetch_ahead(&row);
+    lines.fetch_ahead(&row);
     const float* const terms = lines.terms(row);
     for (std::size_t j = 0; j < kProbes; ++j) {
       const std::int32_t rank = lines.ranks(row)[probes[j].predictor];
@@ -59,7 +59,7 @@ RPF_AVX2 void add_in_lanes(Lines lines, std::span<const Row> rows, const Probe* 
     places[j] = lines.ranks_start + sizeof(Rank) * static_cast<std::size_t>(probes[j].predictor);
   }
   for (const Row& row : rows) {
-lines.fetch_ahead(&row);
+    lines.fetch_ahead(&row);
     const std::byte* const line = lines.first + row * lines.stride;
     const __m256 pair = _mm256_castsi256_ps(_mm256_broadcastq_epi64(_mm_loadu_si64(line)));
     for (std::size_t j = 0; j < kProbes; ++j) {
@@ -118,7 +118,7 @@ void Tally::add_vectors(Lines lines, std::span<const Row> rows, std::span<const 
   with_width(size_ / 8, [&](auto n_vectors) {
     const std::size_t size = 8 * n_vectors;
     for (const Row& row : rows) {
-lines.fetch_ahead(&row);
+      lines.fetch_ahead(&row);
       float* sums = between_.data();
       for (const Probe& probe : probes) {
         // The top bit of each cut survives the subtraction if the cut is above the rank.

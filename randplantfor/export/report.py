@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..inference.uncertainty import Bands
 from ..interpretation import Diagnosis, diagnose, effect, importance
 from ..interpretation.effects import reference_of, score_at
 from ..interpretation.scales import Scale
@@ -63,7 +64,7 @@ def report(
     data : data frame, optional
         Rows with their outcomes, for `diagnose`.
     bands : Bands or Stability, optional
-        To draw with the components, as in `plot`.
+        To draw with the components, as in `plot`. `Bands` also add their table.
     title : str, optional
     ratios : bool, default False
         Whether to show the components as rate or odds ratios, as in `effect`.
@@ -114,6 +115,7 @@ def report(
         remarks=list(summary.remarks(record)),
         equation=_equation(record, ratios),
         components=components,
+        contrasts=_contrasts(bands) if isinstance(bands, Bands) else None,
         n_others=len(shares) - len(shown),
         checks=None if diagnosis is None else _checks(diagnosis),
         predictors=_predictors(record),
@@ -210,6 +212,17 @@ def _frame_table(frame: pd.DataFrame) -> _Table:
 
     lines = [list(map(text, line)) for line in frame.itertuples(index=False)]
     return _Table(list(frame.columns), lines, 1)
+
+
+def _contrasts(bands: Bands) -> _Table:
+    table = bands.table()
+    note = (
+        f"Each value against its predictor's reference ({table.attrs['unit']}), with a pointwise "
+        f"{percent_text(bands.level)} confidence interval. The estimate is without shrinkage."
+    )
+    frame = table.assign(level=table["level"] + np.where(table["is_reference"], " (reference)", ""))
+    frame = frame.drop(columns=["is_reference", "in_model"]).head(_MOST_LINES)
+    return replace(_frame_table(frame), n_keys=2, note=note)
 
 
 def _checks(result: Diagnosis) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..design import Predictor
 from ..inference.stability import Stability
+from ..inference.uncertainty import Bands
 from ..interpretation.scales import Scale, names_of
 from ..interpretation.words import percent_text
 from ..records.fit import Fit
@@ -16,7 +17,7 @@ from ..records.fit import Fit
 
 def check_bands(bands: Any, reference: Floats | None) -> None:
     """Check a ``bands`` argument."""
-    if bands is not None and not isinstance(bands, Stability):
+    if bands is not None and not isinstance(bands, Bands | Stability):
         raise TypeError(
             f"bands must come from uncertainty() or stability(), not be {type(bands).__name__}."
         )
@@ -26,21 +27,30 @@ def check_bands(bands: Any, reference: Floats | None) -> None:
 
 def bands_in_words(bands: Any, on_lines: bool, on_maps: bool) -> str:
     """Say what the bands mean."""
-    level = percent_text(bands.level)
-    if isinstance(bands, Stability):
-        return (
-            f"Bands span the middle {level} of {bands.source}: a spread, not a confidence interval."
-            * on_lines
-        )
-    notes = [f"Bands are pointwise {level} confidence intervals."] * on_lines
-    return " ".join(notes + [f"Dots mark where the {level} interval excludes no effect."] * on_maps)
+    if isinstance(bands, Bands):
+        return intervals_in_words(bands.level, on_lines, on_maps)
+    middle = f"the middle {percent_text(bands.level)} of {bands.source}"
+    return f"Bands span {middle}: a spread, not a confidence interval."
+
+
+def intervals_in_words(level: float, on_lines: bool, on_maps: bool) -> str:
+    """Say how confidence intervals are drawn."""
+    notes = [f"Bands are pointwise {percent_text(level)} confidence intervals."] * on_lines
+    notes += [f"Dots mark where a {percent_text(level)} interval shows an effect."] * on_maps
+    return " ".join(notes)
 
 
 def band_table(
     bands: Any, model: Fit, columns: Sequence[int], reference: Floats | None
 ) -> pd.DataFrame | None:
-    """Return the table of a component's band, if there is one."""
-    return None if bands is None else bands.effects.get(model.design.component_name(columns))
+    """Return a component's band on the scale of the scores, if it has one."""
+    design = model.design
+    table = None if bands is None else bands.effects.get(design.component_name(columns))
+    if table is None or reference is None:
+        return table
+    values = {design.names[k]: design.predictors[k].decode(reference[[k]])[0] for k in columns}
+    table = bands.contrast(list(values), values)
+    return pd.DataFrame(np.log(table)) if Scale(model).ratio else pd.DataFrame(table)
 
 
 def band_cuts(table: pd.DataFrame, predictor: Predictor) -> Floats:

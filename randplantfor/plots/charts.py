@@ -259,7 +259,7 @@ def _fill_maps(chart: Chart, axes: Sequence[Axes]) -> None:
         marks.draw_shade(ax.xaxis, across, margin / (1 + margin))
         marks.draw_shade(ax.yaxis, up, margin * ratio / (1 + margin * ratio))
         if panel.band is not None:
-            has_rows = True if panel.support is None else panel.support > 0
+            has_rows = True if panel.support is None else panel.support > 0.5
             marks.draw_stipple(
                 ax, chart.grids, ((panel.band[0] > 0) | (panel.band[1] < 0)) & has_rows
             )

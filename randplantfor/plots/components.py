@@ -29,6 +29,8 @@ from .support import Support, scale_ends
 _MOST_FACETS = 3
 # The colours of a map end where all but this share of the rows do.
 _BEYOND_COLOURS = 0.0025
+# A band flares in a number's tails, and may leave the scale for this share of the rows.
+_BEYOND_BANDS = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +110,10 @@ class ComponentCharts:
             band = band_at(table, model, lattice.points)[..., self.shown]
         footprint = None if flags else self._footprint(cuts)
         support = None if footprint is None else lattice.support(footprint)
-        scaled = values if band is None or is_map else np.concatenate([band, values[None]])
+        limits = scale_ends(values, support, _BEYOND_COLOURS * is_map)
+        if band is not None and not is_map:
+            low, high = scale_ends(band, support, 0 if grids[0].n_levels else _BEYOND_BANDS)
+            limits = min(low, limits[0]), max(high, limits[1])
         panels = self._panels(lattice, values, band, support)
         classes = [scale.classes[k] for k in self.shown] if len(self.shown) > 1 else []
         chart = Chart(
@@ -118,7 +123,7 @@ class ComponentCharts:
             grids,
             panels if len(grids) == 1 else by_class(panels, classes),
             classes if len(grids) == 1 else [],
-            limits=scale_ends(scaled, support, _BEYOND_COLOURS * is_map),
+            limits=limits,
             group=len(panels) if facets else 0,
             n_omitted=len(lattice.titles) - len(panels),
             most_lines=self._most_lines,

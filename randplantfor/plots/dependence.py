@@ -16,12 +16,14 @@ from ..interpretation.inputs import by_size
 from ..messages import counted
 from . import charts, marks, style
 from .axis_grids import AxisGrid, grid_of_values, is_discrete, shaded
+from .bands import intervals_in_words
 from .charts import Chart
 from .level_axis import LevelAxis
 from .look import Look
 from .marks import Panel
 from .number_axis import NumberAxis
 from .results import Values
+from .support import scale_ends
 from .text import NORMAL, shortened
 
 _TITLES = {
@@ -41,7 +43,11 @@ def on_grid(
     colours: Any = None,
 ) -> Figure:
     """Draw a table of one or two predictors as curves, dots, bars or heat maps."""
-    kind, read = table.attrs["kind"], Values.of(table, class_)
+    kind, are_ratios = table.attrs["kind"], "ratio" in table.attrs
+    stems = ["ratio" if are_ratios else "value"] + ["lower", "upper"] * ("level" in table.attrs)
+    read, *ends = (Values.of(table, class_, stem) for stem in stems)
+    numbers = np.stack([read.values, *(end.values for end in ends)], axis=1)
+    numbers = np.log(numbers) if are_ratios else numbers
     if table.index.nlevels > 2:
         raise ValueError("Draw a component of three or more predictors with plot(model, name).")
     counts = table["rows"].to_numpy() if "rows" in table else np.zeros(len(table))
@@ -67,20 +73,28 @@ def on_grid(
         picks.append(np.argsort(grids[-1].source)[codes])
     if len(grids) == 2 and charts.should_swap(*grids):
         grids, picks = grids[::-1], picks[::-1]
-    gridded = np.full((*map(len, grids), read.values.shape[1]), np.nan)
-    gridded[tuple(picks)] = read.values
+    gridded = np.full((*map(len, grids), *numbers.shape[1:]), np.nan)
+    gridded[tuple(picks)] = numbers
+    layers = np.moveaxis(gridded, -2, 0)
+    panel = Panel("", layers[0], band=layers[1:] if ends else None)
 
     is_mean, is_single = kind == "partial_dependence", len(grids) == 1
-    note = "Grey bars show where the data are." * bool(grids[0].shade[:, 2].any())
+    is_map = not is_single and not charts.as_lines(grids[0], grids[1])
+    notes = ["Grey bars show where the data are."] * bool(grids[0].shade[:, 2].any())
+    if "reference" in table.attrs:
+        notes.append(f"Against {table.attrs['reference']}.")
+    if ends:
+        notes.append(intervals_in_words(table.attrs["level"], not is_map, is_map))
     chart = Chart(
         _TITLES[kind].format((" and " if is_mean else ":").join(map(str, table.index.names))),
-        f"Against {table.attrs['reference']}." if "reference" in table.attrs else note,
+        " ".join(notes),
         f"mean {read.unit}" if is_mean else table.attrs.get("ratio", f"effect on {read.unit}"),
         grids,
-        [Panel("", gridded)] if is_single else charts.by_class([Panel("", gridded)], read.classes),
+        [panel] if is_single else charts.by_class([panel], read.classes),
         read.classes if is_single else [],
         is_centred=not is_mean,
-        are_ratios="ratio" in table.attrs,
+        limits=None if is_map or not ends else scale_ends(numbers, None, 0),
+        are_ratios=are_ratios,
         look=Look.of(size, colours),
     )
     return charts.draw_alone(chart, ax)

@@ -1,5 +1,6 @@
 """A model's components: one alone, or all on a page."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -25,7 +26,7 @@ from ..records.pruned import PrunedRecord
 from ..running import Run
 from . import style
 from .bands import bands_in_words, check_bands
-from .charts import Chart, draw_alone, draw_within, key
+from .charts import PAGE_WIDTH, Chart, draw_alone, draw_within, key
 from .components import ComponentCharts
 from .look import Look
 from .sheet import new_page
@@ -172,14 +173,16 @@ def _page(
     has_series = len(source.shown) > 1 and any(len(chart.grids) == 1 for chart in charts)
     if common_scale is not False:
         charts = _on_shared_scales(charts, 0 if common_scale else _FLAT)
-    figure, areas = new_page(charts, title, " ".join(notes), source.look)
+    classes, across, foot = Scale(source.model).classes, 0, 0.0
+    if has_series:
+        each = 0.5 + min(1.4, max(map(text_width, classes)))
+        across = max(1, int((source.look.width or 2 / 3 * PAGE_WIDTH) / each))
+        foot = 0.15 + 0.17 * math.ceil(len(classes) / across)
+    figure, areas = new_page(charts, title, " ".join(notes), source.look, foot)
     for chart, area in zip(charts, areas, strict=True):
         draw_within(area, replace(chart, classes=[]))
     if has_series:
-        classes = Scale(source.model).classes
-        across = int(figure.get_figwidth() / (0.5 + min(1.4, max(map(text_width, classes)))))
-        colours = source.look.series(len(classes))
-        key(figure, classes, colours, "", loc="outside lower center", ncols=across)
+        key(figure, classes, source.look.series(len(classes)), "", loc="lower center", ncols=across)
     style.as_written(figure)
     return figure
 

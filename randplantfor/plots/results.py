@@ -19,11 +19,11 @@ class Values:
     unit: str
 
     @classmethod
-    def of(cls, table: pd.DataFrame, class_: Any) -> "Values":
+    def of(cls, table: pd.DataFrame, class_: Any, stem: str = "value") -> "Values":
         """Read the columns of all classes, or of one."""
         classes = table.attrs["classes"]
         shown = shown_classes(classes, class_)
-        names = [names_of("value", classes)[place] for place in shown]
+        names = [names_of(stem, classes)[place] for place in shown]
         if table.empty or not set(names) <= set(table.columns):
             raise ValueError(f"The table needs rows and the columns {names}, as it was returned.")
         unit = table.attrs["unit"] + f" of {class_}" * (class_ is not None)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import LayoutEngine
 
 from ..messages import counted
 from . import style
@@ -13,12 +15,64 @@ from .look import Look
 
 # The inches of a chart of one plain panel.
 _WIDTH, _HEIGHT = 3.9, 2.9
+# In inches: the space around a panel's labels, an area's title, and a colour bar.
+_PAD, _TITLE, _BAR = 0.07, 0.3, 0.12
+
+
+class _AreaByArea(LayoutEngine):
+    """Fits each area's panels between their labels.
+
+    matplotlib's constrained layout solves for all areas at once, in cubic time.
+    """
+
+    _adjust_compatible = _colorbar_gridspec = False
+
+    def execute(self, fig: Figure) -> None:
+        for area in dict.fromkeys(ax.figure for ax in fig.axes):
+            _fit(area)
+
+
+def _fit(area: Any) -> None:
+    panels = [ax for ax in area.axes if ax.get_label() != "<colorbar>"]
+    bars = [ax for ax in area.axes if ax not in panels]
+    (width, height), specs = area.bbox.size / area.dpi, [ax.get_subplotspec() for ax in panels]
+    down, across = specs[0].get_geometry()[:2]
+    rows, columns = np.divmod([spec.num1 for spec in specs], across)
+    # How far the labels reach beyond each column's sides, and beyond each row's.
+    left, right, below, above = np.zeros(across), np.zeros(across), np.zeros(down), np.zeros(down)
+    reaches = np.transpose([_reach(ax) for ax in panels])
+    for side, of, reach in zip(
+        (left, below, right, above), (columns, rows) * 2, reaches, strict=True
+    ):
+        np.maximum.at(side, of, reach + _PAD)
+    beside = sum(_BAR + _reach(bar)[2] + _PAD for bar in bars)
+    free = height - 2 * _PAD - _TITLE * bool(area.get_suptitle()) - below.sum() - above.sum()
+    wide, high = (
+        max(0.2, (width - beside - left.sum() - right.sum()) / across),
+        max(0.2, free / down),
+    )
+    x = (left + wide + right).cumsum() - right - wide
+    y = 2 * _PAD + (below + high + above)[::-1].cumsum()[::-1] - above - high
+    boxes = [(x[j], y[i], wide, high) for i, j in zip(rows, columns, strict=True)]
+    boxes += [(width - beside, y[-1], _BAR, y[0] + high - y[-1])] * len(bars)
+    for ax, box in zip([*panels, *bars], boxes, strict=True):
+        ax.set_position(np.divide(box, [width, height] * 2))
+        ax.set_in_layout(True)
+
+
+def _reach(ax: Any) -> Any:
+    """Return the inches that labels take to the left of, below, to the right of and above axes."""
+    outer = ax.get_tightbbox(for_layout_only=True).extents
+    return ((outer - ax.bbox.extents) * [-1, -1, 1, 1] / ax.figure.dpi).clip(0)
 
 
 def new_page(
-    charts: Sequence[Chart], title: str, note: str, look: Look
+    charts: Sequence[Chart], title: str, note: str, look: Look, foot: float = 0
 ) -> tuple[Figure, list[Any]]:
-    """Open a page with an area for each chart. An area goes into the first row with room."""
+    """Open a page with an area for each chart. An area goes into the first row with room.
+
+    The last `foot` inches stay free.
+    """
     sizes = [chart.size(_WIDTH, _HEIGHT) for chart in charts]
     most = max(1, int((look.width or PAGE_WIDTH) / (_WIDTH - 0.5)))
     slot = max((look.width or PAGE_WIDTH) / most, _WIDTH)
@@ -32,25 +86,22 @@ def new_page(
         else:
             rows.append([place])
     width = look.width or slot * across
-    strip = style.heading_height(note, width)
+    strip = style.heading_height(note, width) + _PAD
     heights = np.array([max(sizes[i][1] for i in row) for row in rows])
     if look.height is not None and rows:
-        heights *= (look.height - strip) / heights.sum()
+        heights *= (look.height - strip - foot) / heights.sum()
         if heights.min() < 1.5:
             raise ValueError(
                 f"{counted(len(sizes), 'component')} do not fit in {look.height:g} inches. "
                 "Draw fewer with top=, or give only the width as size."
             )
-    total = strip + heights.sum()
-    figure = style.new_figure(width, total)
-    grid: dict[str, Any] = {
-        "height_ratios": [strip, *heights],
-        "hspace": 0.12 * (len(rows) + 1) / total,
-    }
-    strips = figure.subfigures(len(rows) + 1, 1, squeeze=False, **grid)[:, 0]
+    total = strip + heights.sum() + foot
+    figure = pyplot.figure(figsize=(width, total), layout=_AreaByArea())
+    ratios = [strip, *heights, *[foot] * bool(foot)]
+    strips = figure.subfigures(len(ratios), 1, squeeze=False, height_ratios=ratios)[:, 0]
     style.heading(strips[0], title, note, 13)
     areas: dict[int, Any] = {}
-    for row, area in zip(rows, strips[1:], strict=True):
+    for row, area in zip(rows, strips[1:], strict=False):
         widths = [slots[place] for place in row]
         widths += [across - sum(widths)] * (sum(widths) < across)
         parts = area.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]

@@ -24,7 +24,7 @@ class Support:
     mass : ndarray
         Each value's part of the rows of its cell.
     level : ndarray
-        From 0, where no rows are near, to 1, where more than a `handful` are.
+        From 0, where no rows are near, to 1, where enough are.
     handful : float
         Fewer rows than this set no scale, and get no panel.
     """
@@ -55,7 +55,10 @@ class Support:
         x = np.stack([points[k] for k in footprint.columns], axis=1)
         cells = np.ravel_multi_index(tuple(locate(footprint.cuts, x)), near.shape)
         mass = footprint.mass.take(cells) / np.bincount(cells)[cells]
-        return cls(mass, (near.take(cells) / handful).clip(0, 1), handful)
+        # Among very many cells, even the usual one has only a few rows.
+        usual = (near * footprint.mass).sum() / (footprint.mass.sum() or 1)
+        enough = np.clip(usual / 3, min(2, handful), handful)
+        return cls(mass, (near.take(cells) / enough).clip(0, 1), handful)
 
 
 def scale_ends(values: Floats, support: Support | None, share: float) -> tuple[float, float]:

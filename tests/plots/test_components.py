@@ -3,17 +3,27 @@
 import math
 import re
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.collections import QuadMesh
+from matplotlib.collections import LineCollection, QuadMesh
 from matplotlib.colors import to_hex
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 from datasets import make_data, mixed
-from randplantfor import RRandom, load, plot, prune_components, rpf, rpf_boxes, stability
+from randplantfor import (
+    RRandom,
+    load,
+    plot,
+    prune_components,
+    rpf,
+    rpf_boxes,
+    stability,
+    uncertainty,
+)
 from randplantfor.plots.diagram import Node, replay
 
 SMALL = {"n_families": 10, "seed": 1, "nthreads": 1, "prune": False}
@@ -261,3 +271,43 @@ def test_small_main_effects_get_a_finer_scale_and_the_size_path_its_ring():
     assert len({ax.get_ylim() for ax in plot(model, common_scale=True).axes}) == 1
     ring = plot(model, type="size").axes[0].collections[-1].get_offsets()[0]
     assert list(ring) == [3, model.size_path.error[model.size_path.chosen].item()]
+
+
+@pytest.fixture(scope="module")
+def with_bands():
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame(rng.uniform(-1, 1, (3000, 2)), columns=["a", "b"])
+    x["g"] = rng.choice(list("pqr"), 3000)
+    y = rng.poisson(np.exp(1 + x.a * x.b + 0.5 * (x.g == "q")))
+    model = rpf(x, y, loss="poisson", max_interaction=2, seed=1, nthreads=1)
+    return model, uncertainty(model, x, y, seed=1, nthreads=1)
+
+
+def test_intervals_are_drawn_as_they_are_tabulated(with_bands):
+    model, bands = with_bands
+    ratios = bands.contrast("g", "r")
+    for figure, ends in [
+        (plot(model, "g", bands=bands), bands.effect("g")),
+        (plot(model, "g", bands=bands, reference="r"), np.log(ratios)),
+        (plot(ratios), np.log(ratios)),
+    ]:
+        [lines] = [c for c in figure.axes[0].collections if isinstance(c, LineCollection)]
+        assert_allclose(
+            np.array(lines.get_segments())[..., 1], ends[["lower", "upper"]], atol=1e-12
+        )
+
+
+def test_dots_mark_where_an_interaction_is_distinguishable_from_zero(with_bands):
+    model, bands = with_bands
+    a, b = plot(model, "a:b", bands=bands).axes[0].collections[-1].get_offsets().T
+    assert {*zip(a > 0, b > 0, strict=True)} == {*product([False, True], repeat=2)}
+    assert np.mean(abs(a * b) < 0.03) < 0.03
+
+
+def test_a_pages_labels_stay_within_their_areas(gappy):
+    figure = plot(gappy[1], top=6, size=7.5)
+    figure.draw_without_rendering()
+    for ax in figure.axes:
+        labels, area = ax.get_tightbbox(for_layout_only=True), ax.figure.bbox
+        assert area.contains(*labels.min)
+        assert area.contains(*labels.max)

@@ -1,5 +1,6 @@
 """A pruned model as one SQL query."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from .rating import Axis, Rating
 from .sql_dialect import Dialect, Node, raw_column
 
 _MOST_VALUES = 500_000
+_LONGEST_SUM = 200
 # These would paste a step's expressions into each place that uses them.
 _INLINING = ("postgres", "sqlite")
 
@@ -30,8 +32,8 @@ def query_of(
     sql = Dialect(dialect)
     kept = {f"kept_{i}": name for i, name in enumerate([keep] if isinstance(keep, str) else keep)}
     distinct = {axis.predictor.name: axis for axis in rating.axes}
-    values = {name: f"x_{i}" for i, name in enumerate(distinct)}
-    bands = {axis: f"band_{i}" for i, axis in enumerate(rating.axes)}
+    values = {name: f"x{i}_{_plain(name)}" for i, name in enumerate(distinct)}
+    bands = {axis: f"band{i}_{_plain(axis.predictor.name)}" for i, axis in enumerate(rating.axes)}
 
     inputs = {alias: raw_column(name) for alias, name in kept.items()}
     inputs |= {values[name]: sql.value(axis) for name, axis in distinct.items()}
@@ -66,13 +68,20 @@ def query_of(
 def _score(
     sql: Dialect, rating: Rating, score: int, bands: dict[Axis, str], averages: bool
 ) -> Node:
-    """Add up the intercept, the offset and each table's value."""
-    terms = [sql.number(rating.intercept[score]), exp.column("shift")]
+    """Add up the intercept, the offset and each table's value, with a line for each."""
+    lines = [f"{sql.text(sql.number(rating.intercept[score]))} + shift"]
     for table in rating.tables:
         value = sql.lookup(table, score, [bands[axis] for axis in table.axes])
-        terms.append(exp.Coalesce(this=value, expressions=[sql.number(0)]) if averages else value)
-    by_name = {str(i): term for i, term in enumerate(terms)}
-    return sql.formula(formulas.added([*map(formulas.column, by_name)]), by_name)
+        value = exp.Coalesce(this=value, expressions=[sql.number(0)]) if averages else value
+        lines.append(f"/* {_plain(table.name)} */ {sql.text(value)}")
+    # A sum is as deep as it is long, and engines limit the depth.
+    runs = [lines[i : i + _LONGEST_SUM] for i in range(0, len(lines), _LONGEST_SUM)]
+    return exp.Var(this="\n    + ".join("(" + "\n    + ".join(run) + ")" for run in runs))
+
+
+def _plain(name: str) -> str:
+    """Return as much of a name as is safe without quotes, to help the query's readers."""
+    return re.sub(r"\W+", "_", name, flags=re.ASCII)[:40]
 
 
 def _offset(rating: Rating, given: Any) -> tuple[Expression, tuple[Input, ...]]:

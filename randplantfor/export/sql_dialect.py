@@ -50,14 +50,17 @@ class Dialect:
     def __init__(self, dialect: str) -> None:
         self.dialect = dialect
 
+    def text(self, node: Node) -> str:
+        """Write an expression."""
+        return str(node.sql(self.dialect, copy=False, unsupported_level=sqlglot.ErrorLevel.RAISE))
+
     def select(self, columns: dict[str, Node], source: str, quoted: bool) -> str:
         """Write a SELECT with a line for each column."""
         aliased = [
             exp.Alias(this=node, alias=exp.to_identifier(name, quoted))
             for name, node in columns.items()
         ]
-        options: dict[str, Any] = {"copy": False, "unsupported_level": sqlglot.ErrorLevel.RAISE}
-        lines = ",\n  ".join(node.sql(self.dialect, **options) for node in aliased)
+        lines = ",\n  ".join(map(self.text, aliased))
         return f"SELECT\n  {lines}\nFROM {source}"
 
     def number(self, value: float) -> Node:
@@ -167,7 +170,7 @@ class Dialect:
         array = exp.Array(expressions=[*map(self.number, values.tolist())])
         typed = exp.Cast(this=array, to=exp.DataType.build("DOUBLE[]"))
         # As text, since sqlglot may shift a subscript by the dialect's first index.
-        return exp.Var(this=f"({typed.sql(self.dialect, copy=False)})[1 + {place}]\n   ")
+        return exp.Var(this=f"({self.text(typed)})[1 + {place}]")
 
     def _nested(self, values: Floats, bands: list[str]) -> Node:
         if not bands:

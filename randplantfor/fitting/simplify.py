@@ -85,6 +85,13 @@ def simplify(
         oob_scores=None,
         row_keys=None,
     )
+    if (
+        rows is not None
+        and model.oob_scores is not None
+        and np.array_equal(rows.keys, model.row_keys)
+    ):
+        # This errs towards too large an error, as the change also undoes what was overfitted.
+        simple = replace(simple, oob_scores=model.oob_scores + after - before, row_keys=rows.keys)
     return _redrawn(simple, _share_ratios(objective, store, banded, few))
 
 

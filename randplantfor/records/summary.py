@@ -68,8 +68,8 @@ def facts(model: Fit) -> Iterator[Field]:
             + f"{_percent(simple.variance_lost)} of the variance"
         )
         if simple.errors is not None:
-            before, after = map(_rounded, simple.errors)
-            text += f" and took the {objective.metric} on its rows from {before} to {after}"
+            rise = simple.errors[1] / (simple.errors[0] or 1) - 1
+            text += f" and changed the {objective.metric} on its rows by {rise:+.2%}"
         yield "Simplified", text + ". The error above is from before" * (estimate is not None)
     if isinstance(model, PrunedRecord):
         values = [f"{value:.6g}" for value in objective.reported(model.terms[0])]

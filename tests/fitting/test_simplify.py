@@ -88,6 +88,9 @@ def test_the_loss_is_reported():
         [np.sqrt(((data.y - p) ** 2).mean()) for p in (before, after)]
     )
     assert lost.variance_lost == pytest.approx((after - before).var() / before.var())
+    change = simple.oob_scores - model.oob_scores
+    np.testing.assert_allclose(change[~np.isnan(change)], (after - before)[~np.isnan(change[:, 0])])
+    assert model.simplify(4, data[::2]).oob_scores is None
     simple = model.simplify(4)
     true = (simple.predict(data)[".pred"] - before).var() / before.var()
     assert simple.simplification.variance_lost == pytest.approx(true, rel=0.2)

@@ -1,7 +1,6 @@
 """The training rows, checked and coded."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +52,7 @@ class Training(Observations):
             keys ^= keys >> np.uint64(29)
         return keys.view(np.int64)
 
-    def subset(self, rows: ArrayLike) -> tuple["Training", Floats]:
+    def subset(self, rows: ArrayLike) -> "Training":
         """Make a training set of some rows, with the levels ordered by those rows alone.
 
         Levels absent from them come last. The classes, the factors that keep their order and the
@@ -63,34 +62,24 @@ class Training(Observations):
         ----------
         rows : array of int or bool
             Positions, which may repeat, or a mask.
-
-        Returns
-        -------
-        training : Training
-            The chosen rows.
-        x : ndarray of shape (n, p)
-            All rows in the new coding, read-only and in Fortran order.
         """
         rows = np.asarray(rows)
         if not (rows.any() if rows.dtype == bool else rows.size):
             raise ValueError("A subset needs at least one row.")
         positions = np.arange(len(self.y))[rows]
-        x = self.x.copy(order="F")
-        chosen = self.take(positions)
-        design = order_factors(self.design, x, chosen, positions)
-        x.flags.writeable = False
-        return Training(design, x.T.take(positions, axis=1).T, **chosen.__getstate__()), x
+        x, chosen = self.x.T.take(positions, axis=1).T, self.take(positions)
+        return Training(order_factors(self.design, x, chosen), x, **chosen.__getstate__())
 
 
-def order_factors(design: Design, x: Floats, by: Observations, rows: Any = slice(None)) -> Design:
-    """Recode the factors of `x` in place `by` the outcomes of `rows`, and return the new design."""
+def order_factors(design: Design, x: Floats, by: Observations) -> Design:
+    """Recode the factors of `x` in place `by` their outcomes, and return the new design."""
     predictors = list(design.predictors)
     n_classes = len(design.outcome.classes or ())
     kept = set(design.kept_order)
     for j, predictor in enumerate(predictors):
         if predictor.kind != "factor" or predictor.name in kept:
             continue
-        given = given_places(predictor).take(x[rows, j].astype(np.intp))
+        given = given_places(predictor).take(x[:, j].astype(np.intp))
         order = order_levels(given, len(predictor.levels), by, n_classes)
         predictors[j] = recode(x[:, j], predictor, order)
     return replace(design, predictors=tuple(predictors))

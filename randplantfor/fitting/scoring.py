@@ -85,7 +85,7 @@ def _predict_fold(
     training: Training, recipe: Recipe, seed: int, held_out: Mask, run: Run
 ) -> tuple[Floats, Floats]:
     """Return each candidate's scores on the held-out rows, and its number of components."""
-    forest = grow(training.subset(~held_out)[0], recipe, RRandom(seed), run)
+    forest = grow(training.subset(~held_out), recipe, RRandom(seed), run)
     x = recoded(training.x[held_out], range(training.x.shape[1]), training.design, forest.design)
     with serial_blas:
         source = Parts(forest, run)

@@ -47,7 +47,7 @@ def refitted(
     training: Training, rows: Mask, recipe: Recipe, seed: int, run: Run
 ) -> tuple[ForestRecord | PrunedRecord, Training]:
     """Fit a model on some rows. Return it, and all rows as it codes them."""
-    model = fit(training.subset(rows)[0], recipe, RRandom(seed), run)
+    model = fit(training.subset(rows), recipe, RRandom(seed), run)
     x = recoded(training.x, range(training.x.shape[1]), training.design, model.design)
     return model, replace(training, design=model.design, x=x)
 

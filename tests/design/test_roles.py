@@ -88,7 +88,7 @@ def test_levels_are_ordered_with_the_weights():
     assert prepare("y ~ g", DATA).design.predictors[0].levels == ("c", "b", "a")
     training = prepare("y ~ g", DATA, weights=[9, 1, 1, 1, 1, 9], groups="id")
     assert training.design.predictors[0].levels == ("a", "b", "c")
-    part, _ = training.subset([0, 1, 2, 4])
+    part = training.subset([0, 1, 2, 4])
     assert part.design.predictors[0].levels == ("c", "a", "b")
     assert part.groups.tolist() == [0, 0, 1, 0]
 

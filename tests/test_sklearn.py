@@ -37,9 +37,7 @@ def rows(classes=0):
 @pytest.mark.parametrize("kind", [Regressor, Classifier])
 @pytest.mark.filterwarnings("ignore:The outcome 'y' has only the values")
 def test_check_estimator(kind):
-    results = check_estimator(
-        kind(**SMALL, n_jobs=1), expected_failed_checks=RANDOM_FOLDS, on_skip=None
-    )
+    results = check_estimator(kind(n_jobs=1), expected_failed_checks=RANDOM_FOLDS, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 50
 
 

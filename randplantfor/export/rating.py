@@ -143,13 +143,13 @@ def _axis(record: PrunedRecord, k: int, cuts: Floats) -> Axis:
     predictor = record.design.predictors[k]
     if predictor.kind == "factor":
         codes = {level: code for code, level in enumerate(predictor.levels, 1)}
+        groups = {} if record.simplification is None else record.simplification.groups
+        cells = groups.get(predictor.name) or cuts.searchsorted([*codes.values()], "right").tolist()
         unused = set(predictor.unused_levels)
-        seen = [level for level in predictor.given_levels if level not in unused]
         bands: dict[int, list[Any]] = {}
-        for level, cell in zip(
-            seen, cuts.searchsorted([codes[v] for v in seen], "right"), strict=True
-        ):
-            bands.setdefault(cell, []).append(level)
+        for level in predictor.given_levels:
+            if level not in unused:
+                bands.setdefault(cells[codes[level] - 1], []).append(level)
         points = np.array([codes[levels[0]] for levels in bands.values()], float)
         return Axis(predictor, cuts, cuts, list(bands.values()), points)
     thresholds = cuts if record.rounding is None else record.rounding.thresholds(k, cuts)

@@ -1,14 +1,14 @@
 """The values that components take within bands."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..records.box_sums import OPEN, BoxSums, Cuts, locate
-from ..records.footprints import Footprint
+from .banding import Banding
 
 _SWEEPS = 3
 # A cell's average counts as much as this many rows that pull it elsewhere.
@@ -16,49 +16,67 @@ _PRIOR_ROWS = 30
 _MOST_CELLS = 2**18
 
 
-def averaged(store: BoxSums, histograms: tuple[Footprint, ...], cuts: Cuts) -> BoxSums:
-    """Average sums of corners within the bands that `cuts` make.
+def averaged(store: BoxSums, bandings: Mapping[int, Banding]) -> BoxSums:
+    """Average sums of corners within bands. The result is a function of the bands' numbers.
 
-    The weights are the product of each predictor's histogram, which keeps a sum monotone. Along
-    one axis a corner is a step. In its own band it becomes the share of the mass that lies above
-    it, and the rest of it follows at the next band.
+    The weights are the product of each predictor's histogram, which keeps a sum monotone.
     """
-    bands, shares = [np.zeros(1, np.int32)] * (len(cuts) + 1), [np.ones(1)] * (len(cuts) + 1)
-    for histogram in histograms:
-        (k,) = histogram.columns
-        bands[k], shares[k] = _shares(histogram, store.cuts[k], cuts[k])
-    # The padding of the sets, -1, finds the last entry.
-    firsts = np.cumsum([0, *map(len, bands)])[:-1]
-    band_of, share_of = np.concatenate(bands), np.concatenate(shares)
-    # Until all axes are done, a predictor needs room for its old cells and for its bands.
-    room = tuple(
-        np.arange(float(max(map(len, pair)))) for pair in zip(store.cuts, cuts, strict=True)
+    steps = {}
+    for k, banding in bandings.items():
+        (grid,), mass, bands = banding.histogram.cuts, banding.histogram.mass, banding.bands
+        above = np.zeros((len(mass), bands.max() + 1))
+        above[np.arange(len(mass)), bands] = mass + (np.bincount(bands, mass) == 0)[bands]
+        above = above[::-1].cumsum(axis=0)[::-1]
+        # Within a band, a step becomes the share of its mass that lies above.
+        steps[k] = above[np.r_[0, grid.searchsorted(store.cuts[k], "right")]] / above[0]
+    return _redrawn(store, steps, {k: np.arange(1.0, table.shape[1]) for k, table in steps.items()})
+
+
+def on_values(sums: BoxSums, bandings: Mapping[int, Banding]) -> BoxSums:
+    """Turn a function of the bands' numbers into one of the coded values."""
+    steps, cuts = {}, {}
+    for k, banding in bandings.items():
+        changes = np.flatnonzero(np.diff(banding.bands))
+        cuts[k] = banding.histogram.cuts[0][changes]
+        steps[k] = 1.0 * np.less_equal.outer(
+            np.r_[0, sums.cuts[k]], banding.bands[np.r_[0, changes + 1]]
+        )
+    return _redrawn(sums, steps, cuts).compacted()
+
+
+def _redrawn(sums: BoxSums, steps: Mapping[int, Floats], cuts: Mapping[int, Floats]) -> BoxSums:
+    """Replace the step that starts at each cell of a predictor by a function of new cells.
+
+    `steps` are (old cells, new cells) for each predictor that the sums use.
+    """
+    from scipy.sparse import csr_array, vstack
+
+    new_cuts: Cuts = tuple(cuts.get(k, np.empty(0)) for k in range(len(sums.cuts)))
+    width = max(map(len, new_cuts)) + 1
+    # The padding of the sets, -1, finds the last table.
+    tables = [steps.get(k, np.ones((1, 1))) for k in range(len(new_cuts) + 1)]
+    firsts = np.cumsum([0, *map(len, tables)])[:-1]
+    blocks = [csr_array(np.diff(table, axis=1, prepend=0)) for table in tables]
+    for block in blocks:
+        block.resize(block.shape[0], width)
+    jumps = vstack(blocks, "csr")
+    # Until all axes are done, a predictor needs room for its old cells and for its new ones.
+    sums = replace(
+        sums, cuts=tuple(max(pair, key=len) for pair in zip(sums.cuts, new_cuts, strict=True))
     )
-    sums = replace(store, cuts=room)
-    for axis in range(store.sets.shape[1]):
-        entries = firsts[sums.sets[:, axis].repeat(np.diff(sums.offsets))] + sums.lower[:, axis]
-        share = share_of[entries]
-        last = np.r_[[*map(len, cuts)], 0][sums.sets[:, axis].repeat(np.diff(sums.offsets))]
-        parts = np.stack([share, np.where(band_of[entries] < last, 1 - share, 0)], axis=1)
-        corners, is_next = np.nonzero(parts)
-        lower = sums.lower[corners]
-        lower[:, axis] = band_of[entries[corners]] + is_next
-        offsets = corners.searchsorted(sums.offsets).astype(np.int64)
-        weights = sums.weights[corners] * parts[corners, is_next, None]
-        sums = _merged(replace(sums, offsets=offsets, lower=lower, weights=weights))
-    return replace(sums, cuts=cuts).compacted()
-
-
-def _shares(histogram: Footprint, old: Floats, new: Floats) -> tuple[Ints, Floats]:
-    """Return the band in which each old cell starts, and its share of that band from there on."""
-    (grid,) = histogram.cuts
-    starts = np.r_[0, grid.searchsorted(old, "right")]
-    edges = np.r_[0, grid.searchsorted(new, "right"), len(grid) + 1]
-    is_empty = np.add.reduceat(histogram.mass, edges[:-1]) == 0
-    below = np.r_[0, (histogram.mass + is_empty.repeat(np.diff(edges))).cumsum()]
-    bands = edges.searchsorted(starts, "right") - 1
-    top = below[edges[bands + 1]]
-    return bands.astype(np.int32), (top - below[starts]) / (top - below[edges[bands]])
+    for axis in range(sums.sets.shape[1]):
+        found = jumps[
+            firsts[sums.sets[:, axis].repeat(np.diff(sums.offsets))] + sums.lower[:, axis]
+        ]
+        lower, weights = (
+            a.repeat(np.diff(found.indptr), axis=0) for a in (sums.lower, sums.weights)
+        )
+        lower[:, axis] = found.indices
+        offsets = found.indptr[sums.offsets].astype(np.int64)
+        sums = _merged(
+            replace(sums, offsets=offsets, lower=lower, weights=weights * found.data[:, None])
+        )
+    return replace(sums, cuts=new_cuts)
 
 
 def refined(

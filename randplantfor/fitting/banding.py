@@ -1,11 +1,13 @@
-"""Where to cut a predictor into a few bands."""
+"""Which values of a predictor share a band."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 from ..design import Predictor
-from ..records.box_sums import BoxSums
+from ..records.box_sums import BoxSums, locate
 from ..records.footprints import Footprint
 from ..records.round_numbers import floors
 
@@ -17,48 +19,106 @@ _OF_LOSS, _OF_VARIANCE = 0.15, 1e-5
 _Places = NDArray[np.intp]
 
 
-def choose_cuts(
+@dataclass(frozen=True, eq=False)
+class Banding:
+    """The band, from 0, of each cell of one predictor's histogram."""
+
+    histogram: Footprint
+    bands: _Places
+
+    def of(self, values: Floats) -> _Places:
+        """Return the bands of coded values."""
+        return self.bands[locate(self.histogram.cuts, values[:, None])[0]]
+
+
+def stretches(
     predictor: Predictor, store: BoxSums, histogram: Footprint, cells: Ints, max_bands: int
-) -> Floats:
-    """Return round cuts, among the histogram's, within which the scores vary least.
+) -> Banding:
+    """Cut a predictor, at round values, into the stretches within which the scores vary least.
 
     `cells`, of the shape (columns, rows), locate rows that count alike in the store's cuts.
     """
     (k,), (grid,) = histogram.columns, histogram.cuts
     starts = np.r_[0, grid.searchsorted(store.cuts[k], "right")]
-    # A cell without rows still weighs a little, so that every band has a mean.
-    mass = histogram.mass + 1e-9 / len(histogram.mass)
-    below = np.r_[0, mass.cumsum()]
-    steps = np.arange(0, len(starts), -(-len(starts) // _MOST_STEPS))
     # Missing values keep their band: mixed into another, they could break a monotone effect.
     n_fixed = int(np.isneginf(store.cuts[k][:1]).any())
-    steps = np.union1d(steps, [n_fixed])
-    ends = np.r_[starts[steps], len(mass)]
+    steps = np.union1d(_some(len(starts)), [n_fixed])
+    ends = np.r_[starts[steps], len(grid) + 1]
+    below = np.r_[0, histogram.mass.cumsum()]
     curves = _curves(store, k, steps, (below[ends[:-1]] + below[ends[1:]]) / 2, cells, max_bands)
-    curves = curves.repeat(np.diff(ends), axis=0)
-    curves -= mass @ curves
-    totals = np.vstack([np.zeros(curves.shape[1]), (curves * mass[:, None]).cumsum(axis=0)])
+    sums = _Sums(curves.repeat(np.diff(ends), axis=0), histogram.mass)
+    edges = sums.best_edges(ends[n_fixed:], max_bands - n_fixed)
 
-    def explained(first: int | _Places, last: int | _Places) -> Floats:
-        return np.asarray(
-            np.square(totals[last] - totals[first]).sum(-1) / (below[last] - below[first])
-        )
-
-    ends = ends[n_fixed:]
-    edges = ends[_best_edges(totals[ends], below[ends], max_bands - n_fixed)]
-    variance = mass[edges[0] :] @ np.square(curves[edges[0] :]).sum(axis=1)
-    loss = max(variance - explained(edges[:-1], edges[1:]).sum(), 0)
+    variance = sums.squares[edges[0] :].sum()
+    loss = max(variance - sums.explained(edges[:-1], edges[1:]).sum(), 0)
     allowed = (_OF_LOSS * loss + _OF_VARIANCE * variance) / len(edges)
     coarseness = _coarseness(predictor, grid)
     for i in range(1, len(edges) - 1):
         places = np.arange(edges[i - 1] + 1, edges[i + 1])
-        gains = explained(edges[i - 1], places) + explained(places, edges[i + 1])
+        gains = sums.explained(edges[i - 1], places) + sums.explained(places, edges[i + 1])
         is_good = gains >= gains[edges[i] - places[0]] - allowed
         # A cut moves only as far as it stays good all the way.
         run = np.cumsum(~is_good)
         is_good &= run == run[edges[i] - places[0]]
         edges[i] = places[np.lexsort((gains, coarseness[places - 1], is_good))[-1]]
-    return np.asarray(grid[edges[1 - n_fixed : -1] - 1])
+    return Banding(
+        histogram, edges[1 - n_fixed : -1].searchsorted(np.arange(len(grid) + 1), "right")
+    )
+
+
+def groups(store: BoxSums, histogram: Footprint, cells: Ints, max_bands: int) -> Banding:
+    """Group the levels of a factor that act alike, wherever they lie in the order of its codes.
+
+    That order follows the levels' mean outcomes, which other predictors may be the cause of.
+    """
+    (k,), (grid,) = histogram.columns, histogram.cuts
+    steps = np.arange(len(store.cuts[k]) + 1)
+    curves = _curves(store, k, steps, np.full(len(steps), 0.5), cells, 1)
+    curves = curves[np.r_[0, store.cuts[k].searchsorted(grid, "right")]]
+    curves -= histogram.mass @ curves
+    direction = np.linalg.eigh(curves.T * histogram.mass @ curves)[1][:, -1]
+    order = np.argsort(curves @ (direction * np.sign(direction.sum() or 1)), kind="stable")
+    ends = np.r_[_some(len(order)), len(order)]
+    edges = _Sums(curves[order], histogram.mass[order]).best_edges(ends, max_bands)
+    return Banding(histogram, edges[1:-1].searchsorted(order.argsort(), "right"))
+
+
+def _some(count: int) -> _Places:
+    return np.arange(0, count, -(-count // _MOST_STEPS))
+
+
+class _Sums:
+    """Cumulative sums of curves, (cells, curves), from which any band's mean follows."""
+
+    def __init__(self, curves: Floats, mass: Floats) -> None:
+        # A cell without rows still weighs a little, so that every band has a mean.
+        mass = mass + 1e-9 / len(mass)
+        curves = curves - mass @ curves
+        self.squares = mass * np.square(curves).sum(axis=1)
+        self.below = np.r_[0, mass.cumsum()]
+        self.totals = np.pad((curves * mass[:, None]).cumsum(axis=0), [(1, 0), (0, 0)])
+
+    def explained(self, first: int | _Places, last: int | _Places) -> Floats:
+        """Return the sum of squares that the mean of ``first <= cell < last`` explains."""
+        squares = np.square(self.totals[last] - self.totals[first]).sum(axis=-1)
+        return np.asarray(squares / (self.below[last] - self.below[first]))
+
+    def best_edges(self, ends: _Places, max_bands: int) -> _Places:
+        """Choose among `ends` the bands whose means explain most, by dynamic programming."""
+        if len(ends) <= max_bands + 1:
+            return ends.copy()
+        products = self.totals[ends] @ self.totals[ends].T
+        squares = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+        widths = np.subtract.outer(self.below[ends], self.below[ends])
+        gains = np.divide(squares, widths, out=np.full_like(widths, -np.inf), where=widths > 0)
+        best, choices = gains[:, 0], []
+        for _ in range(max_bands - 1):
+            choices.append((gains + best).argmax(axis=1))
+            best = gains[np.arange(len(best)), choices[-1]] + best[choices[-1]]
+        edges = [len(ends) - 1]
+        for choice in reversed(choices):
+            edges.append(choice[edges[-1]])
+        return ends[np.unique([0, *edges])]
 
 
 def _curves(
@@ -82,24 +142,6 @@ def _curves(
         scores.append(store.evaluator.total(rows, np.array(which, np.int32), None, 1))
     jumps = (scores[1] - scores[0]).reshape(len(steps) - 1, _N_CURVES * store.weights.shape[1])
     return np.vstack([np.zeros(jumps.shape[1]), jumps.cumsum(axis=0)])
-
-
-def _best_edges(totals: Floats, below: Floats, max_bands: int) -> _Places:
-    """Find the bands whose means explain most, by dynamic programming over cumulative sums."""
-    if len(below) <= max_bands + 1:
-        return np.arange(len(below))
-    products = totals @ totals.T
-    squares = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
-    widths = np.subtract.outer(below, below)
-    gains = np.divide(squares, widths, out=np.full_like(widths, -np.inf), where=widths > 0)
-    best, choices = gains[:, 0], []
-    for _ in range(max_bands - 1):
-        choices.append((gains + best).argmax(axis=1))
-        best = gains[np.arange(len(best)), choices[-1]] + best[choices[-1]]
-    edges = [len(below) - 1]
-    for choice in reversed(choices):
-        edges.append(choice[edges[-1]])
-    return np.unique([0, *edges])
 
 
 def _coarseness(predictor: Predictor, cuts: Floats) -> Floats:

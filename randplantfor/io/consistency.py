@@ -49,6 +49,8 @@ def check_model(model: ForestRecord | PrunedRecord, allowance: Allowance | None 
     cuts = {histogram.columns: histogram.cuts[0] for histogram in histograms}
     for k in model.used_columns if model.sketch else ():
         require(np.isin(model.store.cuts[k], cuts[k,]).all(), "the sketch lacks a cut")
+    for name, bands in model.simplification.groups.items() if model.simplification else ():
+        require(len(bands) == len((model.factor_levels or {})[name]), "a level has no band")
     if model.display is not None:
         check_display(model, model.display)
     if model.kept_forest is not None:

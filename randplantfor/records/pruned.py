@@ -163,12 +163,15 @@ class Simplification:
     is_measured : bool
         Whether there were real rows. Otherwise `variance_lost` is an estimate, and the totals are
         kept only closely.
+    groups : dict of tuple of int
+        For each factor whose bands are not stretches of its codes, the band of each code.
     """
 
     max_bands: int
     variance_lost: float
     errors: tuple[float, float] | None
     is_measured: bool
+    groups: dict[str, tuple[int, ...]] = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

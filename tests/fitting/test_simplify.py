@@ -1,6 +1,7 @@
 """A simplified model has few round bands, keeps totals and directions, and says what it lost."""
 
 import io
+from collections import defaultdict
 from dataclasses import replace
 from functools import cache
 from itertools import product
@@ -10,9 +11,10 @@ import pandas as pd
 import pytest
 
 from datasets import mixed
-from randplantfor import PrunedModel, load, prune_components, rpf
+from randplantfor import PrunedModel, load, prune_components, rpf, to_tables
 from randplantfor.design import Predictor
-from randplantfor.fitting.band_values import averaged
+from randplantfor.fitting.band_values import averaged, on_values
+from randplantfor.fitting.banding import Banding
 from randplantfor.records.round_numbers import roundest_between
 
 SMALL = {"n_families": 10, "seed": 1, "nthreads": 1}
@@ -57,7 +59,13 @@ def reloaded(model):
 def test_all_components_share_a_few_bands(kind, max_bands):
     model, data = fitted(kind)
     simple = model.simplify(max_bands)
-    assert max(map(len, simple.store.cuts)) == max_bands - 1
+    bands = defaultdict(set)
+    for table in to_tables(simple).values():
+        for name in table.index.names:
+            bands[name].add(table.index.get_level_values(name).nunique())
+    assert max(map(max, bands.values())) == max_bands
+    pairs = zip(simple.design.predictors, simple.store.cuts, strict=True)
+    assert all(len(cuts) < max_bands for predictor, cuts in pairs if not predictor.levels)
     assert simple.sets == model.sets
     assert reloaded(simple).predict(data).equals(simple.predict(data))
     assert reloaded(model).simplify(max_bands).predict(data).equals(simple.predict(data))
@@ -140,6 +148,21 @@ def test_cuts_are_round_and_where_the_steps_are():
     assert 0 < positive[0] <= x.mostly_zero[x.mostly_zero > 0].min()
 
 
+@pytest.mark.parametrize("has_rows", [False, True])
+def test_levels_are_grouped_by_their_effects_and_not_by_their_mean_outcomes(has_rows):
+    rng = np.random.default_rng(1)
+    shop = rng.integers(0, 30, 6000)
+    x = pd.DataFrame(
+        {"shop": shop.astype(str), "size": rng.normal(shop / 10, 1).round().clip(0, 2)}
+    )
+    y = 20 * x["size"] + 2 * (shop % 3) + rng.normal(0, 0.3, 6000)
+    model = rpf(x, y, engine="fast", max_interaction=1, seed=1, nthreads=1)
+    simple = model.simplify(3, x if has_rows else None)
+    found = {frozenset(map(int, levels)) for levels in to_tables(simple)["shop"]["shop_levels"]}
+    assert found == {frozenset(range(rest, 30, 3)) for rest in range(3)}
+    assert (simple.predict(x)[".pred"] - y).std() < 0.33
+
+
 def test_a_model_with_few_values_stays_as_it_is():
     data = mixed(400).assign(x1=lambda d: d.x1.round(1) + 0.013).drop(columns="x2")
     model = rpf("y ~ .", data, **SMALL)
@@ -165,7 +188,11 @@ def test_averaging_equals_its_slow_twin():
         np.bincount(cells, mass * model.store.total(x)[:, 0])[cells]
         / np.bincount(cells, mass)[cells]
     )
-    found = averaged(model.store, tuple(histograms), cuts).total(x)[:, 0]
+    bandings = {
+        k: Banding(histogram, np.r_[0, along.searchsorted(histogram.cuts[0], "right")])
+        for k, (histogram, along) in enumerate(zip(histograms, cuts, strict=True))
+    }
+    found = on_values(averaged(model.store, bandings), bandings).total(x)[:, 0]
     np.testing.assert_allclose(found, means, rtol=0, atol=1e-10)
 
 

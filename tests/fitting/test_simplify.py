@@ -13,8 +13,8 @@ import pytest
 from datasets import mixed
 from randplantfor import PrunedModel, load, prune_components, rpf, to_tables
 from randplantfor.design import Predictor
-from randplantfor.fitting.band_values import averaged, on_values
-from randplantfor.fitting.banding import Banding
+from randplantfor.fitting.simplify.banding import Banding
+from randplantfor.fitting.simplify.values import averaged, on_values
 from randplantfor.records.round_numbers import roundest_between
 
 SMALL = {"n_families": 10, "seed": 1, "nthreads": 1}

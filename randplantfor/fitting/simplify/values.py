@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
-from ..records.box_sums import OPEN, BoxSums, Cuts, locate
+from ...arrays import Floats
+from ...records.box_sums import OPEN, BoxSums, Cuts, locate
 from .banding import Banding
 
 _SWEEPS = 3

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints
-from ..design import Predictor
-from ..records.box_sums import BoxSums, locate
-from ..records.footprints import Footprint
-from ..records.round_numbers import floors
+from ...arrays import Floats, Ints
+from ...design import Predictor
+from ...records.box_sums import BoxSums, locate
+from ...records.footprints import Footprint
+from ...records.round_numbers import floors
 
 _MOST_STEPS = 1024
 _N_CURVES = 32

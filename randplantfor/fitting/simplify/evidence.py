@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..design import Observations, Training
-from ..design.frames import read_table
-from ..records.box_sums import locate
-from ..records.footprints import Footprint
-from ..records.pruned import PrunedRecord
-from ..records.sketch import Sketch, curvatures_of, sketch_of
+from ...arrays import Floats
+from ...design import Observations, Training
+from ...design.frames import read_table
+from ...records.box_sums import locate
+from ...records.footprints import Footprint
+from ...records.pruned import PrunedRecord
+from ...records.sketch import Sketch, curvatures_of, sketch_of
 
 # The rows that are made up, and the most numbers in them.
 _N_ROWS, _MOST_NUMBERS = 2**16, 2**24

@@ -6,15 +6,15 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from .. import checks
-from ..arrays import Floats, Ints
-from ..objectives import Objective
-from ..records.box_sums import BoxSums, locate
-from ..records.pruned import Panels, PrunedRecord, Simplification, intercept_of
-from ..records.sketch import Sketch
-from .band_values import averaged, on_values, refined
+from ... import checks
+from ...arrays import Floats, Ints
+from ...objectives import Objective
+from ...records.box_sums import BoxSums, locate
+from ...records.pruned import Panels, PrunedRecord, Simplification, intercept_of
+from ...records.sketch import Sketch
 from .banding import Banding, groups, stretches
 from .evidence import Evidence, evidence_for
+from .values import averaged, on_values, refined
 
 P = TypeVar("P", bound=Panels)
 

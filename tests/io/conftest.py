@@ -15,6 +15,7 @@ from randplantfor.records.box_sums import BoxSums
 from randplantfor.records.leaves import History
 
 SMALL = {"n_families": 10, "n_splits": 12, "seed": 1, "nthreads": 1}
+FAST = {"engine": "fast", "seed": 1, "nthreads": 1}
 FOREST = SMALL | {"n_families": 3, "prune": False}
 
 
@@ -33,6 +34,18 @@ def odd_columns(n=60):
 def three_way():
     d = mixed(100, missing=True)
     return d.assign(y=d.y + 5 * d.x1 * d.x2.fillna(0) * (d.tied - 2 + 4 * d.flag - 2))
+
+
+def rates(n=240):
+    d = mixed(n, missing=True).assign(shop=[f"s{i * 7 % 12}" for i in range(n)], years=0.5)
+    d["y"] += (d.shop < "s3") - d.x1
+    return d.assign(count=np.exp(d.y / 2 + d.x1).round(), person=d.index // 2, w=1 + d.index % 3)
+
+
+def _counts(d):
+    formula = "count ~ x1 + x2 + shop + offset(log(years))"
+    more = {"weights": "w", "groups": "person", "monotone": {"x1": 1}, "keep": ["shop:x1"]}
+    return rpf(formula, d, loss="tweedie", **FAST, **more, keep_forest=True)
 
 
 def _tuned(d):
@@ -75,6 +88,10 @@ KINDS = {
     "tuned": (mixed(40), _tuned),
     "pruned_classes": (mixed(60, classes=3), lambda d: rpf("y ~ .", d, **SMALL)),
     "cross_validated": (mixed(60, classes=2), _cross_validated),
+    "fast_forest": (rates(), lambda d: rpf("y ~ x1 + shop", d, **FAST, n_splits=12, prune=False)),
+    "counts": (rates(), _counts),
+    "simplified": (rates(), lambda d: _counts(d).simplify(3, d)),
+    "noise": (mixed(60), lambda d: rpf("y ~ x2", d.assign(y=np.arange(60) % 7), **SMALL)),
     "no_component": (mixed(60), lambda d: rpf("y ~ .", d, **SMALL, min_leaf_rows=100)),
 }
 

@@ -71,7 +71,7 @@ def _faults(model: Fit, is_whole: bool) -> Iterator[str]:
     """Say what R lacks. The corners of a pruned model without its rows avoid some of that."""
     if model.objective.link == "log" or model.design.offset is not None:
         lacking = "offset" if model.design.offset else f'loss "{model.params.loss}"'
-        yield f"it has no {lacking}. Use to_sql() or to_tables()"
+        yield f"R has no {lacking}. Use to_sql() or to_tables()"
     for predictor, cuts in zip(model.design.predictors, model.terms[1].cuts, strict=True):
         name, again = repr(predictor.name), "and fit the model again"
         if predictor.has_missing and is_whole:

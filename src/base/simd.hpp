@@ -69,17 +69,21 @@ struct Vector {
   Type lanes;
 };
 
-// Calls `loop` with a number of items, which is a constant in its own copy of `loop` if it is
-// small.
-template <std::size_t kWidth = 1, class Loop>
-void with_width(std::size_t width, const Loop& loop) {
-  if constexpr (kWidth > 8) {
-    vectorised([&] { loop(width); });
-  } else if (width == kWidth) {
-    vectorised([&] { loop(std::integral_constant<std::size_t, kWidth>()); });
+// Calls `loop` with a count, which up to `kMost` is a constant in a copy of `loop` for itself.
+template <std::size_t kMost, std::size_t kCount = 1, class Loop>
+auto with_constant(std::size_t count, const Loop& loop) {
+  if constexpr (kCount > kMost) {
+    return loop(count);
   } else {
-    with_width<kWidth + 1>(width, loop);
+    if (count == kCount) return loop(std::integral_constant<std::size_t, kCount>());
+    return with_constant<kMost, kCount + 1>(count, loop);
   }
+}
+
+// The same for the width of a vectorised loop.
+template <class Loop>
+void with_width(std::size_t width, const Loop& loop) {
+  with_constant<8>(width, [&](auto constant) { vectorised([&] { loop(constant); }); });
 }
 
 // Adds `width` items of each source to those of `target`.

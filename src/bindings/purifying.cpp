@@ -5,9 +5,6 @@
 namespace rpf::bindings {
 namespace {
 
-// Purifying a leaf takes 4^order steps.
-constexpr std::size_t kMaxPurifiedOrder = 12;
-
 using Weights = std::optional<Array<double>>;
 
 std::span<const double> checked_weights(const Weights& array, std::size_t n_rows) {

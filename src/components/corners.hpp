@@ -7,8 +7,18 @@
 #include <vector>
 
 #include "base/box_sums.hpp"
+#include "base/simd.hpp"
 
 namespace rpf {
+
+// Purifying a leaf takes 4^order steps.
+inline constexpr std::size_t kMaxPurifiedOrder = 12;
+
+// Loops over the axes are unrolled for the usual orders.
+template <class Loop>
+auto with_order(std::size_t order, const Loop& loop) {
+  return with_constant<3>(order, loop);
+}
 
 // Integer sums are exact in any order. So neither the method of evaluation, nor the other rows of
 // a batch, nor the threads change a bit. Partial sums may wrap around.
@@ -55,6 +65,12 @@ class Corners {
   Cell* cells(std::size_t corner) { return cells_.data() + corner * order; }
   Fixed* weights(std::size_t corner) { return weights_.data() + corner * n_scores; }
 
+  // Calls `loop` with the order and the number of scores, as constants if they are the usual ones.
+  void with_shape(const auto& loop) const {
+    if (n_scores > 1) return loop(order, n_scores);
+    with_order(order, [&](auto n_axes) { loop(n_axes, std::integral_constant<std::size_t, 1>()); });
+  }
+
   // Corners beyond the former size have no defined content.
   void resize(std::size_t size) {
     size_ = size;
@@ -86,15 +102,16 @@ class Corners {
   void merge(std::size_t first = 0);
 
  private:
-  // Sets of axes, as bit masks. On those of `inside` a box's corner is at its lower edge, or at its
-  // upper for `only_upper`, or at either for `two_sided`. On the others it is at 0.
+  // Sets of axes, as bit masks. A box's corners are at 0 outside the `subset`. Within it they are
+  // at the lower edge unless that is open, or at the upper if that is closed.
   struct Edges {
-    unsigned inside, only_upper, two_sided;
+    unsigned subset, open_below, closed_above;
   };
 
-  // Writes a box's corners from `corner` on, and returns their end.
-  std::size_t write_box(std::size_t corner, const Cell* lower, const Cell* upper, Edges edges,
-                        double factor, const double* value, const Scale& scale);
+  // Writes a box's corners from `corner` on, and returns their end. It needs room for one more.
+  std::size_t write_box(auto n_axes, auto width, std::size_t corner, const Cell* lower,
+                        const Cell* upper, Edges edges, double factor, const double* value,
+                        Scale scale);
 
   std::size_t size_ = 0;
   std::vector<Cell> cells_;

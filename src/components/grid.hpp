@@ -69,14 +69,20 @@ class Grid {
   // Calls `visit(row, place)` for each row, whose coordinates are in `columns`, one an axis.
   template <class Visit>
   void for_rows(std::span<const Cell* const> columns, std::size_t n_rows, Visit visit) const {
-    if (columns.size() == 1) return for_rows_of_order<1>(columns, n_rows, visit);
-    if (columns.size() == 2) return for_rows_of_order<2>(columns, n_rows, visit);
-    if (columns.size() == 3) return for_rows_of_order<3>(columns, n_rows, visit);
-    for (std::size_t row = 0; row < n_rows; ++row) {
-      std::size_t place = 0;
-      for (std::size_t a = 0; a < columns.size(); ++a) place += offset(a, columns[a][row]);
-      visit(row, place);
-    }
+    with_order(columns.size(), [&](auto order) {
+      // Copies that `visit` cannot reach stay in registers.
+      std::array<const Cell*, kMaxPurifiedOrder> coordinates;
+      std::array<const std::uint32_t*, kMaxPurifiedOrder> offsets;
+      for (std::size_t a = 0; a < order; ++a) {
+        coordinates[a] = columns[a];
+        offsets[a] = offsets_[a].data();
+      }
+      for (std::size_t row = 0, end = n_rows; row < end; ++row) {
+        std::uint32_t place = 0;
+        for (std::size_t a = 0; a < order; ++a) place += offsets[a][coordinates[a][row]];
+        visit(row, place);
+      }
+    });
   }
 
   // Adds to each row's scores at `target(row, n_scores)` those of its place in `table`.
@@ -96,22 +102,6 @@ class Grid {
   template <class T>
   static void add_line(T* __restrict line, const T* __restrict previous, std::size_t length) {
     for (std::size_t i = 0; i < length; ++i) line[i] += previous[i];
-  }
-
-  template <std::size_t kOrder, class Visit>
-  void for_rows_of_order(std::span<const Cell* const> columns, std::size_t n_rows,
-                         Visit visit) const {
-    std::array<const Cell*, kOrder> coordinates;
-    std::array<const std::uint32_t*, kOrder> offsets;
-    for (std::size_t a = 0; a < kOrder; ++a) {
-      coordinates[a] = columns[a];
-      offsets[a] = offsets_[a].data();
-    }
-    for (std::size_t row = 0; row < n_rows; ++row) {
-      std::uint32_t place = 0;
-      for (std::size_t a = 0; a < kOrder; ++a) place += offsets[a][coordinates[a][row]];
-      visit(row, place);
-    }
   }
 
   std::vector<std::vector<std::uint32_t>> offsets_;  // by axis and coordinate

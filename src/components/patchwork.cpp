@@ -8,96 +8,91 @@ namespace {
 // Balances the two passes of a patch, as long as its grid stays in the processor's cache.
 std::size_t room_for(std::size_t n_rows) { return std::clamp<std::size_t>(n_rows, 1024, 1 << 16); }
 
-constexpr std::size_t kUnlimited = ~std::size_t{0};
-
 }  // namespace
 
 Patchwork::Patchwork(const Axes& axes, const PredictorSet& set, Workers& workers)
-    : n_rows_(axes.n_rows()),
-      masses_(axes.masses),
-      workers_(workers),
-      cuts_(set.size()),
-      n_admitted_(set.size()) {
+    : n_rows_(axes.n_rows()), masses_(axes.masses), workers_(workers), cuts_(set.size()) {
   for (const int k : set) {
-    axes_.push_back(&axes[k]);
+    rankings_[ranks_.size()] = {axes[k].rank_from.data(), axes.n_cells[k]};
     ranks_.push_back(axes[k].ranks.data());
     ends_.push_back(axes[k].n_ranks);
+    seen_.emplace_back(axes[k].n_ranks + 1);
     known_.emplace_back(axes[k].n_ranks + 1).back() = 1;
   }
 }
 
-void Patchwork::begin_patch() {
+// Lays out the grid for as many of the boxes or corners from `first` on as fit a patch, and returns
+// where they end. `edges_of` gives an array of their edges.
+std::size_t Patchwork::lay_out(auto order, std::size_t first, std::size_t last, auto edges_of) {
   workers_.check();
-  for (std::size_t a = 0; a < cuts_.size(); ++a) {
-    cuts_[a].assign(1, 0);
-    known_[a][0] = 1;
-    n_admitted_[a] = 1;
+  const auto rankings = rankings_;
+  std::array<std::uint8_t*, kMaxPurifiedOrder> known;
+  std::array<Cell*, kMaxPurifiedOrder> cuts;
+  std::array<std::size_t, kMaxPurifiedOrder> n_cuts, n_admitted;
+  for (std::size_t a = 0; a < order; ++a) {
+    cuts[a] = seen_[a].data();
+    known[a] = known_[a].data();
+    known[a][0] = 1;
+    n_cuts[a] = n_admitted[a] = 1;
   }
-}
-
-// Adds the cuts of a box or corner to the patch, unless the grid would then exceed `room`.
-inline bool Patchwork::admit(const Cell* lower, const Cell* upper, std::size_t room) {
-  bool grown = false;
-  for (const Cell* edge : {lower, upper}) {
-    for (std::size_t a = 0; edge && a < cuts_.size(); ++a) {
-      const Cell cut = rank(a, edge[a]);
-      if (known_[a][cut]) continue;
-      known_[a][cut] = 1;
-      cuts_[a].push_back(cut);
-      grown = true;
+  std::size_t end = first;
+  for (const std::size_t room = room_for(n_rows_); end < last; ++end) {
+    // Whether a cut is new is hard to guess, so it is written down in any case.
+    std::size_t size = 1;
+    for (std::size_t a = 0; a < order; ++a) {
+      for (const Cell* const edge : edges_of(end)) {
+        const Cell cut = cuts[a][n_cuts[a]] = rankings[a](edge[a]);
+        n_cuts[a] += 1 - std::exchange(known[a][cut], 1);
+      }
+      size *= n_cuts[a];
     }
+    if (size > room && end > first) break;
+    for (std::size_t a = 0; a < order; ++a) n_admitted[a] = n_cuts[a];
   }
-  if (!grown) return true;
-  std::size_t size = 1;
-  for (const auto& cuts : cuts_) size *= cuts.size();
-  if (size > room) return false;
-  for (std::size_t a = 0; a < cuts_.size(); ++a) n_admitted_[a] = cuts_[a].size();
-  return true;
-}
-
-void Patchwork::end_patch() {
-  for (std::size_t a = 0; a < cuts_.size(); ++a) {
-    for (const Cell cut : cuts_[a]) known_[a][cut] = 0;
-    cuts_[a].resize(n_admitted_[a]);
+  for (std::size_t a = 0; a < order; ++a) {
+    for (const Cell cut : std::span(cuts[a], n_cuts[a])) known[a][cut] = 0;
+    cuts_[a].assign(cuts[a], cuts[a] + n_admitted[a]);
     std::ranges::sort(cuts_[a]);
   }
   grid_.lay_out(cuts_, ends_);
+  return end;
 }
 
 // Fills the table with the patch that starts at corner `first`, and returns where it ends.
 std::size_t Patchwork::tabulate(const Corners& corners, std::size_t first) {
-  begin_patch();
-  admit(corners.cells(first), nullptr, kUnlimited);
-  const std::size_t room = room_for(n_rows_), n_scores = corners.n_scores;
-  std::size_t last = first + 1;
-  while (last < corners.size() && admit(corners.cells(last), nullptr, room)) ++last;
-  end_patch();
-
-  table_.assign((grid_.size() + 1) * n_scores, 0);
-  for (std::size_t i = first; i < last; ++i) {
-    std::size_t place = 0;
-    for (std::size_t a = 0; a < corners.order; ++a) {
-      place += grid_.offset(a, rank(a, corners.cells(i)[a]));
+  std::size_t last = 0;
+  corners.with_shape([&](auto order, auto n_scores) {
+    const Cell* const cells = corners.cells(0);
+    const Fixed* const weights = corners.weights(0);
+    last = lay_out(order, first, corners.size(),
+                   [=](std::size_t i) { return std::array{cells + i * order}; });
+    const std::size_t size = grid_.size();
+    table_.assign((size + 1) * n_scores, 0);
+    for (std::size_t i = first, end = last; i < end; ++i) {
+      std::size_t place = 0;
+      for (std::size_t a = 0; a < order; ++a) {
+        place += grid_.offset(a, rankings_[a](cells[i * order + a]));
+      }
+      Fixed* const entry = &table_[std::min(place, size) * n_scores];
+      for (std::size_t v = 0; v < n_scores; ++v) entry[v] += weights[i * n_scores + v];
     }
-    Fixed* const entry = &table_[std::min(place, grid_.size()) * n_scores];
-    for (std::size_t v = 0; v < n_scores; ++v) entry[v] += corners.weights(i)[v];
-  }
-  grid_.accumulate(table_.data(), n_scores);
+  });
+  grid_.accumulate(table_.data(), corners.n_scores);
   return last;
 }
 
-void Patchwork::weigh(const BoxSums& trees, std::size_t first, std::size_t last, double* shares) {
+void Patchwork::weigh(const BoxSums& trees, std::size_t tree, std::span<const std::uint32_t> boxes,
+                      Matrix<double> shares) {
+  const auto edges_of = [&, start = trees.first(tree)](std::size_t i) {
+    return std::array{trees.lower[start + boxes[i]], trees.upper[start + boxes[i]]};
+  };
   const std::size_t order = cuts_.size();
   std::size_t n_points = 1;
   for (std::size_t a = 0; a < order; ++a) n_points *= 3;
   std::vector<std::size_t> places(n_points);
   std::vector<Fixed> inside(n_points);
-  while (first < last) {
-    begin_patch();
-    admit(trees.lower[first], trees.upper[first], kUnlimited);
-    std::size_t end = first + 1;
-    while (end < last && admit(trees.lower[end], trees.upper[end], room_for(n_rows_))) ++end;
-    end_patch();
+  for (std::size_t first = 0; first < boxes.size();) {
+    const std::size_t end = lay_out(order, first, boxes.size(), edges_of);
 
     // The table is mirrored, so that its running sums are the mass at or above a place. Its
     // first entry stays 0, for the places beyond the grid.
@@ -118,8 +113,8 @@ void Patchwork::weigh(const BoxSums& trees, std::size_t first, std::size_t last,
       // On each axis a point is at 0, at the lower or at the upper edge; the first runs fastest.
       places[0] = 0;
       for (std::size_t a = 0, n = 1; a < order; ++a, n *= 3) {
-        const std::size_t lower = grid_.offset(a, rank(a, trees.lower[first][a]));
-        const std::size_t upper = grid_.offset(a, rank(a, trees.upper[first][a]));
+        const std::size_t lower = grid_.offset(a, rankings_[a](edges_of(first)[0][a]));
+        const std::size_t upper = grid_.offset(a, rankings_[a](edges_of(first)[1][a]));
         for (std::size_t i = 0; i < n; ++i) {
           places[n + i] = places[i] + lower;
           places[2 * n + i] = places[i] + upper;
@@ -136,7 +131,8 @@ void Patchwork::weigh(const BoxSums& trees, std::size_t first, std::size_t last,
         }
       }
       for (std::size_t subset = 0; subset < std::size_t{1} << order; ++subset) {
-        *shares++ = static_cast<double>(static_cast<std::int64_t>(inside[subset])) * per_mass;
+        shares[boxes[first]][subset] =
+            static_cast<double>(static_cast<std::int64_t>(inside[subset])) * per_mass;
       }
     }
   }

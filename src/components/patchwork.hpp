@@ -24,29 +24,32 @@ class Patchwork {
     }
   }
 
-  // For each box of a tree and each subset of the axes (as a bit mask), the share of the rows' mass
-  // that lies inside the box on that subset.
-  void weigh(const BoxSums& trees, std::size_t first, std::size_t last, double* shares);
+  // For these boxes of a tree, numbered within it, and each subset of the axes (as a bit mask), the
+  // share of the rows' mass that lies inside the box on that subset.
+  void weigh(const BoxSums& trees, std::size_t tree, std::span<const std::uint32_t> boxes,
+             Matrix<double> shares);
 
  private:
-  Cell rank(std::size_t axis, Cell cell) const {
-    const std::vector<Cell>& rank_from = axes_[axis]->rank_from;
-    return rank_from[std::min<std::size_t>(cell, rank_from.size() - 1)];
-  }
-  bool admit(const Cell* lower, const Cell* upper, std::size_t room);
-  void begin_patch();
-  void end_patch();
+  // An axis's ranks by cell. An open upper edge gets the last.
+  struct Ranking {
+    const Cell* rank_from;
+    Cell n_cells;
+
+    Cell operator()(Cell cell) const { return rank_from[std::min(cell, n_cells)]; }
+  };
+
+  std::size_t lay_out(auto order, std::size_t first, std::size_t last, auto edges_of);
   std::size_t tabulate(const Corners& corners, std::size_t first);
 
   const std::size_t n_rows_;
   const std::span<const Fixed> masses_;
   Workers& workers_;
-  std::vector<const Axis*> axes_;
+  std::array<Ranking, kMaxPurifiedOrder> rankings_{};
   std::vector<const Cell*> ranks_;
   std::vector<Cell> ends_;
   std::vector<std::vector<Cell>> cuts_;           // the patch's, as ranks
+  std::vector<std::vector<Cell>> seen_;           // room for them in the order in which they come
   std::vector<std::vector<std::uint8_t>> known_;  // by rank: needs no further cut
-  std::vector<std::size_t> n_admitted_;           // of `cuts_`
   Grid grid_;
   std::vector<Fixed> table_;
 };

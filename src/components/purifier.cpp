@@ -52,6 +52,27 @@ Axes::Used used_cuts(const BoxSums& trees, std::span<const Cell> n_cells) {
   return used;
 }
 
+// In this order neighbours share more cuts than in that of their slots, so that the leaves need
+// about a third as many patches. Only the speed depends on it.
+std::vector<std::uint32_t> leaves_by_edges(const BoxSums& trees, std::size_t tree,
+                                           std::span<const std::int32_t> families) {
+  const std::size_t first = trees.first(tree), n_leaves = trees.last(tree) - first;
+  std::vector<std::uint32_t> leaves(n_leaves);
+  std::iota(leaves.begin(), leaves.end(), 0u);
+  if (trees.set(tree).size() < 2) return leaves;
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> keyed;
+  const auto bits = [](Cell cell) { return static_cast<std::uint64_t>(cell) & 0x1fffff; };
+  for (std::size_t start = 0, end = 0; start < n_leaves; start = end) {
+    for (keyed.clear(); end < n_leaves && families[first + end] == families[first + start]; ++end) {
+      const Cell *lower = trees.lower[first + end], *upper = trees.upper[first + end];
+      keyed.emplace_back(bits(lower[0]) << 42 | bits(upper[0]) << 21 | bits(lower[1]), leaves[end]);
+    }
+    std::ranges::sort(keyed, {}, [](const auto& item) { return item.first; });
+    for (const auto& [key, leaf] : keyed) leaves[start++] = leaf;
+  }
+  return leaves;
+}
+
 // In fixed point, so that the mass of a box is the same however its rows are added up.
 std::vector<Fixed> masses_of(std::span<const double> weights) {
   const Scale scale(std::accumulate(weights.begin(), weights.end(), 0.0));
@@ -62,11 +83,12 @@ std::vector<Fixed> masses_of(std::span<const double> weights) {
 
 }  // namespace
 
-// Yields the corners of one component, family after family.
+// Yields the corners of one component, family after family, and within each by slot or `by_edges`.
 class Purifier::Source {
  public:
-  Source(const Purifier& purifier, const PredictorSet& set, std::size_t first_family)
+  Source(const Purifier& purifier, const PredictorSet& set, std::size_t first_family, bool by_edges)
       : purifier_(purifier),
+        by_edges_(by_edges),
         scale_(purifier.scale_of(set)),
         lower_(set.size()),
         upper_(set.size()),
@@ -96,10 +118,21 @@ class Purifier::Source {
 
   void add_family(std::size_t family, Corners& corners) {
     const BoxSums& trees = purifier_.trees_;
-    for (auto& [tree, leaf, axes, outside] : cursors_) {
-      for (; leaf < trees.last(tree) && std::cmp_equal(purifier_.families_[leaf], family); ++leaf) {
-        const double* const shares =
-            &purifier_.shares_[tree][(leaf - trees.first(tree)) * (outside[0] + 1)];
+    for (auto& [tree, next, axes, outside] : cursors_) {
+      const std::size_t first = trees.first(tree), last = trees.last(tree);
+      const auto leaf_at = [&, leaves = purifier_.by_edges_[tree].data()](std::size_t place) {
+        return by_edges_ ? first + leaves[place - first] : place;
+      };
+      const auto shares_of = [first, n = outside[0] + 1, all = purifier_.shares_[tree].data()](
+                                 std::size_t leaf) { return all + (leaf - first) * n; };
+      for (; next < last && std::cmp_equal(purifier_.families_[next], family); ++next) {
+        const std::size_t leaf = leaf_at(next), ahead = leaf_at(std::min(next + kAhead, last - 1));
+        const double* const shares = shares_of(leaf);
+        RPF_PREFETCH(shares_of(ahead));
+        RPF_PREFETCH(shares_of(ahead + 1) - 1);
+        RPF_PREFETCH(trees.lower[ahead]);
+        RPF_PREFETCH(trees.upper[ahead]);
+        RPF_PREFETCH(trees.weights[ahead]);
         for (std::size_t i = 0; i < factors_.size(); ++i)
           factors_[i] = shares[outside[i]] * signs_[i];
         for (std::size_t a = 0; a < axes.size(); ++a) {
@@ -113,13 +146,16 @@ class Purifier::Source {
   }
 
  private:
+  static constexpr std::size_t kAhead = 8;
+
   struct Cursor {
-    std::size_t tree, leaf;
+    std::size_t tree, next;
     std::vector<std::size_t> axes;  // where the component's predictors are in the tree
     std::vector<unsigned> outside;  // for each subset U of the component, the mask of T - U
   };
 
   const Purifier& purifier_;
+  const bool by_edges_;
   const Scale scale_;
   std::vector<Cursor> cursors_;
   std::vector<Cell> lower_, upper_;
@@ -150,13 +186,17 @@ Purifier::Purifier(BoxSums trees, std::span<const std::int32_t> families, std::s
     }
     workers.check();
   }
+  by_edges_.resize(trees.size());
+  workers.run(trees.size(), [&](std::size_t tree, std::size_t) {
+    by_edges_[tree] = leaves_by_edges(trees_, tree, families_);
+  });
   const auto work = pieces(n_leaves, workers, [&](std::size_t tree) { return n_leaves[tree]; });
   workers.run(work.size(), [&](std::size_t index, std::size_t) {
     const auto [tree, first, last] = work[index];
     const PredictorSet set = trees_.set(tree);
     Patchwork(between_cuts_, set, workers)
-        .weigh(trees_, trees_.first(tree) + first, trees_.first(tree) + last,
-               &shares_[tree][first << set.size()]);
+        .weigh(trees_, tree, std::span(by_edges_[tree]).subspan(first, last - first),
+               {shares_[tree].data(), n_leaves[tree], std::size_t{1} << set.size()});
   });
 }
 
@@ -207,7 +247,7 @@ std::vector<std::vector<Cell>> Purifier::own_cuts(const PredictorSet& set) const
 
 // Most equal corners are in the same family, where joining them stays within the cache.
 Corners Purifier::merged(const Component& component, Workers& workers) const {
-  Source source(*this, component.set, 0);
+  Source source(*this, component.set, 0, false);
   Corners all(component.set.size(), n_scores());
   for (std::size_t family = 0; family < n_families_; ++family) {
     workers.check();
@@ -251,7 +291,7 @@ void Purifier::values(std::span<const Component> components, const OutOfBag& oob
   workers.run(work.size(), [&](std::size_t index, std::size_t) {
     const auto [job, first, last] = work[index];
     const auto& [set, form] = components[job];
-    Source source(*this, set, first);
+    Source source(*this, set, first, true);
     Patchwork patchwork(form.empty() ? between_cuts_ : training_, set, workers);
     Corners corners(set.size(), n_scores());
     Buffer<Fixed> sums(n_parts * length);

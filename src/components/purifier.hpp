@@ -63,8 +63,9 @@ class Purifier {
   const Axes training_;
   const Axes between_cuts_;  // the same rows, as far as the forest tells them apart
   std::map<PredictorSet, std::vector<std::size_t>> trees_with_;
-  std::vector<double> total_weights_;        // by tree
-  std::vector<std::vector<double>> shares_;  // by tree, leaf and subset of its predictors
+  std::vector<std::vector<std::uint32_t>> by_edges_;  // by tree: its leaves, by family and edges
+  std::vector<double> total_weights_;                 // by tree
+  std::vector<std::vector<double>> shares_;           // by tree, leaf and subset of its predictors
 };
 
 }  // namespace rpf

@@ -87,7 +87,9 @@ def test_the_lineage_leads_to_the_leaves(delete_leaves):
     cuts, history = grown(*rows(150), params, n_families=2)
     offsets, splits = history[:2]
     parents, replaces, orders = _core.lineage(*history, delete_leaves)
-    (sets, starts, *_), families = _core.leaves(*history, delete_leaves, cell_counts(cuts))
+    (sets, starts, *_), families = _core.leaves(
+        *history, delete_leaves, cell_counts(cuts), [], np.empty((2, 0), np.int32)
+    )
     for family in range(2):
         trees, replaced = [frozenset()], set()
         for i in range(offsets[family], offsets[family + 1]):

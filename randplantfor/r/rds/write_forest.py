@@ -61,6 +61,7 @@ def marshaled(model: Fit, with_rows: bool, ordered: set[str]) -> Attributed:
         "mode": forest.mode,
         "factor_levels": levels or None,
         "params": _params(forest),
+        "level": forest.level,
         "blueprint": blueprint,
         "fit_state": state,
     }

@@ -14,6 +14,7 @@ from .. import checks
 from ..inference.uncertainty import Bands
 from ..interpretation import Diagnosis, diagnose, effect, importance
 from ..interpretation.effects import reference_of, score_at
+from ..interpretation.grids import distinct_labels
 from ..interpretation.scales import Scale
 from ..interpretation.words import number_text, percent_text, value_texts
 from ..io.opening import Place, needing, write
@@ -174,21 +175,18 @@ def _effect_table(model: PrunedRecord, name: str, ratios: bool) -> _Table:
     elif all(model.design.predictors[k].levels for k in model.design.component_columns(name)):
         note = ""
     values = table[["ratio"]] if ratios else table
-    keys = [table.index.get_level_values(level) for level in range(order)]
-    labels = []
-    for key in keys:
-        codes, distinct = key.factorize(use_na_sentinel=False)
-        labels.append(np.array(value_texts(pd.Index(distinct), 4), object)[codes])
+    keys = [distinct_labels(table.index, level) for level in range(order)]
+    labels = [np.array(value_texts(distinct, 4), object)[codes] for codes, distinct in keys]
     places = max(0, 3 - int(np.floor(np.log10(np.abs(values.to_numpy()).max() or 1))))
     texts = np.array(
         [[f"{x:z,.{places}f}".replace("-", "−") for x in line] for line in values.to_numpy()],
         object,
     )
     names, head = (
-        [str(key.name) for key in keys],
+        list(map(str, table.index.names)),
         [c.removeprefix("value_") for c in values.columns],
     )
-    sizes = [key.nunique(dropna=False) for key in keys]
+    sizes = [len(distinct) for _, distinct in keys]
     if order > 1 and len(head) == 1 and min(sizes) <= _MOST_COLUMNS:
         # The predictor with the fewest values runs across.
         across = int(np.argmin(sizes))

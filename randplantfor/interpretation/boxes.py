@@ -135,12 +135,8 @@ def _cells(family: ForestRecord, order: int) -> Iterator[_Tree]:
     for index, shape in shapes.items():
         columns = sums.columns[index]
         cells = np.unravel_index(np.arange(math.prod(shape)), shape, order="F")
-        lower, upper = (
-            np.stack(
-                [limits[k][cell + side] for k, cell in zip(columns, cells, strict=True)], axis=1
-            )
-            for side in (0, 1)
-        )
+        edges = [limits[k][[cell, cell + 1]] for k, cell in zip(columns, cells, strict=True)]
+        lower, upper = np.stack(edges, axis=-1)
         points = np.zeros((len(lower), len(limits)), order="F")
         points[:, list(columns)] = lower
         yield columns, lower, upper, sums.each(points, [index])[0]

@@ -1,7 +1,7 @@
 """What the components add to the scores of given rows: one row's, SHAP values and importance."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -252,8 +252,6 @@ def _in_words(model: Fit, rows: Rows, name: str, columns: Columns) -> str:
 
 
 def _as_table(row: Any) -> Any:
-    if isinstance(row, pd.Series | Mapping) and not any(np.ndim(v) for _, v in row.items()):
-        return pd.DataFrame([dict(row.items())])
     if isinstance(row, np.ndarray | list | tuple) and np.ndim(row) == 1:
         return row[None] if isinstance(row, np.ndarray) else [list(row)]
     return row

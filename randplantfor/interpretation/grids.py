@@ -111,3 +111,10 @@ def grid_index(model: Fit, columns: Sequence[int], grids: Sequence[Floats]) -> "
         model.design.predictors[k].decode(grid) for k, grid in zip(columns, grids, strict=True)
     ]
     return levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
+
+
+def distinct_labels(index: "pd.Index[Any]", level: Any) -> tuple[Any, "pd.Index[Any]"]:
+    """Number a table's rows by one predictor of its index, and return the values so numbered."""
+    labels = index.get_level_values(level)
+    codes, values = labels.factorize(use_na_sentinel=False)
+    return codes, pd.Index(values, name=labels.name)

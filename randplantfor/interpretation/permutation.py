@@ -103,8 +103,7 @@ def permutation_importance(
         if data is None:
             values = _out_of_bag(model, shuffler, threshold if conditional else None, stream, run)
         else:
-            roles: dict[str, Any] = {"weights": weights, "offset": offset, "unknown": unknown}
-            rows = model.observe(data, y, **roles)
+            rows = model.observe(data, y, weights=weights, offset=offset, unknown=unknown)
             if not shuffler.loss.is_defined(rows.y):
                 raise ValueError("The AUC needs rows of both classes, and data has only one.")
             rng = np.random.default_rng(family_seeds(stream, 1))
@@ -140,17 +139,13 @@ class _Shuffler:
         for done, (k, labels) in enumerate(cells.items(), 1):
             if labels is None:
                 continue
-            before_part, places = (
-                background.total(background.containing[k]),
-                labels.argsort(kind="stable"),
-            )
+            part = background.total(background.containing[k])
+            places = labels.argsort(kind="stable")
             for rise in rises:
                 order, shuffled = np.empty_like(places), rng.permutation(len(places))
                 order[places] = shuffled[labels[shuffled].argsort(kind="stable")]
                 moved = None if marks is None else marks[k, order][None]
-                change = (
-                    background.part_with([k], background.cells[k, order][None], moved) - before_part
-                )
+                change = background.part_with([k], background.cells[k, order][None], moved) - part
                 rise[k] = self.loss(background.scores + change, background.rows) - before
             run.tick(done / len(cells))
         return rises

@@ -62,19 +62,16 @@ class AxisGrid:
         runs = pairwise(sorted({0, *range(self.n_joined, len(self) + 1)}))
         return [(slice(a, b), np.r_[self.spans[a:b, 0], self.spans[b - 1, 1]]) for a, b in runs]
 
-    def order_by(self, sizes: Floats) -> Any:
-        """Sort many levels that have no order of their own by size, the missing level last."""
+    def sorted_by(self, sizes: Floats, always: bool = False) -> "AxisGrid":
+        """Sort levels by size, `always` or if they are many and in no order of their own."""
         axis = self.axis
-        if isinstance(axis, NumberAxis) or len(self) <= _MOST_LISTED or axis.has_order:
-            return np.arange(len(self))
-        return np.lexsort(np.array([sizes, axis.values.isna()]))
-
-    def reordered(self, order: Any) -> "AxisGrid":
-        """Put levels into another order."""
-        if isinstance(self.axis, NumberAxis) or (np.diff(order) > 0).all():
+        if isinstance(axis, NumberAxis) or not (
+            always or (len(self) > _MOST_LISTED and not axis.has_order)
+        ):
             return self
+        order = np.lexsort(np.array([sizes, np.logical_and(axis.values.isna(), not always)]))
         shade = np.c_[self.shade[:, :2], self.shade[order, 2]]
-        axis = LevelAxis(self.axis.values[order], is_rearranged=True)
+        axis = LevelAxis(axis.values[order], is_rearranged=bool((np.diff(order) < 0).any()))
         return replace(self, axis=axis, source=self.source[order], shade=shade)
 
 
@@ -96,7 +93,7 @@ def grid_of_values(
     if is_discrete(values):
         order = values.argsort()
         return on_levels(values[order], order, counts[order])
-    grid = grid_on(NumberAxis.over(values, bulk), values, np.arange(len(values)), are_steps)
+    grid = _on_line(NumberAxis.over(values, bulk), values, np.arange(len(values)), are_steps)
     return shaded(grid, grid.spans, counts[grid.source])
 
 
@@ -168,7 +165,7 @@ def _stepped(
     counts = np.diff(np.interp(edges, places, below))
     spans = np.vstack([np.c_[edges[:-1], edges[1:]], *(line.cell(value)[::2] for value in apart)])
     counts = np.r_[counts, np.isnan(apart) * seen.n_missing]
-    return shaded(grid_on(line, decode(codes), codes, True), spans, counts)
+    return shaded(_on_line(line, decode(codes), codes, True), spans, counts)
 
 
 def shaded(grid: AxisGrid, spans: Floats, counts: Floats) -> AxisGrid:
@@ -187,7 +184,7 @@ def on_levels(values: "pd.Index[Any]", source: Any, counts: Floats) -> AxisGrid:
     return AxisGrid(LevelAxis(values), source, places, spans, len(values), True, shade)
 
 
-def grid_on(line: NumberAxis, values: "pd.Index[Any]", source: Any, are_steps: bool) -> AxisGrid:
+def _on_line(line: NumberAxis, values: "pd.Index[Any]", source: Any, are_steps: bool) -> AxisGrid:
     """Lay out distinct values on a line that spans them."""
     numbers = line.numbers(values)
     order = np.lexsort([numbers, ~np.isfinite(numbers)])

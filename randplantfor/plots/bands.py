@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..design import Predictor
 from ..inference.stability import Stability
 from ..inference.uncertainty import Bands
+from ..interpretation.grids import distinct_labels
 from ..interpretation.scales import Scale, names_of
 from ..interpretation.words import percent_text
 from ..records.fit import Fit
@@ -64,9 +65,7 @@ def band_at(table: pd.DataFrame, model: Fit, points: dict[int, Floats]) -> Float
     places, picks = [], []
     for k, x in points.items():
         predictor = model.design.predictors[k]
-        place, labels = table.index.get_level_values(predictor.name).factorize(
-            use_na_sentinel=False
-        )
+        place, labels = distinct_labels(table.index, predictor.name)
         codes = predictor.encode(labels)
         order = codes.argsort()
         places.append(place)

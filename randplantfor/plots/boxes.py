@@ -100,7 +100,7 @@ def _tree(view: FamilyView, sums: BoxSums, index: int, levels: bool) -> _Tree:
     for k, cuts in zip(columns, sums.own_cuts(index), strict=True):
         # In the order of their codes, the levels of a leaf lie side by side.
         grid = grid_of_predictor(family, k, cuts, most)
-        grid = grid.reordered(np.argsort(grid.source))
+        grid = grid.sorted_by(grid.source, always=True)
         if family.design.predictors[k].levels and not levels:
             grid = replace(grid, axis=LevelAxis(pd.Index(grid.source, name=grid.axis.name)))
         grids[k] = grid

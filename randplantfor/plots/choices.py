@@ -27,8 +27,7 @@ def oob_path(model: Fit, ax: Axes | None = None) -> Figure:
     [ax] = style.panels(ax, 1, 6.4, 4.0)
     error, lower, upper = _with_errors(model, path, "oob")
     splits = path["n_splits"].to_numpy()
-    ax.fill_between(splits, lower, upper, color=style.BLUE, alpha=0.18, linewidth=0)
-    ax.plot(splits, error, color=style.BLUE, lw=1.6, marker="o", markersize=3)
+    _draw_path(ax, splits, error, lower, upper)
     note = "The band is a standard error on either side."
     if chosen is not None:
         _ring(ax, chosen.n_splits, error[splits == chosen.n_splits][0])
@@ -50,7 +49,7 @@ def pruning(model: Fit, ax: Axes | None = None) -> Figure:
     """Draw the error of each candidate of the first pruning, which chooses among all components."""
     if not isinstance(model, PrunedRecord):
         raise ValueError("A forest has not been pruned. Call prune_components() first.")
-    if getattr(model, "size_path", None) is not None:
+    if model.size_path is not None:
         raise ValueError('This model chose its size, and no threshold. Draw type="size".')
     first = model if model.display is None else model.display.first
     table, method = (first.cv, "cv") if first.oob is None else (first.oob, "oob")
@@ -59,16 +58,12 @@ def pruning(model: Fit, ax: Axes | None = None) -> Figure:
     [ax] = style.panels(ax, 1, 6.8, 4.4)
     error, lower, upper = _with_errors(model, table, method)
     thresholds, places = np.unique(table["tau"], return_inverse=True)
-    rules, handles = table["rule"].unique().tolist(), []
-    across = places + 0.12 * (
-        np.array([rules.index(rule) for rule in table["rule"]]) - (len(rules) - 1) / 2
-    )
-    for rule, tint in zip(rules, style.colours(len(rules)), strict=True):
-        of_rule = (table["rule"] == rule).to_numpy()
-        ax.vlines(across[of_rule], lower[of_rule], upper[of_rule], tint, lw=1, alpha=0.7)
-        handles += ax.plot(
-            across[of_rule], error[of_rule], color=tint, lw=1.5, marker="o", markersize=4
-        )
+    numbers, rules = table["rule"].factorize()
+    across, handles = places + 0.12 * (numbers - (len(rules) - 1) / 2), []
+    for number, tint in enumerate(style.colours(len(rules))):
+        tried = numbers == number
+        ax.vlines(across[tried], lower[tried], upper[tried], tint, lw=1, alpha=0.7)
+        handles += ax.plot(across[tried], error[tried], "o-", color=tint, lw=1.5, ms=4)
     labels = [_RULES[rule] for rule in rules]
     if first.select == "1se":
         limit = upper[table["min"].to_numpy(bool)][0]
@@ -99,8 +94,7 @@ def size(model: Fit, ax: Axes | None = None) -> Figure:
         )
     [ax] = style.panels(ax, 1, 6.8, 4.4)
     sizes, error, spread = (path[name].to_numpy() for name in ("n_components", "error", "se"))
-    ax.fill_between(sizes, error - spread, error + spread, color=style.BLUE, alpha=0.18, lw=0)
-    ax.plot(sizes, error, color=style.BLUE, lw=1.6, marker="o", markersize=3)
+    _draw_path(ax, sizes, error, error - spread, error + spread)
     chosen = int(path["chosen"].to_numpy().argmax())
     _ring(ax, sizes[chosen], error[chosen])
     note = (
@@ -133,9 +127,7 @@ def tuning(model: Fit, ax: Axes | None = None) -> Figure:
     for size, tint in zip(sizes, style.colours(len(sizes)), strict=True):
         trials = np.flatnonzero(search["min_leaf_rows"] == size)
         trials = trials[places[trials].argsort()]
-        handles += ax.plot(
-            places[trials], error[trials], color=tint, lw=1.5, marker="o", markersize=5
-        )
+        handles += ax.plot(places[trials], error[trials], "o-", color=tint, lw=1.5, ms=5)
     final = search["final"].to_numpy(bool)
     _ring(ax, places[final][0], error[final][0])
     ax.set_xticks(range(len(rungs)), [f"{tries}\n{share:g}" for tries, share in rungs])
@@ -143,9 +135,8 @@ def tuning(model: Fit, ax: Axes | None = None) -> Figure:
     style.name_axis(ax.xaxis, f"{names[0]} and {names[1]}, from greedy to random")
     style.measure(ax.yaxis, f"out-of-bag {model.objective.metric}, pruned")
     style.legend(ax, handles, [str(size) for size in sizes], "min_leaf_rows", **style.BESIDE)
-    return style.titled(
-        [ax], "Error by growth settings", f"Ringed: the best of {counted(len(search), 'trial')}."
-    )
+    note = f"Ringed: the best of {counted(len(search), 'trial')}."
+    return style.titled([ax], "Error by growth settings", note)
 
 
 def _with_errors(model: Fit, table: pd.DataFrame, method: str) -> Any:
@@ -154,6 +145,11 @@ def _with_errors(model: Fit, table: pd.DataFrame, method: str) -> Any:
     # An RMSE's standard error is that of its square.
     loss = error**2 if model.objective.metric == "RMSE" else error
     return model.objective.error(loss + np.array([[0], [-1], [1]]) * np.nan_to_num(spread))
+
+
+def _draw_path(ax: Axes, x: Any, error: Any, lower: Any, upper: Any) -> None:
+    ax.fill_between(x, lower, upper, color=style.BLUE, alpha=0.18, linewidth=0)
+    ax.plot(x, error, "o-", color=style.BLUE, lw=1.6, ms=3)
 
 
 def _ring(ax: Axes, x: float, y: float) -> None:

@@ -12,6 +12,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from ..arrays import Floats
+from ..interpretation.grids import distinct_labels
 from ..interpretation.inputs import by_size
 from ..messages import counted
 from . import charts, marks, style
@@ -53,25 +54,21 @@ def on_grid(
     counts = table["rows"].to_numpy() if "rows" in table else np.zeros(len(table))
     grids, picks = [], []
     for level in range(table.index.nlevels):
-        codes, values = _distinct(table.index.get_level_values(level))
+        codes, values = distinct_labels(table.index, level)
         # Steps and the edges of bins follow the data, so they tell how skewed it is.
         bulk = None if kind == "partial_dependence" else _bulk(values)
         grid = grid_of_values(values, np.bincount(codes, counts), kind == "effect", bulk)
         if kind == "ale" and isinstance(grid.axis, NumberAxis):
-            starts = np.r_[grid.places[0], grid.places[: grid.n_joined - 1]]
-            spans = np.vstack(
-                [
-                    np.c_[starts, grid.places[: grid.n_joined]][: grid.n_joined],
-                    grid.spans[grid.n_joined :],
-                ]
-            )
+            # A bin ends at its edge.
+            spans, edges = grid.spans.copy(), grid.places[: grid.n_joined]
+            spans[: len(edges)] = np.c_[np.r_[edges[:1], edges[:-1]], edges]
             grid = shaded(grid, spans, counts[grid.source])
         elif kind == "ale":
             grid = replace(grid, shade=0 * grid.shade)
         means = np.bincount(codes, read.values[:, 0]) / np.bincount(codes)
-        grids.append(grid.reordered(grid.order_by(means[grid.source])))
+        grids.append(grid.sorted_by(means[grid.source]))
         picks.append(np.argsort(grids[-1].source)[codes])
-    if len(grids) == 2 and charts.should_swap(*grids):
+    if len(grids) == 2 and charts.should_swap(grids[0], grids[1]):
         grids, picks = grids[::-1], picks[::-1]
     gridded = np.full((*map(len, grids), *numbers.shape[1:]), np.nan)
     gridded[tuple(picks)] = numbers
@@ -105,14 +102,14 @@ def ice(
 ) -> Figure:
     """Draw some rows' curves, and the mean of all."""
     read, index = Values.of(table, class_), table.index
-    codes, values = _distinct(index.get_level_values(-1))
+    codes, values = distinct_labels(index, -1)
     n_curves = len(table) // len(values)
     if not np.array_equal(codes, np.tile(np.arange(len(values)), n_curves)):
         raise ValueError("The table must hold whole curves, in the order that ice() gives them.")
     curves = read.values.reshape(n_curves, len(values), -1)
     weights = table["weight"].iloc[:: len(values)] if "weight" in table else None
     means, grid = np.average(curves, 0, weights), grid_of_values(values)
-    grid = grid.reordered(grid.order_by(means[grid.source, 0]))
+    grid = grid.sorted_by(means[grid.source, 0])
     chosen = marks.some(np.arange(n_curves), style.how_many(top, n_curves))
     curves, means = curves[chosen][:, grid.source], means[grid.source]
 
@@ -174,11 +171,6 @@ def _colours_by(values: "pd.Index[Any]", chosen: Any, axes: list[Axes]) -> Any:
         style.name_axis(axis, axis.get_label_text(), "grey: missing")
     style.as_written(axis)
     return scale.to_rgba(numbers)
-
-
-def _distinct(labels: "pd.Index[Any]") -> tuple[Any, "pd.Index[Any]"]:
-    codes, values = labels.factorize(use_na_sentinel=False)
-    return codes, pd.Index(values, name=labels.name)
 
 
 def _bulk(values: "pd.Index[Any]") -> "pd.Index[Any] | None":

@@ -63,7 +63,7 @@ class Lattice:
     def sorted_by(self, *sizes: Floats) -> "Lattice":
         """Sort each side by these sizes, if it has many levels in no order of their own."""
         pairs = zip(self.sides.items(), sizes, strict=True)
-        return replace(self, sides={k: g.reordered(g.order_by(by)) for (k, g), by in pairs})
+        return replace(self, sides={k: g.sorted_by(by) for (k, g), by in pairs})
 
     def places(self, design: Design, x: Floats) -> Floats:
         """Return where coded rows lie along the sides: (rows, sides)."""

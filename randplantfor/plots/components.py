@@ -111,6 +111,9 @@ class ComponentCharts:
         footprint = None if flags else self._footprint(cuts)
         support = None if footprint is None else lattice.support(footprint)
         limits = scale_ends(values, support, _BEYOND_COLOURS * is_map)
+        if support is not None and len(grids) == 2 and not is_map:
+            # Only the faded part of a line may leave the scale.
+            limits = scale_ends(values[support.level >= 0.5], None, 0)
         if band is not None and not is_map:
             low, high = scale_ends(band, support, 0 if grids[0].n_levels else _BEYOND_BANDS)
             limits = min(low, limits[0]), max(high, limits[1])

@@ -171,3 +171,19 @@ def test_reasons_are_the_first_lines_of_each_explanation(fitted, by, monkeypatch
             assert_allclose(found.filter(like="value").dropna().astype(float), values[best])
     if "class" in result:
         assert (result["class"] == model.predict(rows, "class")[".pred_class"].astype(str)).all()
+
+
+def test_a_thinned_effect_and_the_histograms_keep_a_heavy_tie_apart():
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame({"a": np.where(rng.random(3000) < 0.5, 0, rng.normal(size=3000))})
+    x["b"] = rng.random(3000)
+    y = (5 * (x.a == 0) + np.sin(3 * x.a)) * x.b
+    forest = rpf(x, y, n_families=10, n_splits=400, prune=False, engine="r", seed=1)
+    model, n_tied = prune_components(forest, tau=0, rule="D"), (x.a == 0).sum()
+    table = effect(model, "a", resolution=4)["value"]
+    assert table[0.0] == effect(model, "a", grid=[0])["value"].item()
+    assert table.index[table.index > 0][0] < 0.05
+    assert model.marginals[0].counts.max() == n_tied
+    [pair] = [footprint for footprint in model.footprints if len(footprint.columns) == 2]
+    assert pair.mass.sum() == len(x)
+    assert pair.mass.sum(axis=1).max() == pytest.approx(n_tied, rel=0.02)

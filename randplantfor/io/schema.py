@@ -46,7 +46,7 @@ _BY_FIELD: dict[tuple[type, str], Codec] = {(History, "cuts"): CUTS}
 @cache
 def codec_for(hint: Any) -> Codec:
     """Return the codec of the values that a type hint describes."""
-    kind, parts = get_origin(hint) or hint, get_args(hint)
+    kind, parts = taken_apart(hint)
     if kind in _BY_TYPE:
         return _BY_TYPE[kind]
     if is_dataclass(kind):
@@ -65,6 +65,15 @@ def codec_for(hint: Any) -> Codec:
     if kind in (dict, Mapping) and parts[0] is str:
         return codecs.mapping(codec_for(parts[1]))
     raise TypeError(f"A field of the type {hint} cannot be saved.")
+
+
+def taken_apart(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    """Return a hint's class and its arguments."""
+    kind, parts = get_origin(hint) or hint, get_args(hint)
+    # An alias made by a `type` statement, as NumPy's NDArray may be, stands for its value.
+    if hasattr(kind, "__value__"):
+        return taken_apart(kind.__value__[parts] if parts else kind.__value__)
+    return kind, parts
 
 
 def hints_of(record: Any) -> dict[str, Any]:
@@ -96,7 +105,7 @@ def _union(hints: list[Any]) -> Codec:
     if _SCALARS.keys() >= set(hints):
         wanted = " or ".join(hint.__name__ for hint in hints)
         return codecs.checked(PLAIN, lambda value: type(value) in hints, wanted)
-    kinds = [get_origin(hint) or hint for hint in hints]
+    kinds = [taken_apart(hint)[0] for hint in hints]
 
     def name_of(value: Any) -> str:
         return next(kind.__name__ for kind in type(value).__mro__ if kind in kinds)

@@ -116,9 +116,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         table = read_table(X, names, record.design.has_plain_numbers)
         if len(table.names) == len(names) and self._made_up_names() - set(table.names):
             table = table.renamed(names)
-        rows = record.encode(table, self.unknown, offset)
-        scores: Floats = record.score_rows(rows, self._threads())
-        return scores if rows.offset is None else scores + rows.offset[:, None]
+        scores: Floats = record.score(table, self.unknown, offset, self._threads())[0]
+        return scores
 
     def _made_up_names(self) -> set[str]:
         """Return the names that we gave to the columns of an array."""

@@ -51,18 +51,15 @@ def predicted(
     kind = default if kind is None else checks.choice("type", kind, kinds)
     if not classes and kind in ("prob", "class"):
         warn(f'A regression model has no predictions of type "{kind}"; these are "numeric".')
-    rows = record.encode(data, unknown, offset)
-    scores = record.score_rows(rows, record.threads(nthreads))
-    if rows.offset is not None:
-        scores += rows.offset[:, None]
+    scores, index = record.score(data, unknown, offset, record.threads(nthreads))
     # R calls a classifier's scores "numeric" too.
     is_link = kind == "link" or (kind == "numeric" and bool(classes))
     values = objective.reported(scores) if is_link else objective.response(scores)
     if classes and kind == "class":
         labels = pd.Categorical.from_codes(values.argmax(axis=1), _index_of(*classes))
-        return pd.DataFrame({".pred_class": labels}, index=rows.index)
+        return pd.DataFrame({".pred_class": labels}, index=index)
     names = tuple(f".pred_{label}" for label in classes) if values.shape[1] > 1 else (".pred",)
-    return pd.DataFrame(values, rows.index, _index_of(*names).copy(deep=True), copy=False)
+    return pd.DataFrame(values, index, _index_of(*names).copy(deep=True), copy=False)
 
 
 @lru_cache(typed=True)

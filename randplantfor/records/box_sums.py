@@ -98,13 +98,15 @@ class BoxSums(Frozen):
         which: Sequence[int] | None = None,
         nthreads: int = 1,
         unknown: Mask | None = None,
+        thresholds: Cuts | None = None,
     ) -> Floats:
         """Add up all or the chosen sums at the coded rows `x`: (rows, scores).
 
         A sum counts as 0 in a row that `unknown`, shaped like `x`, marks on one of its predictors.
+        `thresholds` stand in for the cuts.
         """
         marks = None if unknown is None else unknown.T
-        cells = locate(self.cuts, x, nthreads)
+        cells = locate(thresholds or self.cuts, x, nthreads)
         return self.evaluator.total(cells, self._chosen(which), marks, nthreads)
 
     def boxes(self, index: int) -> slice:

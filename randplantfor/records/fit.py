@@ -12,7 +12,7 @@ from ..arrays import Columns, Floats, Frozen
 from ..design import Design, Rows, Training, Unknown, observe
 from ..objectives import Objective, objective_for
 from ..running import thread_count
-from .box_sums import BoxSums
+from .box_sums import BoxSums, Cuts
 from .marginals import Marginal
 from .recipe import Recipe
 from .rounding import Lift, Rounding
@@ -155,13 +155,30 @@ class Fit(Frozen):
     def _lift(self) -> Callable[[Floats], Floats]:
         return np.asarray if self.rounding is None else Lift(self.rounding, self.terms[1].cuts)
 
+    @cached_property
+    def _thresholds(self) -> Cuts:
+        cuts = self.terms[1].cuts
+        if self.rounding is None:
+            return cuts
+        return tuple(map(self.rounding.thresholds, range(len(cuts)), cuts))
+
+    def score(
+        self, data: Any, unknown: Unknown, offset: Any, nthreads: int
+    ) -> tuple[Floats, "pd.Index[Any]"]:
+        """Return the internal scores of new rows, with their offset, and the rows' labels."""
+        # The thresholds give the cells of the lifted rows, without the cost of lifting them.
+        rows = self.design.encode(data, unknown, offset=offset, used=self.used_columns)
+        scores = self.score_rows(rows, nthreads)
+        return scores if rows.offset is None else scores + rows.offset[:, None], rows.index
+
     def score_rows(self, rows: Rows, nthreads: int = 1) -> Floats:
         """Return the internal scores of coded rows, without any offset: (rows, scores)."""
         constant, sums = self.terms
-        scores = constant + sums.total(rows.x, nthreads=nthreads)
+        scores = constant + sums.total(rows.x, nthreads=nthreads, thresholds=self._thresholds)
         if rows.unknown is not None and (some := rows.unknown[:, self.used_columns].any(1)).any():
             constant, sums = self.decomposition(nthreads)
-            scores[some] = constant + sums.total(rows.x[some], None, nthreads, rows.unknown[some])
+            x = self._lift(rows.x[some])
+            scores[some] = constant + sums.total(x, None, nthreads, rows.unknown[some])
         return scores
 
 

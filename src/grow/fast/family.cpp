@@ -9,7 +9,7 @@ namespace rpf::fast {
 namespace {
 
 constexpr int kTries = 8;
-constexpr double kStriking = 2.5;  // a gain over the usual one
+constexpr double kStriking = 1.8;  // a gain over the usual one
 constexpr double kMemory = 0.3;    // the weight of a leaf's last gain in its promise
 constexpr double kMostPromise = 2;
 

@@ -9,8 +9,10 @@
 namespace rpf::fast {
 namespace {
 
-// In rows of a regression, and in expected events under a link.
-constexpr double kPenalty = 10;
+// The penalties on a step: for a regression in rows, for counts in expected events.
+constexpr double kPenalty = 15;
+constexpr double kTwoClassPenalty = 3;
+constexpr double kManyClassPenalty = 1;
 
 // Terms stay between these, so that none overflows or becomes a slow subnormal number.
 constexpr float kLeast = 1e-15f, kMost = 1e15f;
@@ -74,7 +76,7 @@ class TwoClasses : public Loss {
   void start(const Table& table, const Observations& data) override {
     const auto weight = relative_weights(table, data);
     constant = {log_odds(table, data, weight)};
-    penalty = kPenalty;
+    penalty = kTwoClassPenalty;
     const float plain[] = {exp_of(constant[0]), exp_of(-constant[0])};
     for (Row row = 0; row < table.n_in_bag(); ++row) {
       const Row i = table.original(row);
@@ -146,7 +148,7 @@ class ManyClasses : public Loss {
     for (std::size_t v = 0; v < n_classes_; ++v) {
       by[v] = exp_of(constant.emplace_back(static_cast<float>(std::log(counts[v]))));
     }
-    penalty = kPenalty;
+    penalty = kManyClassPenalty;
     for (Row row = 0; row < table.n_in_bag(); ++row) {
       float* const terms = table.lines.terms(row);
       std::fill_n(terms + 2 * width, n_classes_, 1.0f);

@@ -6,7 +6,8 @@ namespace rpf::fast {
 
 namespace {
 
-constexpr std::size_t kMostProbes = 8;
+// A leaf tries twice the root of the number of predictors, but at least so many.
+constexpr std::size_t kLeastProbes = 8;
 
 // A split gets little credit for what one step of the whole leaf would gain, as any split would
 // earn that, however idle its predictor.
@@ -22,6 +23,7 @@ Search::Search(const Problem& problem, const Table& table, const Loss& loss, con
       jumps_(jumps),
       stream_(stream),
       is_monotone_(std::ranges::any_of(problem.settings.monotone, [](int sign) { return sign; })),
+      n_probes_(std::max(kLeastProbes, static_cast<std::size_t>(2 * std::sqrt(problem.n_predictors())))),
       tally_(loss.width) {}
 
 double Search::improve(Proposal& best, const Leaf& leaf, std::span<const Split> earlier) {
@@ -50,14 +52,14 @@ void Search::plant(Proposal& best, const Leaf& leaf, int k, bool is_last) {
 void Search::choose_predictors(const Tree& tree, std::span<const Split> earlier) {
   const PredictorSet& allowed = *tree.splittable;
   probes_.clear();
-  const bool takes_all = allowed.size() <= kMostProbes;
+  const bool takes_all = allowed.size() <= n_probes_;
   for (const int k : takes_all ? allowed : tree.set) probes_.push_back({k, {}});
   if (takes_all) return;
   const auto any_of = [&](const auto& items) {
     return items[stream_.integer(0, static_cast<std::uint32_t>(items.size()))];
   };
-  const std::size_t wanted = std::max(kMostProbes, probes_.size() + 2);
-  for (std::size_t draw = 0; draw < 3 * kMostProbes && probes_.size() < wanted; ++draw) {
+  const std::size_t wanted = std::max(n_probes_, probes_.size() + 2);
+  for (std::size_t draw = 0; draw < 3 * n_probes_ && probes_.size() < wanted; ++draw) {
     const bool is_known = draw % 2 && !earlier.empty();
     const int k = is_known ? any_of(earlier).predictor : any_of(allowed);
     if (is_known && !std::ranges::binary_search(allowed, k)) continue;

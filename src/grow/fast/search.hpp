@@ -48,6 +48,7 @@ class Search {
   const Jumps& jumps_;
   Stream& stream_;
   const bool is_monotone_;
+  const std::size_t n_probes_;
   Tally tally_;
   std::vector<Probe> probes_;
   std::vector<double> gains_;

@@ -105,7 +105,8 @@ class Path:
         self.objective = objective_of(recipe, training.design)
         self.errors: list[Floats] = []
         self.means: list[float] = []
-        self._raw: list[tuple[float, float]] = []
+        # The raw mean, and the standard errors of the corrected and the raw one.
+        self._raw: list[tuple[float, ...]] = []
 
     @cached_property
     def oob(self) -> OutOfBag:
@@ -125,7 +126,7 @@ class Path:
         while len(self.means) <= checkpoint:
             corrected, raw = self.oob.errors(*self._levelled(len(self.means))[:2])
             self.errors.append(corrected)
-            self._raw.append((observed.mean(raw), observed.standard_error(raw)))
+            self._raw.append((observed.mean(raw), *map(observed.standard_error, (corrected, raw))))
             self.means.append(observed.mean(corrected))
 
     def search(self, reach: int) -> float:
@@ -171,12 +172,12 @@ class Path:
     def table(self) -> pd.DataFrame:
         """Return the path so far, as R tabulates it."""
         error, se = self.objective.column_names("oob")
-        raw_means, raw_errors = np.array(self._raw).T
+        raw_means, errors, raw_errors = np.array(self._raw).T
         columns = {
             "n_splits": self.checkpoints[: len(self.means)],
             error: self.objective.error(np.array(self.means)),
             f"{error}_raw": self.objective.error(raw_means),
-            se: list(map(self.oob.observed.standard_error, self.errors)),
+            se: errors,
             f"{se}_raw": raw_errors,
         }
         table = pd.DataFrame(columns)

@@ -13,11 +13,11 @@ from ...records.leaves import History
 from ...records.recipe import Recipe
 from ...rng import RRandom
 from ...running import Run
-from .path import Path, checkpoints_for
+from .path import FastPath, checkpoints_for
 from .ranks import Ranked
 from .settings import AllowedCuts, Settings
 
-_FOLDS = 5
+_MOST_FOLDS = 5
 
 
 def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> ForestRecord:
@@ -59,12 +59,14 @@ def grow_ranked(
     in_bag = samples(training, recipe.n_families, stream) if in_bag is None else in_bag
     checkpoints = checkpoints_for(recipe)
     grower = data.grower(settings, in_bag, stream, checkpoints, checkpoints[-1])
-    path = Path(grower, training, recipe, run, sum(2 ** len(columns) - 1 for columns in planted))
-    n_splits = path.chosen.n_splits
+    path = FastPath(grower, training, recipe, run)
+    # An interaction without main effects can take a while to be found.
+    n_planting = sum(2 ** len(columns) - 1 for columns in planted)
+    findings = path.follow(max(50, min(10 * len(data.cuts), 400), 2 * n_planting))
+    n_splits = checkpoints[path.chosen]
     history = History(
         data.cuts, *grower.history(n_splits), True, factors=data.factors, places=data.places(grower)
     )
-    del grower
     forest = ForestRecord(
         design=training.design,
         params=replace(recipe, n_splits=n_splits),
@@ -72,9 +74,9 @@ def grow_ranked(
         grown=history,
         training=training,
         in_bag=in_bag.view(np.uint8),
-        **path.findings(),
+        **findings,
     )
-    if not (recipe.level and len(path.oob.rows)):
+    if not recipe.level:
         return forest
     level = _level(forest, path, run)
     return replace(forest, grown=replace(history, base=level), level=level)
@@ -84,27 +86,27 @@ def samples(training: Training, n_families: int, stream: RRandom) -> NDArray[np.
     """Return who is in which family's sample: (families, rows).
 
     The even and the odd families each leave out the folds of a partition in turn, and then those
-    of the next. So a row is out of bag as often in the one half as in the other.
+    of the next. So a row is out of bag as often in the one half as in the other. There are
+    five folds, or fewer if it takes that to leave out every row.
     """
     in_bag = np.ones((n_families, len(training)), bool)
     if training.n_units == 1:
         return in_bag
+    n_folds = min(n_families // 2, _MOST_FOLDS) if n_families >= 4 else _MOST_FOLDS
     for half in (in_bag[::2], in_bag[1::2]):
         while len(half):
-            folds = training.folds(_FOLDS, stream)
+            folds = training.folds(n_folds, stream)
             left_out = np.flatnonzero(np.bincount(folds))[: len(half)]
             half[: len(left_out)] = folds != left_out[:, None]
             half = half[len(left_out) :]
     return in_bag
 
 
-def _level(forest: ForestRecord, path: Path, run: Run) -> Floats | None:
+def _level(forest: ForestRecord, path: FastPath, run: Run) -> Floats | None:
     """Return the constant that makes the predicted totals the observed ones."""
-    objective, oob, (mean, gap) = forest.objective, path.oob, path.chosen.mean_and_gap
-    if objective.link == "log" and not forest.params.prune:
-        # Totals of counts and amounts are checked on the training rows.
-        training = forest.require_training()
-        scores = forest.score_rows(training.rows, run.nthreads)
-        return objective.balance(training, training.shifted(scores))
-    noise = gap * np.sqrt(oob.excess.clip(0))[:, None]
-    return objective.level(oob.observed, oob.observed.shifted(mean), noise)
+    if forest.objective.link != "log" or forest.params.prune:
+        return path.level()
+    # Users check the totals of counts and amounts on the training rows.
+    training = forest.require_training()
+    scores = training.shifted(forest.score_rows(training.rows, run.nthreads))
+    return forest.objective.balance(training, scores)

@@ -1,24 +1,22 @@
-"""Follows the out-of-bag error as the families grow, and stops them when it no longer falls."""
+"""Stops the families when their out-of-bag error no longer falls."""
 
-from collections import deque
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ... import _core
 from ...arrays import Floats
 from ...design import Training
-from ...records.fit import SplitsOob, objective_of
+from ...records.fit import SplitsOob
 from ...records.recipe import Recipe
 from ...running import Run
-from ..criterion import OutOfBag, estimate_of, on_all_rows
+from ..path import Path
 
 MAX_CHOSEN_SPLITS = 102_400
 
-# Two for each doubling.
-_CHECKPOINTS = [1, 2, 3, 4] + [round(25 * 2 ** (j / 2)) for j in range(-4, 25)]
+# From 12 on, two for each doubling.
+_CHECKPOINTS = [1, 3, 6] + [round(25 * 2 ** (j / 2)) for j in range(-2, 25)]
 
 # The stop looks back this many checkpoints, which is to half as many splits.
 _WINDOW = 2
@@ -26,7 +24,7 @@ _WINDOW = 2
 # Twice the splits must take this share off the loss, or off what has been explained if that is
 # less. A loss that tends to 0 would do so for ever, and counts as at least a share of the first.
 _LEAST_GAIN = 0.003
-_LEAST_LOSS = {"identity": 0.02, "log": 0.02, "logit": 0.3}
+_LEAST_LOSS = {"identity": 0.02, "log": 0.02, "logit": 0.5}
 
 # With more splits than this for each row, a family could only learn its rows by heart.
 _SPLITS_PER_ROW = 4
@@ -41,86 +39,55 @@ def checkpoints_for(recipe: Recipe) -> list[int]:
     return [count for count in _CHECKPOINTS if wanted and count < last] + [last]
 
 
-@dataclass(frozen=True)
-class _Point:
-    n_splits: int
-    loss: float
-    errors: Floats
-    mean_and_gap: Floats
+class FastPath(Path):
+    """A path whose families pause at no cost, so that all go from checkpoint to checkpoint.
 
-
-class Path:
-    """The errors of a forest at the checkpoints that it has passed.
-
-    Making it grows the families, whose first `n_planting` splits are not chosen by their gain.
-
-    Attributes
-    ----------
-    oob : OutOfBag
-    chosen : _Point
-        The checkpoint at which the forest is taken.
+    It keeps only the rows' values that it may still need. They are scored without the level,
+    which depends on every row's outcome. The forest is taken at the checkpoint `chosen`.
     """
 
-    def __init__(
-        self, grower: _core.Grower, training: Training, recipe: Recipe, run: Run, n_planting: int
-    ) -> None:
-        self._training, self._recipe, self._n_planting = training, recipe, n_planting
-        self._objective = objective = objective_of(recipe, training.design)
-        self.oob = OutOfBag(objective, training, grower.in_bag(), recipe.n_families)
-        self._table: list[tuple[float, ...]] = []
-        self._stopped = False
-        # The best checkpoint as of each of the last few.
-        bests: deque[_Point] = deque(maxlen=_WINDOW + 1)
-        for index, n_splits in enumerate(checkpoints_for(recipe)):
-            run.phase(f"Growing {recipe.n_families} families to {n_splits:,} splits")
-            grower.extend(recipe.n_families, n_splits, run.nthreads, run.tick)
-            point = self._point(n_splits, grower.sums(index))
-            grower.forget(index)
-            if not bests:
-                self._first_loss = point.loss
-            is_best = not bests or recipe.n_splits is not None or point.loss < bests[-1].loss
-            bests.append(point if is_best else bests[-1])
-            run.note(f"{objective.metric} {objective.error(bests[-1].loss):.4g}")
-            self._stopped = recipe.n_splits is None and self._is_done(bests[0], bests[-1], point)
-            if self._stopped:
+    def __init__(self, grower: _core.Grower, training: Training, recipe: Recipe, run: Run) -> None:
+        super().__init__(grower, training, replace(recipe, level=False), recipe.n_families, run)
+        self.checkpoints = checkpoints_for(recipe)
+        self.chosen = 0
+
+    def follow(self, least_splits: int) -> dict[str, Any]:
+        """Grow the families as far as is useful, and return the record's fields on the path."""
+        is_open, is_done, choices = self._recipe.n_splits is None, False, [0] * _WINDOW
+        for index, n_splits in enumerate(self.checkpoints):
+            self.grow(n_splits)
+            self.advance_to(index)
+            # A loss of 0 says more about its correction than about the forest.
+            if not is_open or 0 < self.means[index] < self.means[self.chosen]:
+                self.chosen = index
+            choices = [*choices[-_WINDOW:], self.chosen]
+            for other in range(index + 1):
+                if other != self.chosen:
+                    self._grower.forget(other)
+                if other not in choices:
+                    self.errors[other] = np.empty(0)
+            error = self.objective.error(self.means[self.chosen])
+            self._run.note(f"{self.objective.metric} {error:.4g}")
+            if is_done := is_open and n_splits >= least_splits and self._is_flat_since(choices[0]):
                 break
-        self.chosen = bests[-1]
+        findings = self.findings(self.chosen)
+        if is_open:
+            findings["splits_oob"] = SplitsOob(self.checkpoints[self.chosen], n_splits, not is_done)
+        if is_open or self._recipe.oob_path:
+            findings["oob_path"] = self.table()
+        return findings
 
-    def _point(self, n_splits: int, sums: Floats) -> _Point:
-        observed, mean_and_gap = self.oob.observed, self.oob.core.mean_and_gap(sums)
-        errors, raw = self.oob.errors(*mean_and_gap)
-        losses = [observed.mean(errors), observed.mean(raw)]
-        spreads = observed.standard_error(errors), observed.standard_error(raw)
-        self._table.append((n_splits, *self._objective.error(np.array(losses)), *spreads))
-        return _Point(n_splits, losses[0], errors, mean_and_gap)
-
-    def _is_done(self, earlier: _Point, best: _Point, latest: _Point) -> bool:
-        observed, (n_rows, n_predictors) = self.oob.observed, self._training.x.shape
-        if not (len(observed) and self._training.varies):
+    def _is_flat_since(self, earlier: int) -> bool:
+        observed, n_splits = self.oob.observed, self.checkpoints[len(self.means) - 1]
+        if not len(observed) or n_splits >= _SPLITS_PER_ROW * len(self._training):
             return True
-        # An interaction without main effects can take a while to be found.
-        if latest.n_splits < max(50, min(10 * n_predictors, 400), 2 * self._n_planting):
-            return False
-        if latest.n_splits >= _SPLITS_PER_ROW * n_rows:
-            return True
-        first = self._first_loss
-        size = min(max(best.loss, _LEAST_LOSS[self._objective.link] * first), first - best.loss)
-        least = max(observed.standard_error(earlier.errors - best.errors), _LEAST_GAIN * size)
-        return bool(earlier.loss - best.loss <= self._recipe.adaptive_tolerance * least)
+        first, best = self.means[0], self.means[self.chosen]
+        size = min(max(best, _LEAST_LOSS[self.objective.link] * first), first - best)
+        noise = observed.standard_error(self.errors[earlier] - self.errors[self.chosen])
+        least = self._recipe.adaptive_tolerance * max(noise, _LEAST_GAIN * size)
+        return bool(self.means[earlier] - best <= least)
 
-    def findings(self) -> dict[str, Any]:
-        """Return the record's fields on the path."""
-        chosen, oob, recipe = self.chosen, self.oob, self._recipe
-        found: dict[str, Any] = {
-            "estimate": estimate_of(self._objective, oob.observed, chosen.errors),
-            "oob_scores": on_all_rows(chosen.mean_and_gap[0], oob.rows, len(self._training)),
-        }
-        if recipe.n_splits is None:
-            last = int(self._table[-1][0])
-            found["splits_oob"] = SplitsOob(chosen.n_splits, last, capped=not self._stopped)
-        if recipe.n_splits is None or recipe.oob_path:
-            error, se = self._objective.column_names("oob")
-            names = ["n_splits", error, f"{error}_raw", se, f"{se}_raw"]
-            found["oob_path"] = table = pd.DataFrame(self._table, columns=names)
-            table.attrs.update(n_rows=len(oob.rows), criterion=self._objective.criterion)
-        return found
+    def level(self) -> Floats | None:
+        """Return the constant that balances the out-of-bag predictions, if there are any."""
+        mean, gap = self.oob.core.mean_and_gap(self._grower.sums(self.chosen))
+        return self.oob.level(mean, gap) if len(mean) else None

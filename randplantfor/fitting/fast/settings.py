@@ -15,7 +15,7 @@ AllowedCuts = Mapping[Columns, Mapping[int, Sequence[int]]]
 _LEARNING_RATE = 0.5
 
 # From so many rows on, so many families. They average away noise that more rows make smaller.
-_FAMILIES = ((8000, 10), (2000, 20), (0, 40))
+_FAMILIES = ((200_000, 6), (8000, 10), (2000, 20), (0, 40))
 
 
 def with_defaults(recipe: Recipe, training: Training) -> Recipe:

@@ -26,7 +26,8 @@ Family::Family(const Problem& problem, Sample sample, FamilyRecord& record)
       table_(problem, std::move(sample.rows), loss_->n_terms),
       trees_(problem),
       jumps_(problem.settings),
-      search_(problem, table_, *loss_, jumps_, stream_),
+      allowance_(problem),
+      search_(problem, table_, *loss_, jumps_, allowance_, stream_),
       pool_(std::max<std::size_t>(8 * problem.n_rows(), kPoolRows)) {
   loss_->start(table_, problem.observations);
   for (std::size_t v = 0; v < problem.n_scores(); ++v) {
@@ -126,6 +127,7 @@ void Family::write_down(const Leaf& leaf) {
   }
   const int k = best_.predictor;
   record_.splits.push_back({record_.n_rounds, leaf.slot, k, problem_.first_cell(k, best_.cut)});
+  allowance_.pay(leaf.box, k, best_.cut);
   jumps_.add(leaf.box, k, best_.cut, best_.steps.data());
 }
 

@@ -45,6 +45,7 @@ class Family : public Paused {
   const Table table_;
   Trees trees_;
   Jumps jumps_;
+  Allowance allowance_;
   Search search_;
   Pool pool_;
   const Leaf* root_ = nullptr;  // in the pool for good, unless it has too few rows

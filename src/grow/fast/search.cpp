@@ -16,14 +16,16 @@ constexpr double kDiscount = 0.8;
 }  // namespace
 
 Search::Search(const Problem& problem, const Table& table, const Loss& loss, const Jumps& jumps,
-               Stream& stream)
+               const Allowance& allowance, Stream& stream)
     : problem_(problem),
       lines_(table.lines),
       loss_(loss),
       jumps_(jumps),
+      allowance_(allowance),
       stream_(stream),
       is_monotone_(std::ranges::any_of(problem.settings.monotone, [](int sign) { return sign; })),
-      n_probes_(std::max(kLeastProbes, static_cast<std::size_t>(2 * std::sqrt(problem.n_predictors())))),
+      n_probes_(
+          std::max(kLeastProbes, static_cast<std::size_t>(2 * std::sqrt(problem.n_predictors())))),
       tally_(loss.width) {}
 
 double Search::improve(Proposal& best, const Leaf& leaf, std::span<const Split> earlier) {
@@ -121,10 +123,12 @@ double Search::choose(Proposal& best, const Leaf& leaf, double discount) {
     const double gain = std::max(std::exchange(gains_[trial], 0) - common, 0.0);
     if (gain <= best.gain) return gain;
     const std::size_t j = trial / kCuts, t = trial % kCuts;
-    if (!has_enough_rows(leaf, probes_[j].predictor, probes_[j].cuts[t])) continue;
+    const int k = probes_[j].predictor;
+    const Rank cut = probes_[j].cuts[t];
+    if (!allowance_.covers(leaf.box, k, cut) || !has_enough_rows(leaf, k, cut)) continue;
     best.gain = gain;
-    best.predictor = probes_[j].predictor;
-    best.cut = probes_[j].cuts[t];
+    best.predictor = k;
+    best.cut = cut;
     best.steps.resize(2 * problem_.n_grown_scores());
     write_steps(leaf, j, t, best.steps.data());
     return gain;
@@ -220,10 +224,11 @@ void Search::write_steps(const Leaf& leaf, std::size_t probe, std::size_t cut,
 
 bool Search::has_enough_rows(const Leaf& leaf, int k, Rank cut) const {
   const std::size_t least = problem_.settings.min_leaf_rows;
+  if (least == 1) return true;
   std::size_t counts[2] = {};
   for (const Row row : leaf.in_bag()) {
     ++counts[lines_.ranks(row)[k] >= cut];
-    if (least == 1 || (counts[0] >= least && counts[1] >= least)) return true;
+    if (std::min(counts[0], counts[1]) >= least) return true;
   }
   return false;
 }

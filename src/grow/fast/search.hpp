@@ -2,6 +2,7 @@
 #pragma once
 
 #include "forest/engine.hpp"
+#include "grow/fast/allowance.hpp"
 #include "grow/fast/loss.hpp"
 #include "grow/fast/monotone.hpp"
 #include "grow/fast/pool.hpp"
@@ -20,7 +21,7 @@ class Search {
  public:
   // All arguments must outlive the search.
   Search(const Problem& problem, const Table& table, const Loss& loss, const Jumps& jumps,
-         Stream& stream);
+         const Allowance& allowance, Stream& stream);
 
   // Returns the gain of the best split tried, and puts that split into `best` if it is better.
   double improve(Proposal& best, const Leaf& leaf, std::span<const Split> earlier);
@@ -46,6 +47,7 @@ class Search {
   const Lines lines_;
   const Loss& loss_;
   const Jumps& jumps_;
+  const Allowance& allowance_;
   Stream& stream_;
   const bool is_monotone_;
   const std::size_t n_probes_;

@@ -44,11 +44,12 @@ class Buckets {
 // The number of `cuts` at or below each value, which is 0 for a missing one. The binary searches
 // of several values advance together, so that they wait for memory at the same time.
 inline void locate(std::span<const double> cuts, std::span<const double> values, Cell* cells) {
-  constexpr std::size_t kTogether = 8, kFewCuts = 3, kBucketsPerCut = 8, kMostBuckets = 1 << 16;
+  constexpr std::size_t kTogether = 32;
   if (cuts.empty()) return void(std::fill_n(cells, values.size(), 0));
-  const bool pay = cuts.size() > kFewCuts && values.size() > 4 * cuts.size();
-  const Buckets buckets(
-      cuts, pay ? std::min({kBucketsPerCut * cuts.size(), values.size() / 4, kMostBuckets}) : 1);
+  // A bucket takes about as long to make as a step of a search, and many would leave the cache.
+  const bool pay = cuts.size() > 3 && values.size() > 64 + cuts.size() / 2;
+  const std::size_t most = std::max<std::size_t>(1 << 16, cuts.size() / 2);
+  const Buckets buckets(cuts, pay ? std::min({8 * cuts.size(), values.size() / 2, most}) : 1);
   const auto search = [&]<std::size_t... kEach>(std::size_t first, std::index_sequence<kEach...>) {
     const double* const some = values.data() + first;
     std::size_t found[] = {(pay ? static_cast<std::size_t>(buckets.start(some[kEach])) : 0)...};

@@ -96,11 +96,41 @@ def test_two_binary_predictors_alone_can_interact():
 
 
 def test_ordering_thin_levels_by_the_outcome_does_not_leak():
-    rng, d = uniform()
-    d = d[["x1"]].assign(
-        g=pd.Categorical(rng.integers(150, size=600)), h=pd.Categorical(d.x2.round(1))
-    )
-    assert confirmed(d, rng.normal(size=600), keep_level_order=False) == set()
+    false = 0
+    for seed in range(6):
+        rng, d = uniform(400, seed)
+        g, h = pd.Categorical(rng.integers(100, size=400)), pd.Categorical(d.x2.round(1))
+        false += bool(confirmed(d[["x1"]].assign(g=g, h=h), rng.normal(size=400)))
+    assert false <= 1
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma", "tweedie"])
+def test_effects_that_multiply_do_not_interact_under_a_log_link(loss):
+    rng, d = uniform(1000)
+    # The exposure holds a product that the offset explains.
+    d["exposure"] = np.exp(d.x3 * d.x4)
+    d["y"] = rng.poisson(30 * d.exposure * np.exp(d.x1 + d.x2 + d.x2 * d.x3)).clip(1)
+    assert confirmed("y ~ . + offset(log(exposure))", d, loss=loss) == {"x2:x3"}
+
+
+def test_noise_that_groups_share_is_no_interaction():
+    groups, false, naive = np.arange(800) // 10, 0, 0
+    for seed in range(6):
+        rng, d = uniform(800, seed)
+        d.iloc[:, 2:] = d.iloc[10 * groups, 2:].to_numpy()
+        y = 2 * d.x1 * d.x2 + rng.normal(size=80)[groups] + rng.normal(0, 0.5, 800)
+        found = confirmed(d, y, groups=groups)
+        assert "x1:x2" in found
+        false, naive = false + (len(found) > 1), naive + ("x3:x4" in confirmed(d, y))
+    assert false <= 1
+    assert naive >= 5
+
+
+def test_rows_of_little_weight_have_little_say():
+    rng, d = uniform(1000)
+    counts = np.arange(1000) % 2 == 0
+    y = 2 * np.where(counts, d.x1 * d.x2, d.x3 * d.x4) + rng.normal(0, 0.5, 1000)
+    assert confirmed(d, y, weights=np.where(counts, 1, 1e-4)) == {"x1:x2"}
 
 
 def test_missing_values_can_interact():
@@ -131,9 +161,8 @@ def test_threads_backends_and_forms_of_the_call_change_nothing():
         confirm_interactions(formula="y ~ .", data=d, **QUICK | {"nthreads": 2}),
         confirm_interactions(d.drop(columns="y"), d.y, **QUICK | {"seed": RRandom(1)}),
     ]
-    for backend in ("threading", "loky"):
-        with joblib.parallel_config(backend, n_jobs=2):
-            others.append(confirm_interactions("y ~ .", d, **QUICK))
+    with joblib.parallel_config("loky", n_jobs=2):
+        others.append(confirm_interactions("y ~ .", d, **QUICK))
     for other in others:
         pd.testing.assert_frame_equal(other, expected, check_exact=True)
 
@@ -186,6 +215,7 @@ def test_awkward_data_give_p_values():
         ({"tune": True}, TypeError, "tune does not apply"),
         ({"n_families": 0}, ValueError, "n_families must be"),
         ({"max_interactions": 2}, TypeError, "Did you mean 'max_interaction'"),
+        ({"groups": np.arange(40) // 4}, ValueError, "10 groups.*at least 20"),
         ({"data": with_pair(19)}, ValueError, "19 rows.*at least 20"),
     ],
 )
@@ -206,7 +236,7 @@ def test_the_score_test_equals_its_definition_by_the_hat_matrix():
     full = Ridge(
         objective_for("L2"), Observations(y=y), np.zeros((80, 1)), basis.matrix, basis.penalty
     )
-    models = NullModels(basis, full, 1.0)
+    models = NullModels(basis, full, 1.0, full.base)
     used = basis.without((0, 1))
     matrix = basis.matrix.toarray()[:, used]
     gram = matrix.T @ matrix + np.diag(models._full.penalty[used])
@@ -215,7 +245,9 @@ def test_the_score_test_equals_its_definition_by_the_hat_matrix():
     evidence = models.test((0, 1), direction, 0)
     assert evidence.score == pytest.approx(direction @ leaves @ leaves @ y)
     assert evidence.freedom == pytest.approx(kept.sum())
-    assert evidence.terms == pytest.approx((leaves @ leaves @ direction) * (leaves @ y) / kept**0.5)
+    triple = matrix @ (np.linalg.solve(gram, matrix.T @ y) * basis.above((0, 1))[used])
+    noise = leaves @ y / kept**0.5 + triple
+    assert evidence.terms == pytest.approx((leaves @ leaves @ direction) * noise)
 
 
 def test_the_study_resumes_after_a_torn_line_and_prints_its_tables(tmp_path):

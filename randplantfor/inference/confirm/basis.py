@@ -20,6 +20,7 @@ _MOST_RELAXATION = 30.0
 # the noise. The coefficient of a column below this reach would be shrunk to almost nothing.
 _LEAST_REACH = 0.05
 _MOST_SPLINES = 1500
+_MOST_STRENGTH = 16
 # The reach of a column that is meant to be free. It only keeps collinear columns solvable.
 _FREE_REACH = 1e7
 
@@ -37,14 +38,17 @@ class Basis(NamedTuple):
     term: NDArray[np.intp]
     is_spline: Mask
 
+    def above(self, candidate: Columns) -> Mask:
+        """Mark the columns of the sets that hold a candidate and more."""
+        return np.array([owner > set(candidate) for owner in self.owners])[self.term]
+
     def without(self, candidate: Columns) -> Mask:
         """Mark the columns of the model that lacks a candidate.
 
         The splines of a larger set span the candidate too. Its purified component does not.
         """
-        spans = np.array([owner >= set(candidate) for owner in self.owners])[self.term]
         same = np.array([owner == set(candidate) for owner in self.owners])[self.term]
-        return ~np.where(self.is_spline, spans, same)
+        return ~(same | (self.is_spline & self.above(candidate)))
 
     def relaxed(self, penalty: Floats, coefficients: Floats) -> Floats:
         """Lower the penalty of each set of predictors whose fit is larger than it expects.
@@ -92,7 +96,8 @@ def basis_for(
             for subset in combinations(columns, order):
                 variances[subset] = variances.get(subset, 0.0) + float(values.var())
     tensors = [
-        _tensor(x, is_factor, c, components.get(c) if len(c) == 1 else None) for c in variances
+        _tensor(x, is_factor, c, components.get(c) if len(c) == 1 else None, variance * information)
+        for c, variance in variances.items()
     ]
     spline_term = np.repeat(np.arange(len(tensors)), [tensor.shape[1] for tensor in tensors])
     splines = sparse.csr_array(sparse.hstack([sparse.csr_array((n, 0)), *tensors]))
@@ -117,10 +122,19 @@ def basis_for(
     )
 
 
-def _tensor(x: Floats, is_factor: Sequence[bool], columns: Columns, shape: Floats | None) -> Any:
-    """Return all products of the predictors' splines that are not zero on every row."""
+def _tensor(
+    x: Floats, is_factor: Sequence[bool], columns: Columns, shape: Floats | None, strength: float
+) -> Any:
+    """Return all products of the predictors' splines that are not zero on every row.
+
+    A main effect whose `strength`, its variance over the noise's, is high gets more knots, since
+    even a small share of it that they miss would stand out.
+    """
     n = len(x)
-    n_knots = max(2, round(2 * n ** (1 / 3) if len(columns) == 1 else n ** (0.5 / len(columns))))
+    worth = n * np.clip(strength, 1, _MOST_STRENGTH)
+    n_knots = max(
+        2, round(2 * worth ** (1 / 3) if len(columns) == 1 else n ** (0.5 / len(columns)))
+    )
     product = Splines(np.zeros((n, 1), np.intp), np.ones((n, 1)), 1)
     for j in columns:
         knots = _knots(x[:, j], n if is_factor[j] else n_knots, shape)

@@ -91,14 +91,15 @@ def _tested(
         terms = {c: forest.objective.reported(v[rows]) @ weights for c, v in components.items()}
         base = observed.shifted(np.tile(objective.base_score(observed), (len(observed), 1)))
         scores = base + np.sum(list(terms.values()), axis=0)[:, None]
+        scores += objective.balance(observed, scores)
         dispersion = max(
-            objective.dispersion(observed, scores + objective.balance(observed, scores)),
+            objective.dispersion(observed, scores),
             _LEAST_SHARE_OF_VARIANCE * objective.dispersion(observed, base),
         )
         information = observed.mean(objective.derivatives(observed.y, base)[1][:, 0]) / dispersion
         basis = basis_for(x[rows], is_factor, terms, information, MOST_VARIANCE[objective.link])
         ridge = Ridge(objective, observed, base, basis.matrix, dispersion * basis.penalty)
-        models = NullModels(basis, ridge, dispersion)
+        models = NullModels(basis, ridge, dispersion, scores)
         for columns, items in found.items():
             items.append((rows, models.test(columns, terms[columns], _LEAST_SHARE_OF_ERROR)))
     return {columns: _pooled(items, held_out) for columns, items in found.items()}

@@ -40,9 +40,10 @@ class NullModels:
     """The models of one held-out outcome that each lack one candidate.
 
     `full` is the model on all of the `basis`, and `dispersion` the one that its penalties assume.
+    `forest` holds the scores of the forest that found the candidates.
     """
 
-    def __init__(self, basis: Basis, full: Ridge, dispersion: float) -> None:
+    def __init__(self, basis: Basis, full: Ridge, dispersion: float, forest: Floats) -> None:
         self._basis, self._dispersion = basis, dispersion
         fit = full.fit()
         self._gram = full.gram(fit.scores)
@@ -51,6 +52,7 @@ class NullModels:
             full = replace(full, penalty=dispersion * penalty)
             fit = full.fit(fit.coefficients, self._gram)
         self._full, self._coefficients = full, fit.coefficients
+        self._unfitted = self._derivatives(forest)[0]
         self._inverse = fit.solve(np.eye(len(full.penalty)))
         self._weighted = full.matrix.multiply(
             np.sqrt(self._derivatives(fit.scores)[1])[:, None]
@@ -76,9 +78,14 @@ class NullModels:
         loads, kept = residualised(new), self.kept_noise(used)
         score, freedom = float(new @ residuals), float(kept.sum())
         noise = full.objective.dispersion(full.observed, fit.scores, freedom)
+        # Where a larger set ends and the candidate begins depends on the rows that purified them.
+        # That is as uncertain as if the larger set were noise.
+        above = null.matrix @ (fit.coefficients[:, 0] * self._basis.above(candidate)[used])
+        # The splines can fit whole groups, and so hide their noise. The forest has not seen them.
+        errors = residuals / np.sqrt(kept) if full.observed.groups is None else self._unfitted
         return Evidence(
             score,
-            loads * residuals / np.sqrt(kept),
+            loads * (errors + curvature * above),
             max(noise, least_noise * self._dispersion) * float(curvature @ loads**2),
             freedom,
             self._saved(fit.scores, new) if score > 0 else 0.0,

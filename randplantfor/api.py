@@ -13,6 +13,7 @@ from .fitting.arguments import read_call
 from .fitting.chain import fit
 from .fitting.folds import numbered_folds
 from .fitting.prune import prune as prune_forest
+from .fitting.spread import with_spread
 from .fitting.steering import check_pruning, steered
 from .interpretation.prediction import Components
 from .io.opening import Place
@@ -302,7 +303,8 @@ def prune_components(
     shown = None if verbose is None else checks.flag("verbose", verbose)
     with running(forest.threads(nthreads), shown) as run:
         if not recipe.regrows:
-            return PrunedModel(prune_forest(forest, seed, run))
+            pruned = prune_forest(forest, seed, run)
+            return PrunedModel(with_spread(pruned, training, RRandom(pruned.seed or 0), run))
         stream, number = stream_of(seed)
         recipe = replace(forest.recipe, seed=number)
         return PrunedModel(fit(forest.require_training(), recipe, stream, run))

@@ -57,6 +57,7 @@ class Model:
         new_data: Any,
         type: str | None = None,
         *,
+        level: float | None = None,
         offset: Any = None,
         unknown: Unknown = "error",
         nthreads: int | None = None,
@@ -67,9 +68,12 @@ class Model:
         ----------
         new_data : data frame or 2-D array
             Columns are matched by name; an array's by position.
-        type : {"numeric", "prob", "class", "link"}, optional
+        type : {"numeric", "prob", "class", "link", "pred_int"}, optional
             By default "numeric", the mean, for regression, and "prob" for classification. "link"
-            gives the scores, as does "numeric" for a classifier.
+            gives the scores, as does "numeric" for a classifier. "pred_int" gives an interval for
+            a new numeric outcome, from a model of the fast engine.
+        level : float, default 0.9
+            The share of the outcomes that the intervals of "pred_int" hold.
         offset : str, number or vector, optional
             For a model with an offset. By default it is read from `new_data` as in the fit.
         unknown : {"error", "average"}, default "error"
@@ -81,10 +85,34 @@ class Model:
         Returns
         -------
         pandas.DataFrame
-            With the index of `new_data` and R's columns: ``.pred``, ``.pred_class``, or
-            ``.pred_<level>`` for each class.
+            With the index of `new_data` and R's columns: ``.pred``, ``.pred_class``,
+            ``.pred_<level>`` for each class, or ``.pred_lower`` and ``.pred_upper``.
         """
-        return prediction.predicted(self.record, new_data, type, offset, unknown, nthreads)
+        return prediction.predicted(self.record, new_data, type, offset, unknown, nthreads, level)
+
+    def oob_predictions(
+        self, data: Any = None, y: Any = None, *, type: str | None = None, offset: Any = None
+    ) -> pd.DataFrame:
+        """Predict each training row by the families that were grown without it, or its group.
+
+        Parameters
+        ----------
+        data : data frame or 2-D array, optional
+            The training rows, in any order, which give the result their index. Without them it
+            is in the order of the fit. A model with an offset or weights needs them.
+        y : vector, optional
+            Their outcome, unless `data` holds that of the formula.
+        type : {"numeric", "prob", "class", "link"}, optional
+        offset : str or vector, optional
+            As in `predict`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            As from `predict`. A row without such a prediction has NaN. On very tall data, only a
+            sample of the rows has one.
+        """
+        return prediction.out_of_bag(self.record, data, y, type, offset)
 
     def predict_components(
         self,

@@ -18,12 +18,20 @@ from .prune import prune
 from .safeguards.depth import within_reach
 from .safeguards.hidden_gain import grown_further
 from .small import small_model
+from .spread import with_spread
 from .tune import tune
 
 F = TypeVar("F", bound=Fit)
 
 
 def fit(
+    training: Training, recipe: Recipe, stream: RRandom, run: Run
+) -> ForestRecord | PrunedRecord:
+    """Fit a model by a settled recipe, and prepare its prediction intervals."""
+    return with_spread(fit_scores(training, recipe, stream, run), training, stream, run)
+
+
+def fit_scores(
     training: Training, recipe: Recipe, stream: RRandom, run: Run
 ) -> ForestRecord | PrunedRecord:
     """Grow or tune a forest by a settled recipe, and prune or purify it."""

@@ -1,14 +1,12 @@
 """Fits a model again on some of its rows."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from ..arrays import Floats, Mask
-from ..design import Design, Training, observe
-from ..fitting.chain import fit
+from ..arrays import Mask
+from ..design import Training, observe
+from ..design.recoding import recoded
+from ..fitting.chain import fit_scores
 from ..fitting.safeguards.copies import grouped
 from ..records.fit import Fit
 from ..records.forest import ForestRecord
@@ -47,16 +45,6 @@ def refitted(
     training: Training, rows: Mask, recipe: Recipe, seed: int, run: Run
 ) -> tuple[ForestRecord | PrunedRecord, Training]:
     """Fit a model on some rows. Return it, and all rows as it codes them."""
-    model = fit(training.subset(rows), recipe, RRandom(seed), run)
+    model = fit_scores(training.subset(rows), recipe, RRandom(seed), run)
     x = recoded(training.x, range(training.x.shape[1]), training.design, model.design)
     return model, replace(training, design=model.design, x=x)
-
-
-def recoded(points: Floats, columns: Sequence[int], old: Design, new: Design) -> Floats:
-    """Give the levels in `points`, (points, columns), the codes that they have in a refit."""
-    points = points.copy(order="F")
-    for values, k in zip(points.T, columns, strict=True):
-        if levels := old.predictors[k].levels:
-            codes = {level: code for code, level in enumerate(new.predictors[k].levels, 1)}
-            values[:] = np.array([codes[level] for level in levels])[values.astype(np.intp) - 1]
-    return points

@@ -9,6 +9,7 @@ import pandas as pd
 from .. import checks
 from ..arrays import Columns, Floats
 from ..design import Training
+from ..design.recoding import recoded
 from ..interpretation.contributions import sizes
 from ..interpretation.effects import component_at
 from ..interpretation.grids import MOST_LINES, crossed, grid_index, step_grid
@@ -19,7 +20,7 @@ from ..records.forest import ForestRecord
 from ..records.recipe import Recipe
 from ..rng import RRandom, stream_of
 from ..running import Run, running
-from .refits import recoded, refitted, training_of, with_given_folds
+from .refits import refitted, training_of, with_given_folds
 from .tallies import Refit, agreement, frequencies
 
 _SUBSAMPLE = 0.632

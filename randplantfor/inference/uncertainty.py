@@ -145,10 +145,14 @@ class Bands:
         }
 
     def __repr__(self) -> str:
-        unit = self.table().attrs["unit"]
+        table = self.table()
+        shown = table[table["in_model"]].drop(columns=["is_reference", "in_model"])
+        listing = shown.to_string(index=False, float_format="{:.4g}".format, max_rows=60)
         return (
-            f"Pointwise {percent_text(self.level)} confidence intervals ({unit}), from "
-            f"{self.n_refits} refits on halves\n{self.table().round(3)}"
+            f"Pointwise {percent_text(self.level)} confidence intervals ({table.attrs['unit']}) "
+            f"from {self.n_refits} refits. table() adds any dropped predictors."
+            + f"\n{listing}"
+            * (len(shown) > 0)
         )
 
     @property

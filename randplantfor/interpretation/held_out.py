@@ -16,14 +16,12 @@ def honest_scores(model: Fit, rows: Training, is_alike: bool, run: Run) -> tuple
 
     `is_alike` tells whether the rows' histograms are those of the training rows.
     """
-    scores, held = model.score_rows(rows.rows, run.nthreads), model.held_training
-    keys = getattr(model, "row_keys", None) if held is None else held.keys
+    scores, places = model.score_rows(rows.rows, run.nthreads), places_in_training(model, rows)
     count, is_oob = counted(len(rows), "row"), np.zeros(len(rows), bool)
-    if keys is None:
+    if places is None:
         # All that is left to know them by is their number and their histograms.
         is_seen = abs(len(rows) - model.marginals[0].n_rows) < 0.01 * len(rows) and is_alike
     else:
-        places = _places_among(rows.keys, keys)
         is_seen = bool((places >= 0).any())
         if is_seen and model.oob_scores is not None:
             is_oob = places >= 0
@@ -36,13 +34,20 @@ def honest_scores(model: Fit, rows: Training, is_alike: bool, run: Run) -> tuple
                 source += f" but for {n_lacking:,} that have no such prediction and are left out"
             return scores, is_oob, source
     if not is_seen:
-        return scores, is_oob, count if keys is None else f"{len(rows):,} new rows"
+        return scores, is_oob, count if places is None else f"{len(rows):,} new rows"
     warn(
         "These are training rows, and the model has no out-of-bag predictions of them, so it looks "
         "better than it is. Pass new rows. A file holds those predictions only if it was saved "
         "with include_data=True."
     )
     return scores, is_oob, f"{count} that the model was fitted to, which flatter it"
+
+
+def places_in_training(model: Fit, rows: Training) -> Any:
+    """Return each row's position among the training rows or -1; None if the model can't tell."""
+    held = model.held_training
+    keys = getattr(model, "row_keys", None) if held is None else held.keys
+    return None if keys is None else _places_among(rows.keys, keys)
 
 
 def _places_among(keys: Any, training: Any) -> Any:

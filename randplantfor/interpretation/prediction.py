@@ -9,9 +9,14 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
+from ..arrays import Floats
 from ..design import Unknown
+from ..design.frames import read_table
 from ..messages import warn
 from ..records.fit import Fit
+from .held_out import places_in_training
+
+_KINDS = ("numeric", "prob", "class", "link")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +47,80 @@ class Components:
 
 
 def predicted(
-    record: Fit, data: Any, kind: str | None, offset: Any, unknown: Unknown, nthreads: int | None
+    record: Fit,
+    data: Any,
+    kind: str | None,
+    offset: Any,
+    unknown: Unknown,
+    nthreads: int | None,
+    level: float | None = None,
 ) -> pd.DataFrame:
     """Predict the outcome. See `Model.predict`."""
+    if kind is not None and checks.choice("type", kind, (*_KINDS, "pred_int")) == "pred_int":
+        return _intervals(record, data, offset, unknown, nthreads, 0.9 if level is None else level)
+    if level is not None:
+        raise ValueError('level goes with type="pred_int".')
+    return _frame(record, *record.score(data, unknown, offset, record.threads(nthreads)), kind)
+
+
+def out_of_bag(record: Fit, data: Any, y: Any, kind: str | None, offset: Any) -> pd.DataFrame:
+    """Predict the training rows by the families that lack them. See `Model.oob_predictions`."""
+    kind = kind and checks.choice("type", kind, _KINDS)
+    scores, held = record.oob_scores, record.held_training
+    if scores is None:
+        raise ValueError(
+            "The model has no out-of-bag predictions. A file holds them only if it was saved with "
+            "include_data=True, and R's growth makes them only while it chooses or prunes."
+        )
+    if data is None:
+        if held is not None:
+            return _frame(record, held.shifted(scores.copy()), held.rows.index, kind)
+        if record.design.offset or record.design.weights:
+            raise ValueError("With an offset or weights, this needs the training rows as data.")
+        return _frame(record, scores.copy(), pd.RangeIndex(len(scores)), kind)
+    observed = record.observe(data, y, offset=offset)
+    places = places_in_training(record, observed)
+    if places is None or not (places >= 0).any():
+        raise ValueError("None of these rows is one that the model was fitted to.")
+    found = np.where(places[:, None] < 0, np.nan, scores[places])
+    index = read_table(data, record.design.columns).index
+    frame = _frame(record, observed.shifted(found), observed.rows.index, kind)
+    return frame.reindex(range(len(index))).set_axis(index)
+
+
+def _intervals(
+    record: Fit, data: Any, offset: Any, unknown: Unknown, nthreads: int | None, level: float
+) -> pd.DataFrame:
+    level = checks.number("level", level, "above 0 and at most 0.999", lambda p: 0 < p <= 0.999)
+    if record.objective.n_classes:
+        raise ValueError('type="pred_int" is for numeric outcomes. For classes, use type="prob".')
+    if record.spread is None:
+        raise ValueError(
+            'Prediction intervals need a model as rpf(..., engine="fast") made it, from enough '
+            "rows to leave some out. Fit this one with that engine."
+        )
+    nthreads = record.threads(nthreads)
+    mean = record.objective.response(record.score(data, unknown, offset, nthreads)[0])[:, 0]
+    # The noise can depend on predictors on which the mean does not.
+    used = {*record.used_columns, *record.spread.used_columns}
+    rows = record.design.encode(data, unknown, used=sorted(used))
+    usual = [marginal.usual for marginal in record.marginals]
+    x = rows.x if rows.unknown is None else np.where(rows.unknown, usual, rows.x)
+    ends = record.spread.interval(record.objective, x, mean, level, nthreads)
+    return pd.DataFrame(ends, rows.index, [".pred_lower", ".pred_upper"])
+
+
+def _frame(record: Fit, scores: Floats, index: Any, kind: str | None) -> pd.DataFrame:
+    """Turn scores, with any offset, into a kind of prediction."""
     classes, objective = record.design.outcome.classes or (), record.objective
-    default = "prob" if classes else "numeric"
-    kinds = ("numeric", "prob", "class", "link")
-    kind = default if kind is None else checks.choice("type", kind, kinds)
     if not classes and kind in ("prob", "class"):
         warn(f'A regression model has no predictions of type "{kind}"; these are "numeric".')
-    scores, index = record.score(data, unknown, offset, record.threads(nthreads))
     # R calls a classifier's scores "numeric" too.
     is_link = kind == "link" or (kind == "numeric" and bool(classes))
     values = objective.reported(scores) if is_link else objective.response(scores)
     if classes and kind == "class":
-        labels = pd.Categorical.from_codes(values.argmax(axis=1), _index_of(*classes))
+        codes = np.where(np.isnan(values[:, 0]), -1, values.argmax(axis=1))
+        labels = pd.Categorical.from_codes(codes, _index_of(*classes))
         return pd.DataFrame({".pred_class": labels}, index=index)
     names = tuple(f".pred_{label}" for label in classes) if values.shape[1] > 1 else (".pred",)
     return pd.DataFrame(values, index, _index_of(*names).copy(deep=True), copy=False)

@@ -70,6 +70,11 @@ def _check_fit(fit: Fit) -> None:
     check_path(fit)
     if fit.rounding is not None:
         _check_cuts(fit, fit.rounding.sharp)
+    if fit.spread is not None:
+        sums = fit.spread.log_size
+        require(len(sums.cuts) == len(design.names) + 1, "the spread has other predictors")
+        require(all(map(_ascends, sums.cuts)), "the cuts do not ascend")
+        _ = sums.evaluator
     if fit.oob_scores is not None:
         require(fit.oob_scores.shape[1:] == (fit.objective.width,), "the scores do not fit")
 

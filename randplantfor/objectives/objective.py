@@ -42,6 +42,7 @@ class Objective(ABC):
     loss_scale: ClassVar[float] = 2
     #: A summed row loss below this proves that no finite best fit exists.
     separated_below: ClassVar[float] = -math.inf
+    is_for_counts: ClassVar[bool] = False
 
     @property
     def width(self) -> int:
@@ -104,6 +105,10 @@ class Objective(ABC):
         gradient, curvature = self.derivatives(observed.y, scores)
         ratio = observed.mean(np.square(gradient).T).sum() / observed.mean(curvature.T).sum()
         return float(ratio * len(observed) / (freedom or len(observed)))
+
+    def variance(self, mean: Floats) -> Floats:
+        """Return the variance of a numeric outcome with this mean, over the dispersion."""
+        return np.ones_like(mean)
 
     def curvatures(self, y: Floats, scores: Floats) -> Floats:
         """Return each row's whole expected curvature: (rows, width, width)."""

@@ -14,6 +14,8 @@ class Poisson(Tweedie):
 
     power: float = 1
 
+    is_for_counts = True
+
     def row_loss(self, y: Floats, scores: Floats) -> Floats:
         link, log_y = scores[..., 0], np.log(y, out=np.zeros(len(y)), where=y > 0)
         return np.asarray(2 * (y * (log_y - link) - y + self.response(link)))

@@ -35,6 +35,9 @@ class Tweedie(Objective):
         curvature = self.response((2 - self.power) * scores)
         return y[:, None] * self.response((1 - self.power) * scores) - curvature, curvature
 
+    def variance(self, mean: Floats) -> Floats:
+        return np.maximum(np.power(mean, self.power), np.finfo(float).tiny)
+
     def balance(self, observed: Observations, scores: Floats) -> Floats:
         top, total = scores.max(), observed.mean(observed.y)
         if not total > 0:

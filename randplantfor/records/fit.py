@@ -16,6 +16,7 @@ from .box_sums import BoxSums, Cuts
 from .marginals import Marginal
 from .recipe import Recipe
 from .rounding import Lift, Rounding
+from .spread import Spread
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class Fit(Frozen):
     estimate : Estimate or None
     rounding : Rounding or None
         None if cuts are exact, as they are in R.
+    spread : Spread or None
+        For the prediction intervals of the fast engine's numeric outcomes.
     oob_scores : ndarray of shape (rows, scores), or None
         The scores behind the `estimate`, without the offset. NaN for a row that has none.
     """
@@ -89,6 +92,7 @@ class Fit(Frozen):
     departures: tuple[str, ...] = ()
     estimate: Estimate | None = None
     rounding: Rounding | None = None
+    spread: Spread | None = None
     oob_scores: Floats | None = field(default=None, metadata={"per_row": True})
 
     @cached_property

@@ -78,8 +78,10 @@ def test_errors_name_the_cause(clear):
 @pytest.fixture
 def trainings(monkeypatch):
     """The rows that each refit is given."""
-    seen, fit = [], refits.fit
-    monkeypatch.setattr(refits, "fit", lambda rows, *rest: seen.append(rows) or fit(rows, *rest))
+    seen, fit = [], refits.fit_scores
+    monkeypatch.setattr(
+        refits, "fit_scores", lambda rows, *rest: seen.append(rows) or fit(rows, *rest)
+    )
     return seen
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ... import checks
 from ...arrays import Columns, Floats, Mask
 from ...design import Training
+from ...design.recoding import recoded
 from ...fitting.parts import Part, Parts
 from ...interpretation.contributions import sizes
 from ...interpretation.effects import component_at
@@ -17,7 +18,7 @@ from ...records.pruned import PrunedRecord, forest_of
 from ...records.recipe import Recipe
 from ...rng import RRandom
 from ...running import Run, serial_blas
-from ..refits import recoded, refitted
+from ..refits import refitted
 from .correction import Correction, corrected
 from .terms import Term, knots_for, size_of
 

@@ -120,8 +120,8 @@ def _sized(
     sizes = np.abs(residuals) / (observed.mean(np.abs(residuals)) or 1) + _LEAST_SIZE
     # Levels count as numbers, so that they keep the model's codes.
     predictors = tuple(
-        Predictor(f"x{k}", "number", has_missing=bool(gaps))
-        for k, gaps in enumerate(np.isnan(x).any(axis=0))
+        Predictor(f"x{k}", "number", has_missing=bool(np.isnan(column).any()))
+        for k, column in enumerate(x.T)
     )
     training = Training(
         Design(predictors, Outcome("size")),

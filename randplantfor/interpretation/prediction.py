@@ -83,9 +83,11 @@ def out_of_bag(record: Fit, data: Any, y: Any, kind: str | None, offset: Any) ->
     if places is None or not (places >= 0).any():
         raise ValueError("None of these rows is one that the model was fitted to.")
     found = np.where(places[:, None] < 0, np.nan, scores[places])
-    index = read_table(data, record.design.columns).index
     frame = _frame(record, observed.shifted(found), observed.rows.index, kind)
-    return frame.reindex(range(len(index))).set_axis(index)
+    # Rows of weight 0 were left out.
+    table = read_table(data, record.design.columns)
+    frame = frame.reindex(range(table.n_rows))
+    return frame if table.index is None else frame.set_axis(table.index)
 
 
 def _intervals(

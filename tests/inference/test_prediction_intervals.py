@@ -165,6 +165,7 @@ def test_out_of_bag_predictions_do_not_know_their_rows(settings):
     )
     errors = [np.mean((p[".pred"].to_numpy() - d.y) ** 2) for p in (found, model.predict(d))]
     assert errors[1] < errors[0] == pytest.approx(model.estimate.loss, rel=0.02)
+    pd.testing.assert_frame_equal(model.oob_predictions(d.to_dict("list")), found)
     with pytest.raises(ValueError, match="None of these rows"):
         model.oob_predictions(d.assign(y=-d.y))
 

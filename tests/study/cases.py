@@ -39,6 +39,20 @@ HARD_CASES = {
     "S11": ("a triple with proxies", "x1:x3:x5"),
 }
 
+#: Cases with other losses, and with rows that count unequally or not alone.
+FURTHER_CASES = {
+    "C1": ("counts with exposure", None),
+    "C2": ("overdispersed counts, correlated", None),
+    "C3": ("weighted Gamma amounts", None),
+    "C4": ("Tweedie amounts, mostly 0", None),
+    "C5": ("counts with a pair", "x1:x2"),
+    "G1": ("100 clusters of 10", None),
+    "G2": ("40 clusters of 25 with their own slopes", None),
+    "G3": ("two classes in 100 clusters", None),
+    "G4": ("clusters with a pair", "x1:x2"),
+    "T1": ("pure noise and 250 levels", None),
+}
+
 
 def without_effect(case):
     """Return the predictors on which the outcome of a case does not depend."""
@@ -97,10 +111,38 @@ def simulate_hard(case, seed, n=N_ROWS):
     return x, np.asarray(outcomes[case])
 
 
+def simulate_further(case, seed, n=N_ROWS):
+    """Return the predictors, the outcome and the settings of a further case."""
+    rng = np.random.default_rng([len(CASES | HARD_CASES) + list(FURTHER_CASES).index(case), seed])
+    x, noise = _uniform(rng, n, RHO if case == "C2" else 0), rng.normal(size=n)
+    if case == "T1":
+        return x.assign(x6=pd.Categorical(rng.integers(250, size=n))), noise, {}
+    size = 25 if case == "G2" else 10
+    groups = np.arange(n) // size
+    if case.startswith("G"):
+        # Four of the predictors describe the cluster.
+        x.iloc[:, 2:] = x.iloc[size * groups, 2:].to_numpy()
+    eta = (_additive(x) + (case in ("C5", "G4")) * 3 * BETA * x.x1 * x.x2).to_numpy()
+    if case.startswith("G"):
+        level, slope = rng.normal(size=(2, n))[:, groups]
+        eta = eta + level + (case == "G2") * slope * x.x1.to_numpy()
+        y = rng.random(n) < expit(eta) if case == "G3" else eta + noise
+        return x, y, {"groups": groups}
+    exposure, claims = rng.uniform(0.1, 2, n), 1.0 + rng.poisson(1, n)
+    mean = np.exp(eta / 2) * (1 if case == "C3" else exposure)
+    if case == "C3":
+        return x, rng.gamma(claims, mean / claims), {"loss": "gamma", "weights": claims}
+    if case == "C4":
+        y = rng.gamma(rng.poisson(0.3 * np.sqrt(mean)), np.sqrt(mean) / 0.3)
+        return x, y, {"loss": "tweedie", "offset": np.log(exposure)}
+    y = rng.poisson(mean * (rng.exponential(size=n) if case == "C2" else 1))
+    return x, y, {"loss": "poisson", "offset": np.log(exposure)}
+
+
 def _uniform(rng, n, rho):
     z = rng.normal(size=(6, n))
     z[[0, 1, 3]] = np.sqrt(rho) * rng.normal(size=n) + np.sqrt(1 - rho) * z[[0, 1, 3]]
-    return pd.DataFrame({f"x{k}": 2 * ndtr(own) - 1 for k, own in enumerate(z, 1)})
+    return pd.DataFrame({f"x{k}": 2 * ndtr(row) - 1 for k, row in enumerate(z, 1)})
 
 
 def _additive(x):

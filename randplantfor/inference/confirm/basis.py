@@ -48,7 +48,7 @@ class Basis(NamedTuple):
         The splines of a larger set span the candidate too. Its purified component does not.
         """
         same = np.array([owner == set(candidate) for owner in self.owners])[self.term]
-        return ~(same | (self.is_spline & self.above(candidate)))
+        return np.asarray(~(same | (self.is_spline & self.above(candidate))))
 
     def relaxed(self, penalty: Floats, coefficients: Floats) -> Floats:
         """Lower the penalty of each set of predictors whose fit is larger than it expects.

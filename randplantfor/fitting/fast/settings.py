@@ -23,7 +23,8 @@ def with_defaults(recipe: Recipe, training: Training) -> Recipe:
     n_families = next(count for least, count in _FAMILIES if len(training) >= least)
     return replace(
         recipe,
-        n_families=recipe.n_families or n_families,
+        # A small model chooses its own number, once it knows what a family costs.
+        n_families=recipe.n_families or (0 if recipe.regrows else n_families),
         learning_rate=recipe.learning_rate or _LEARNING_RATE,
     )
 

@@ -28,16 +28,17 @@ def within_reach(
     """Lower `max_interaction` if the forest would be too deep. Without safeguards, refuse it."""
     if recipe.max_interaction <= _SAFE_ORDER or not (recipe.prune or recipe.purify):
         return recipe
-    n_families = min(_PILOT_FAMILIES, recipe.n_families)
+    n_all = recipe.n_families or _PILOT_FAMILIES
+    n_families = min(_PILOT_FAMILIES, n_all)
     pilot = grow(replace(recipe, n_families=n_families, oob_path=False), copy.deepcopy(stream))
     orders = (pilot.leaves.trees.sets >= 0).sum(axis=1)
-    n_leaves = np.diff(pilot.leaves.trees.offsets) * (recipe.n_families / n_families)
+    n_leaves = np.diff(pilot.leaves.trees.offsets) * (n_all / n_families)
 
     def n_terms(order: int) -> float:
         return float(n_leaves @ 4.0 ** np.minimum(orders, order))
 
     # The other families will go a little deeper.
-    deepest = min(orders.max() + 2 * (n_families < recipe.n_families), recipe.max_interaction)
+    deepest = min(orders.max() + 2 * (n_families < n_all), recipe.max_interaction)
     if deepest <= _core.MAX_PURIFIED_ORDER and n_terms(deepest) <= _TOO_MANY_TERMS:
         return recipe
     if not recipe.safeguards:

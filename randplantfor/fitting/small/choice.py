@@ -1,98 +1,124 @@
-"""Chooses among a forest's components, on a sample of its rows."""
+"""Chooses among the components of one forest."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...arrays import Columns, Floats, Mask
-from ...design import Training
-from ...records.forest import ForestRecord
-from ...running import Run
-from ..criterion import OutOfBag
-from ..parts import Part, Parts, shares_of
+from ..parts import Part, Parts
 from .evidence import Evidence
-from .search import Prices, Search, search
+from .prices import SURE, Prices, Terms
+from .search import Remainder, search
 from .sets import kept_sets, monotone_marks, subset_marks, ties, with_subsets
 
-_SCREENING_ROWS = 1000
-_FEWEST_ROWS = 200
-_IDLE = 4.0
+# A component is nearly 0 below so many squared standard errors, plus this share of the stake.
+_IDLE, _IDLE_SHARE = 4.0, 0.001
 
-
-def sample_of(forest: ForestRecord, n_values: float) -> NDArray[np.intp]:
-    """Return the rows of a sample on which a component has about `n_values` scores."""
-    training = forest.require_training()
-    share = max(n_values / forest.objective.width, _FEWEST_ROWS) / len(training)
-    return np.flatnonzero(training.subsample(share, 0)) if share < 1 else np.arange(len(training))
-
-
-def parts_on(forest: ForestRecord, rows: NDArray[np.intp], n_families: int, run: Run) -> Parts:
-    """Purify a forest on some of its rows, with the errors to expect of `n_families`."""
-    training, in_bag, scores = forest.require_training(), forest.in_bag, forest.oob_scores
-    assert in_bag is not None and scores is not None
-    if len(rows) < len(training):
-        x, in_bag = training.x.T.take(rows, axis=1).T, in_bag.take(rows, axis=1)
-        training = Training(training.design, x, **training.take(rows).__getstate__())
-        forest = replace(forest, training=training, in_bag=in_bag, oob_scores=scores[rows])
-    return Parts(forest, run, OutOfBag(forest.objective, training, in_bag, n_families))
-
-
-def largest_sets(forest: ForestRecord, count: int, run: Run) -> list[Columns]:
-    """Return about so many sets: those of the largest components and of `keep`, with subsets."""
-    source = parts_on(forest, sample_of(forest, _SCREENING_ROWS), 1, run)
-    ranked = [part.columns for part in shares_of(source, source.all()).ranked()]
-    # Beyond three predictors a component must be coarsened, which would not keep it monotone.
-    must_be_low = monotone_marks(forest, ranked).any(axis=1) & (forest.params.max_panels < math.inf)
-    found = set(with_subsets(kept_sets(forest)))
-    for columns, is_bound in zip(ranked, must_be_low, strict=True):
-        if len(found) + 2 ** len(columns) <= count and (len(columns) <= 3 or not is_bound):
-            found.update(with_subsets([columns]))
-    return with_subsets(found)
+# What the faint main effects must gain together to count as real.
+_CROWD = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
-    """A search among some parts of a forest, and the step at which it is best to stop."""
+class Field:
+    """The parts of a forest that compete.
+
+    Attributes
+    ----------
+    source : Parts
+    parts : list of Part
+    evidence : Evidence
+    brings : ndarray of bool, shape (parts, parts)
+        In each part's row, those that come with it.
+    tied : ndarray of bool, shape (parts, parts)
+        In each part's row, those that must have the same coefficient.
+    fixed : ndarray of bool, shape (parts,)
+        Those that `keep` names.
+    """
 
     source: Parts
     parts: list[Part]
     evidence: Evidence
-    search: Search
-    step: int
+    brings: Mask
     tied: Mask
     fixed: Mask
 
     @classmethod
-    def of(
-        cls, source: Parts, parts: list[Part], prices: Prices, budget: int, regrows: bool
-    ) -> "Choice":
-        """Choose at most `budget` parts, or those that `keep` needs.
-
-        If a forest `regrows` on them, it will have their subsets too, so those count. Otherwise
-        the parts are the model, and those of a monotone predictor go together.
-        """
+    def of(cls, source: Parts, parts: list[Part], regrows: bool) -> "Field":
+        """Weigh the parts. If a forest `regrows` on the chosen ones, it has their subsets too."""
+        source.run.phase("Choosing components")
         forest, sets = source.forest, [part.columns for part in parts]
         evidence, tied, wanted = Evidence.of(source, parts), ties(forest, sets), kept_sets(forest)
         fixed, brings = np.array([columns in wanted for columns in sets], bool), tied
         if regrows:
             # A subset that is nearly 0 takes no place, as it will be dropped in the end.
-            counts = (
-                evidence.gram.diagonal() > _IDLE * evidence.dispersions + 0.002 * evidence.stake
-            )
-            counts |= monotone_marks(forest, sets).any(axis=1)
+            least = _IDLE * evidence.dispersions + _IDLE_SHARE * evidence.stake
+            counts = (evidence.gram.diagonal() > least) | monotone_marks(forest, sets).any(axis=1)
             brings = subset_marks(sets) & (counts | np.eye(len(sets), dtype=bool))
-        start, n_predictors = brings[fixed].any(axis=0), len(forest.design.names)
-        found = search(evidence, sets, brings, start, n_predictors, prices, budget)
-        return cls(source, parts, evidence, found, found.best(budget), tied, fixed)
+        return cls(source, parts, evidence, brings, tied, fixed)
+
+    def choose(self, terms: Terms, budget: int) -> "Choice":
+        """Choose at most `budget` parts, or those that `keep` needs."""
+        orders = np.array([len(part.columns) for part in self.parts], np.int64)
+        prices = Prices(terms, self.evidence, orders, len(self.source.forest.design.names))
+        start = self.brings[self.fixed].any(axis=0)
+        taken, worths, luck = zip(
+            *search(self.evidence, self.brings, start, prices, budget), strict=True
+        )
+        return Choice(
+            self,
+            prices,
+            np.array(taken),
+            np.array(luck) * self.evidence.unit,
+            int(np.argmax(worths)),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A search, and the `step` at which it is stopped.
+
+    For each step it has the parts `taken`, and by how much `luck` has lowered their mean loss on
+    the rows by which they were chosen.
+    """
+
+    field: Field
+    prices: Prices
+    taken: Mask
+    luck: Floats
+    step: int
+
+    @property
+    def size(self) -> int:
+        """The number of chosen parts."""
+        return int(self.taken[self.step].sum())
 
     @property
     def sets(self) -> list[Columns]:
         """The chosen sets and their subsets."""
-        taken = np.flatnonzero(self.search.taken[self.step])
-        return with_subsets(self.parts[j].columns for j in taken)
+        chosen = np.flatnonzero(self.taken[self.step])
+        return with_subsets(self.field.parts[j].columns for j in chosen)
+
+    def of_size(self, size: int) -> "Choice":
+        """Choose the last step within this size instead, or else the first."""
+        return replace(self, step=max(np.count_nonzero(self.taken.sum(axis=1) <= size) - 1, 0))
+
+    def has_a_crowd(self) -> bool:
+        """Find whether the visible main effects are real as a whole, but for those that are sure.
+
+        The best of the unsure ones is set aside too, so that it cannot carry the idle ones in.
+        """
+        left, dispersions = Remainder(self.field.evidence), self.field.evidence.dispersions
+        crowd, gain = self.prices.visible.copy(), np.inf
+        while crowd.any() and gain > SURE:
+            gains = left.lone_gains(crowd) / dispersions[crowd]
+            best, gain = np.flatnonzero(crowd)[gains.argmax()], gains.max()
+            left.take(np.arange(len(crowd)) == best)
+            crowd[best] = False
+        if self.size == 0 or crowd.sum() < 2:
+            return False
+        return bool(left.gains(crowd[None])[0] > _CROWD * dispersions[crowd].mean())
 
     def coefficients(self, step: int) -> Floats:
         """Return each part's coefficient after a step of the search."""
-        return self.evidence.coefficients(self.search.taken[step], self.tied, self.fixed)
+        field = self.field
+        return field.evidence.coefficients(self.taken[step], field.tied, field.fixed)

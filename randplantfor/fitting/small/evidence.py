@@ -6,11 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Mask
+from ...records.fit import Fit
 from ..parts import Part, Parts
 from ..refit import chunks
 
 # A priori, the spread of the coefficients' common factor around 1, and of each around that.
 _COMMON, _APART = 0.5, 0.25
+
+
+def stake_of(fit: Fit) -> float:
+    """Return the mean loss against which a gain is large or small.
+
+    A share of it is that share of the error as it is reported, or of what the model explains if
+    that is less. So a real effect is not small just because the outcome is noisy.
+    """
+    if fit.estimate is None:
+        return 0
+    loss, is_root = fit.estimate.loss, fit.objective.metric == "RMSE"
+    return max(min(loss * (1 + is_root), fit.estimate.constant_loss - loss), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +41,24 @@ class Evidence:
         How many times that unit chance can give each part: at least 1, and more where the outcome
         is noisy, the weights are large or the rows are grouped.
     stake : float
-        The forest's loss, or what it explains if that is less, in the same unit.
+        That of the forest, in the same unit.
+    unit : float
+        That unit, as a difference of the mean loss.
     """
 
     gram: Floats
     slopes: Floats
     dispersions: Floats
     stake: float
+    unit: float
 
     @classmethod
     def of(cls, source: Parts, parts: Sequence[Part]) -> "Evidence":
         """Weigh these parts of a forest."""
         forest, oob, objective = source.forest, source.oob, source.objective
         assert oob is not None
-        if forest.oob_scores is None or forest.estimate is None or not len(oob.rows):
-            return cls(np.zeros((len(parts),) * 2), np.zeros(len(parts)), np.ones(len(parts)), 0)
+        if forest.oob_scores is None or not len(oob.rows):
+            return cls(np.zeros((len(parts),) * 2), np.zeros(len(parts)), np.ones(len(parts)), 0, 0)
         observed, width = oob.observed, objective.width
         columns = [*(mean for mean, _ in source.out_of_bag(parts)), forest.oob_scores[oob.rows]]
         scores = observed.shifted(columns[-1])
@@ -65,9 +81,8 @@ class Evidence:
             pulls = (np.bincount(observed.units, by_row) for by_row in pulls)
         spreads = np.array([by_unit @ by_unit for by_unit in pulls])
         dispersions = np.maximum(spreads / gram.diagonal().clip(1e-9), 1)
-        loss, constant = forest.estimate.loss, forest.estimate.constant_loss
-        stake = max(min(loss, constant - loss), 0) * 2 * len(observed) / objective.loss_scale
-        return cls(gram, slopes, dispersions, stake / unit)
+        unit *= objective.loss_scale / 2 / len(observed)
+        return cls(gram, slopes, dispersions, stake_of(forest) / unit, unit)
 
     def coefficients(self, kept: Mask, tied: Mask, fixed: Mask) -> Floats:
         """Return the most probable coefficients of the `kept` parts, and 0 for the others.

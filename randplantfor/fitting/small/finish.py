@@ -12,8 +12,9 @@ from ..assembly import displayed, pruned_record, pruning_of
 from ..coarsen import coarsen
 from ..criterion import estimate_of, on_all_rows
 from ..parts import Part, Parts, Shares, shares_of
-from .choice import Choice, parts_on, sample_of
-from .search import Prices
+from .choice import Choice, Field
+from .prices import Terms
+from .sampling import even_sample, parts_on
 from .sets import kept_sets
 from .size_path import out_of_bag, size_path
 
@@ -21,11 +22,11 @@ from .size_path import out_of_bag, size_path
 _MOST_VALUES = 6e6
 
 
-def finished(forest: ForestRecord, before: Choice, prices: Prices, budget: int) -> PrunedRecord:
+def finished(forest: ForestRecord, before: Choice, terms: Terms, budget: int) -> PrunedRecord:
     """Make the model of a forest that was grown on the sets chosen `before`."""
-    recipe, run, training = forest.params, before.source.run, forest.require_training()
-    rows = sample_of(forest, _MOST_VALUES / (len(before.sets) + 1))
-    source = parts_on(forest, rows, recipe.n_families, run)
+    recipe, run, training = forest.params, before.field.source.run, forest.require_training()
+    sample = even_sample(forest, _MOST_VALUES / (len(before.sets) + 1))
+    source = parts_on(forest, sample, run)
     shares, started = _shares(source, list(map(Part, before.sets))), time.perf_counter()
     forms = {}
     if recipe.max_panels < math.inf:
@@ -34,8 +35,7 @@ def finished(forest: ForestRecord, before: Choice, prices: Prices, budget: int) 
         shares = _shares(source, [forms[p][0] if p in forms else p for p in shares.parts])
     seconds = time.perf_counter() - started
 
-    run.phase("Pruning")
-    choice = Choice.of(source, shares.parts, prices, budget, regrows=False)
+    choice = Field.of(source, shares.parts, regrows=False).choose(terms, budget)
     beta = choice.coefficients(choice.step)
     betas = {
         part: factor for part, factor in zip(shares.parts, beta.tolist(), strict=True) if factor
@@ -50,10 +50,10 @@ def finished(forest: ForestRecord, before: Choice, prices: Prices, budget: int) 
         pruning, findings["display"] = displayed(source, pruning, pruning, panels, seconds)
     assert source.oob is not None
     if len(source.oob.rows):
-        scores, errors = out_of_bag(choice, beta)
+        scores, errors = out_of_bag(choice, choice.step)
         findings["estimate"] = estimate_of(forest.objective, source.oob.observed, errors)
-        findings["oob_scores"] = on_all_rows(scores, rows[source.oob.rows], len(training))
-        findings["size_path"] = size_path(choice, before)
+        findings["oob_scores"] = on_all_rows(scores, sample.rows[source.oob.rows], len(training))
+        findings["size_path"] = size_path(choice, before, source.oob.observed.mean(errors))
     if source.forest is not forest:
         source = Parts(forest, run)
     model = pruned_record(source, pruning, list(betas), **findings)

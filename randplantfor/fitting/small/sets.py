@@ -15,6 +15,12 @@ def with_subsets(sets: Iterable[Columns]) -> list[Columns]:
     return sorted(found, key=lambda columns: (len(columns), columns))
 
 
+def largest_only(sets: Sequence[Columns]) -> list[Columns]:
+    """Return those of the sets that are within no other."""
+    within = {sub for of in sets for sub in combinations(of, len(of) - 1)}
+    return [columns for columns in sets if columns not in within]
+
+
 def subset_marks(sets: Sequence[Columns]) -> Mask:
     """Mark in each set's row its subsets, which must all be there."""
     places = {columns: j for j, columns in enumerate(sets)}

@@ -1,6 +1,6 @@
 """The out-of-bag error of the models that a search passes."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,79 +9,81 @@ from ...arrays import Floats
 from ..candidates import combine
 from .choice import Choice
 
-# Each size in the table is at least this many times the one before.
+# Each size in the table is about this many times the one before, or more.
 _STRIDE = 1.2
 
 
-def out_of_bag(choice: Choice, beta: Floats) -> tuple[Floats, Floats]:
-    """Return the scores and the errors of the out-of-bag rows under these coefficients."""
-    source, oob = choice.source, choice.source.oob
+class _Row(NamedTuple):
+    """A model's components, and its excess loss over another's with the standard error of that."""
+
+    names: frozenset[str]
+    excess: float
+    spread: float
+
+
+def out_of_bag(choice: Choice, step: int | None) -> tuple[Floats, Floats]:
+    """Return the out-of-bag rows' scores and errors after a step, or for None under a constant.
+
+    These rows have chosen the components, so the errors include what luck has gained on them.
+    """
+    source, oob = choice.field.source, choice.field.source.oob
     assert oob is not None
-    used = [part for part, factor in zip(choice.parts, beta, strict=True) if factor]
-    columns, shape = list(source.out_of_bag(used)), (2, len(oob.rows), source.objective.width)
+    beta = np.zeros(len(choice.field.parts)) if step is None else choice.coefficients(step)
+    columns = list(source.out_of_bag([choice.field.parts[j] for j in np.flatnonzero(beta)]))
+    shape = (2, len(oob.rows), source.objective.width)
     mean, gap = combine(beta[None, beta != 0], columns, slice(0, len(oob.rows)), shape)[0]
     mean += source.intercept
     mean += source.objective.balance(oob.observed, oob.observed.shifted(mean))
-    return mean, oob.errors(mean, gap)[0]
+    return mean, oob.errors(mean, gap)[0] + (0 if step is None else choice.luck[step])
 
 
-def size_path(final: Choice, before: Choice) -> pd.DataFrame:
-    """Tabulate the error by size, with the standard error of its difference from the chosen one.
+def size_path(final: Choice, before: Choice, loss: float) -> pd.DataFrame:
+    """Tabulate the error by size, around the `loss` of the final choice.
 
-    The last forest has little more than the chosen components. What further ones would gain is
-    taken from the search `before` it.
+    The last forest has little more than the chosen components, so what further ones would gain
+    comes from the choice `before` it.
     """
-    kept = final.coefficients(final.step)
-    betas = [0 * kept, *map(final.coefficients, _steps(final, 0, final.step)[:-1]), kept]
-    betas = list({np.count_nonzero(beta): beta for beta in betas}.values())
-    loss, rows = _rows(final, betas, -1)
-    n_within = len(rows)
-    further = list(
-        map(before.coefficients, _steps(before, before.step, len(before.search.taken) - 1))
-    )
-    names = rows[-1][0]
-    for more, difference, spread in _rows(before, further, 0)[1] if len(further) > 1 else ():
-        if len(larger := names | (more - _names(before, further[0]))) > len(rows[-1][0]):
-            rows.append((larger, difference, spread))
+    smaller = _rows(final, [None, *_steps(final, 0, final.step)])
+    rows = [row for row in smaller if row.names < smaller[-1].names] + smaller[-1:]
+    rows = list({len(row.names): row for row in rows}.values())
+    chosen = rows[-1].names
+    start, *larger = _rows(before, _steps(before, before.step, len(before.taken) - 1))
+    for row in larger:
+        if len(names := rows[-1].names | (row.names - start.names)) > len(rows[-1].names):
+            rows.append(row._replace(names=names))
 
-    sets, differences, spreads = zip(*rows, strict=True)
-    losses, error = loss + np.array(differences), final.source.objective.error
-    added = [
-        ", ".join(sorted(now - earlier)) for now, earlier in zip(sets, [set(), *sets], strict=False)
-    ]
+    sets, excesses, spreads = zip(*rows, strict=True)
+    losses, error = loss + np.array(excesses), final.field.source.objective.error
+    added = map(frozenset.difference, sets, [frozenset[str](), *sets])
     return pd.DataFrame(
         {
             "n_components": np.array(list(map(len, sets)), np.int64),
-            "added": pd.Series(added, dtype=str),
+            "added": pd.Series([", ".join(sorted(names)) for names in added], dtype=str),
             "error": error(losses),
             "se": error(losses + spreads) - error(losses),
-            "chosen": np.arange(len(rows)) == n_within - 1,
+            "chosen": [names == chosen for names in sets],
         }
     )
 
 
-def _steps(choice: Choice, first: int, last: int) -> list[int]:
+def _steps(choice: Choice, first: int, last: int) -> list[int | None]:
     """Return some steps of a search from the first to the last, fewer as the model grows."""
-    sizes, steps = choice.search.taken.sum(axis=1), [first]
+    sizes, steps = choice.taken.sum(axis=1), [first]
     for step in range(first + 1, last + 1):
-        if step == last or sizes[step] >= math.floor(_STRIDE * sizes[steps[-1]]):
+        if step == last or sizes[step] >= int(_STRIDE * sizes[steps[-1]]):
             steps.append(step)
-    return steps
+    return [*steps]
 
 
-def _names(choice: Choice, beta: Floats) -> set[str]:
-    name_of = choice.source.forest.design.component_name
-    return {name_of(choice.parts[j].columns) for j in np.flatnonzero(beta)}
-
-
-def _rows(
-    choice: Choice, betas: list[Floats], reference: int
-) -> tuple[float, list[tuple[set[str], float, float]]]:
-    """Return the reference's loss, and each model's components, excess loss and its spread."""
-    assert choice.source.oob is not None
-    observed, errors = choice.source.oob.observed, out_of_bag(choice, betas[reference])[1]
-    differences = (out_of_bag(choice, beta)[1] - errors for beta in betas)
-    return observed.mean(errors), [
-        (_names(choice, beta), observed.mean(by_row), observed.standard_error(by_row))
-        for beta, by_row in zip(betas, differences, strict=True)
-    ]
+def _rows(choice: Choice, steps: list[int | None]) -> list[_Row]:
+    """Compare the models after these steps with the chosen one."""
+    field, rows = choice.field, []
+    assert field.source.oob is not None
+    observed, name_of = field.source.oob.observed, field.source.forest.design.component_name
+    errors = out_of_bag(choice, choice.step)[1]
+    for step in steps:
+        used = () if step is None else np.flatnonzero(choice.coefficients(step))
+        names = frozenset(name_of(field.parts[j].columns) for j in used)
+        excess = out_of_bag(choice, step)[1] - errors
+        rows.append(_Row(names, observed.mean(excess), observed.standard_error(excess)))
+    return rows

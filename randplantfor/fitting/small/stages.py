@@ -1,77 +1,91 @@
-"""The three growths of a small model, each on fewer sets of predictors than the last.
+"""The growths of a small model, each on fewer sets of predictors than the last.
 
-A component of a forest that could use any set says little about what its set is worth, since other
-sets would make up for much of it. So the sets are narrowed twice, on rough forests.
+A component of a forest that may use any set says little about what its set is worth, since other
+sets would make up for much of it. So the sets are narrowed in steps, on rough forests.
 """
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from ...arrays import Columns
 from ...design import Training
-from ...records.forest import ForestRecord
 from ...records.pruned import PrunedRecord
 from ...records.recipe import Recipe
 from ...rng import RRandom
 from ...running import Run, serial_blas
 from ..coarsen import best_cuts
 from ..fast import Ranked, grow_ranked
-from ..parts import Part
-from .choice import Choice, largest_sets, parts_on, sample_of
+from .choice import Choice, Field
 from .finish import finished
-from .search import Prices
+from .prices import Terms, doublings
+from .scouts import Scouts, cheap_families
+from .sets import kept_sets, largest_only
 
 #: The budget of a model whose user has set none.
 MOST_COMPONENTS = 100
 
 _CANDIDATES = 200
-_VALUES = 1.6e6
-_PRICES = Prices(0.3, 0.0), Prices(0.7, 0.035), Prices(0.7, 0.02)
-_WIDE = 2
-# From so many rows on, a rough forest has so many families.
-_ROUGH_FAMILIES = ((12000, 4), (2500, 10), (0, 40))
-_ROUGH_TOLERANCE = 3.0
+_LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.03)
+
+# A model is close to the free forest if it loses less than this share of the stake for each
+# doubling that it saves, or than so many standard errors.
+_CLOSE, _NOISE = 0.008, 2.0
+_ONE_PAGE = 24
+
+_FEWEST_FAMILIES, _MOST_FAMILIES = 10, 60
 
 
 def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> PrunedRecord:
     """Fit a small model by a settled recipe."""
     data = Ranked.of(training, recipe, stream)
-    budget, prices = MOST_COMPONENTS, _PRICES
-    if recipe.max_components is not None:
-        budget, prices = recipe.max_components, tuple(Prices(luck, 0) for luck, _ in prices)
-
-    def choice_among(
-        forest: ForestRecord, sets: list[Columns], prices: Prices, most: int
-    ) -> Choice:
-        source = parts_on(
-            forest, sample_of(forest, _VALUES / (len(sets) + 1)), recipe.n_families, run
-        )
-        return Choice.of(source, list(map(Part, sets)), prices, most, regrows=True)
-
+    budget = MOST_COMPONENTS if recipe.max_components is None else recipe.max_components
     with serial_blas:
-        wide = min(_WIDE * budget, budget + 30) + 5
-        free = _rough(data, recipe, stream, run)
-        sets = largest_sets(free, max(_CANDIDATES, 2 * wide), run)
-        sets = choice_among(free, sets, prices[0], wide).sets
-        choice = choice_among(_rough(data, recipe, stream, run, sets), sets, prices[1], budget)
-        forest = grow_ranked(data, recipe, stream, run, choice.sets, _allowed_cuts(choice, data))
-        return finished(forest, choice, prices[2], budget)
+        scouts, wide = Scouts(data, recipe, stream, run), min(2 * budget, budget + 20) + 5
+        sets = scouts.largest_sets(max(_CANDIDATES, wide + wide // 2))
+        sets = scouts.field(scouts.free, sets).choose(_LENIENT, wide).sets
+        middle = scouts.grow(sets)
+        choice = _smallest_close(scouts, scouts.field(middle, sets), budget)
+
+        n_families = int(np.clip(cheap_families(middle), _FEWEST_FAMILIES, _MOST_FAMILIES))
+        recipe = replace(recipe, n_families=recipe.n_families or n_families)
+        planted = list(dict.fromkeys([*kept_sets(scouts.free), *largest_only(choice.sets)]))
+        cuts = _allowed_cuts(choice, data)
+        del scouts, middle
+        forest = grow_ranked(data, recipe, stream, run, choice.sets, cuts, planted=planted)
+        # What has been chosen once needs to show less the second time.
+        terms = choice.prices.terms
+        terms = replace(terms, luck=0.7 * terms.luck, doubling=terms.doubling / 2)
+        return finished(forest, choice, terms, budget)
 
 
-def _rough(
-    data: Ranked, recipe: Recipe, stream: RRandom, run: Run, sets: list[Columns] | None = None
-) -> ForestRecord:
-    """Grow a forest that is just good enough to choose by."""
-    training, in_bag = data.training, None
-    n_families = next(count for least, count in _ROUGH_FAMILIES if len(training) >= least)
-    if n_families == 4 and training.n_units > 1:
-        first, second = (training.folds(2, stream) % 2 == 0 for _ in range(2))
-        in_bag = np.array([first, second, ~first, ~second])
-    tolerance = recipe.adaptive_tolerance * _ROUGH_TOLERANCE
-    rough = replace(recipe, n_families=n_families, adaptive_tolerance=tolerance, oob_path=False)
-    return grow_ranked(data, rough, stream, run, sets, in_bag=in_bag)
+def _smallest_close(scouts: Scouts, field: Field, budget: int) -> Choice:
+    """Choose the sets that stand out, and then double them until the free forest is no better.
+
+    With correlated predictors fewer sets do than stand out, so the first try is one page at most.
+    """
+    is_open = scouts.free.params.max_components is None
+    terms = replace(_STRICT, doubling=_STRICT.doubling * is_open)
+    strict = field.choose(terms, budget)
+    if strict.has_a_crowd():
+        strict = field.choose(replace(terms, is_dense=True), budget)
+    lenient = field.choose(_LENIENT, budget)
+    choice = strict.of_size(min(strict.size, _ONE_PAGE)) if is_open else strict
+    largest = lenient.of_size(budget)
+    while 0 < choice.size < largest.size:
+        loss, spread = scouts.shortfall(choice.sets)
+        saved = _CLOSE * (doublings(budget) - doublings(choice.size)) * is_open
+        if choice.size < strict.size:
+            is_close, larger = loss <= saved, strict.of_size(min(2 * choice.size, strict.size))
+        else:
+            is_close, larger = (
+                loss <= max(saved, _NOISE * spread),
+                lenient.of_size(2 * choice.size + 7),
+            )
+        if is_close or larger.size <= choice.size:
+            break
+        choice = larger
+    return choice
 
 
 def _allowed_cuts(choice: Choice, data: Ranked) -> dict[Columns, dict[int, tuple[int, ...]]]:
@@ -79,9 +93,11 @@ def _allowed_cuts(choice: Choice, data: Ranked) -> dict[Columns, dict[int, tuple
 
     Each family orders the levels of a factor for itself, so those cannot be limited.
     """
-    max_panels, allowed = choice.source.forest.params.max_panels, {}
-    for columns in choice.sets if max_panels < math.inf else ():
+    source = choice.field.source
+    max_panels = source.forest.params.max_panels
+    allowed: dict[Columns, dict[int, tuple[int, ...]]] = {}
+    for columns in choice.sets:
         among = [k for k in columns if k not in data.factors]
         if len(columns) == 3 and among and min(len(data.cuts[k]) for k in columns) >= max_panels:
-            allowed[columns] = best_cuts(choice.source, columns, among, int(max_panels))
+            allowed[columns] = best_cuts(source, columns, among, int(max_panels))
     return allowed

@@ -1,0 +1,100 @@
+"""What a component must gain to get a place: more than luck would, and enough to be worth reading."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Floats, Mask, Offsets
+from .evidence import Evidence
+
+# Gains, in squared standard errors: what an idle set may have even if it is the only one, what the
+# first component needs besides, and what a welcome main effect may lose.
+_CHANCE, _FIRST, _WELCOME = 3.5, 3.0, 3.9
+
+# Shares of the variance, from which on a main effect shows on the page, and carries an effect.
+_VISIBLE, _CARRYING = 0.003, 0.001
+
+#: A gain, in squared standard errors, that a main effect does not get by luck.
+SURE = 12.0
+
+# The reader's effort is taken to grow with the logarithm of the size plus this.
+_EASY_SIZE = 10
+
+
+def doublings(size: int) -> float:
+    """Return how often the effort of reading a model has doubled by this size."""
+    return math.log2(1 + size / _EASY_SIZE)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How strictly components are judged.
+
+    Attributes
+    ----------
+    luck : float
+        A component must gain this share of what the luckiest idle set of its order would.
+    doubling : float
+        Besides, a model of twice the size must gain this share of the evidence's stake.
+    is_dense : bool
+        Whether many main effects are real but faint. Chance would decide which of them pass a
+        test, so all that are visible are welcome.
+    """
+
+    luck: float
+    doubling: float = 0
+    is_dense: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Prices:
+    """Some terms, applied to parts of the given `orders` out of so many predictors."""
+
+    terms: Terms
+    evidence: Evidence
+    orders: Offsets
+    n_predictors: int
+
+    def of_size(self, size: int) -> float:
+        """Return what a model of this size must gain to be worth reading."""
+        return self.terms.doubling * self.evidence.stake * doublings(size)
+
+    def of_next(self, taken: Mask) -> Floats:
+        """Return what each part must gain besides, if it is the next."""
+        size, dispersions = int(taken.sum()), self.evidence.dispersions
+        costs = self.terms.luck * self.luckiest(taken)
+        if size == 0:
+            return costs + self.terms.luck * _FIRST * dispersions
+        welcome = -_WELCOME * dispersions
+        if self.terms.is_dense:
+            costs = np.where(self.visible, welcome, costs * (self.orders > 1))
+        room = self.of_size(size + 1) - self.of_size(size)
+        return np.where(self._carrying, welcome - room, costs)
+
+    def luckiest(self, taken: Mask) -> Floats:
+        """Return what each part would gain as the best of its order, if all the rest were idle."""
+        n_taken = np.bincount(self.orders, taken)
+        n_sets = np.array([float(math.comb(self.n_predictors, k)) for k in range(len(n_taken))])
+        # The k-th largest of n idle gains is about 2 log(n / k).
+        by_order = _CHANCE + 2 * np.log(((n_sets - n_taken) / (n_taken + 1)).clip(1))
+        return np.asarray(by_order[self.orders] * self.evidence.dispersions)
+
+    @cached_property
+    def visible(self) -> Mask:
+        """The main effects that a reader would see."""
+        gram = self.evidence.gram
+        return np.asarray((self.orders == 1) & (gram.diagonal() > _VISIBLE * gram.sum()))
+
+    @cached_property
+    def _carrying(self) -> Mask:
+        """The main effects that the forest would clearly miss, if nothing stood in for them.
+
+        They are free. Of two predictors that say much the same either would do, and they would
+        otherwise take turns with the seed.
+        """
+        gram, evidence = self.evidence.gram, self.evidence
+        missed = 2 * (evidence.slopes - gram.sum(axis=1)) + gram.diagonal()
+        least = np.maximum(_CARRYING * gram.sum(), SURE * evidence.dispersions)
+        return np.asarray((self.orders == 1) & (missed > least))

@@ -1,0 +1,109 @@
+"""Rough forests, which are just good enough to choose by."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Columns
+from ...records.forest import ForestRecord
+from ...records.recipe import Recipe
+from ...rng import RRandom
+from ...running import Run
+from ..fast import Ranked, grow_ranked
+from ..fast.grow import samples
+from ..parts import Part, shares_of
+from .choice import Field
+from .evidence import stake_of
+from .sampling import even_sample, parts_on, telling_sample
+from .sets import kept_sets, monotone_marks, with_subsets
+
+# With so many rows, four families on halves of them are enough to choose by.
+_TALL = 12_000
+_MOST_SCOUTS = 30
+# A rough forest stops at this many times the recipe's `adaptive_tolerance`.
+_TOLERANCE = 3.0
+# The work that is spent on families beyond the fewest, which is about 0.3 seconds.
+_WORK = 1.2e7
+
+_SCREENING_ROWS = 1000
+# How many values of components a choice rests on: for each row, but at least and at most so many.
+_VALUES_A_ROW, _FEWEST_VALUES, _MOST_VALUES = 20, 1.2e6, 5e6
+
+
+def cheap_families(forest: ForestRecord, share: float = 1) -> int:
+    """Return how many families like those of this forest cost little, in tens."""
+    n_scores = len(forest.require_training()) * forest.objective.width
+    work = (n_scores + 3000) * math.sqrt(forest.params.n_splits or 1)
+    return int(share * _WORK / work) // 10 * 10
+
+
+class Scouts:
+    """Grows rough forests, all on the same samples so that their errors compare row by row.
+
+    Attributes
+    ----------
+    free : ForestRecord
+        The one that may use any set. Nothing was chosen for it, so its error is honest.
+    """
+
+    def __init__(self, data: Ranked, recipe: Recipe, stream: RRandom, run: Run) -> None:
+        self._data, self._stream, self._run, training = data, stream, run, data.training
+        if len(training) >= _TALL and training.n_units > 1:
+            first, second = (training.folds(2, stream) % 2 == 0 for _ in range(2))
+            self._in_bag = np.array([first, second, ~first, ~second])
+        else:
+            self._in_bag = samples(training, 10, stream)
+        tolerance = recipe.adaptive_tolerance * _TOLERANCE
+        self._recipe = replace(recipe, adaptive_tolerance=tolerance, oob_path=False, level=False)
+        self.free = self.grow(None)
+        # Few splits mean faint effects, and with few families the seed would decide among those.
+        if (n_families := min(cheap_families(self.free, 0.25), _MOST_SCOUTS)) > 10:
+            self._in_bag = samples(training, n_families, stream)
+            self.free = self.grow(None)
+
+    def grow(self, sets: Sequence[Columns] | None) -> ForestRecord:
+        """Grow a rough forest on these sets, or on any."""
+        planted = [columns for columns in sets or () if len(columns) > 2]
+        recipe = replace(self._recipe, n_families=len(self._in_bag))
+        return grow_ranked(
+            self._data, recipe, self._stream, self._run, sets, None, self._in_bag, planted
+        )
+
+    def largest_sets(self, count: int) -> list[Columns]:
+        """Return the sets of `keep` and of the free forest's largest components, with subsets."""
+        forest = self.free
+        source = parts_on(forest, even_sample(forest, _SCREENING_ROWS), self._run)
+        ranked = [part.columns for part in shares_of(source, source.all()).ranked()]
+        if forest.params.max_panels < math.inf:
+            # Beyond three predictors a component is coarsened, which would not keep it monotone.
+            pairs = zip(ranked, monotone_marks(forest, ranked), strict=True)
+            ranked = [columns for columns, marks in pairs if len(columns) <= 3 or not marks.any()]
+        found = set(with_subsets(kept_sets(forest)))
+        for columns in ranked:
+            if len(found) + 2 ** len(columns) <= count:
+                found.update(with_subsets([columns]))
+        return with_subsets(found)
+
+    def field(self, forest: ForestRecord, sets: Sequence[Columns]) -> Field:
+        """Let these sets of a rough forest compete for the next growth."""
+        n_values = np.clip(_VALUES_A_ROW * len(self._data.training), _FEWEST_VALUES, _MOST_VALUES)
+        source = parts_on(forest, telling_sample(forest, n_values / (len(sets) + 1)), self._run)
+        return Field.of(source, list(map(Part, sets)), regrows=True)
+
+    def shortfall(self, sets: Sequence[Columns]) -> tuple[float, float]:
+        """Return what growing on these sets alone loses, and the standard error of that.
+
+        Both are shares of the free forest's stake.
+        """
+        free, training = self.free, self._data.training
+        if not (stake := stake_of(free)):
+            return 0, 0
+        bound, is_out = self.grow(sets), ~self._in_bag.all(axis=0)
+        assert free.estimate and bound.estimate
+        observed = training.take(is_out)
+        scores = np.array([bound.oob_scores, free.oob_scores])[:, is_out]
+        errors = free.objective.row_loss(observed.y, observed.shifted(scores))
+        spread = observed.standard_error(errors[0] - errors[1])
+        return (bound.estimate.loss - free.estimate.loss) / stake, spread / stake

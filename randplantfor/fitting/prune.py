@@ -35,14 +35,17 @@ _log = logging.getLogger("randplantfor")
 
 def _method_for(forest: ForestRecord) -> str:
     """Return "oob" or "cv": the one asked for, or else the first if the forest allows it."""
-    select_by, few = forest.params.select_by, forest.params.n_families < MIN_OOB_FAMILIES
+    params, select_by = forest.params, forest.params.select_by
+    # The fast engine leaves each row out of an even and an odd family, from two folds each on.
+    fewest = 4 if params.engine == "fast" else MIN_OOB_FAMILIES
+    few = params.n_families < fewest
     if select_by == "oob" and forest.in_bag is None:
         raise ValueError(
             'select_by="oob" needs the rows that each family left out, which a deterministic '
             'forest, or one without its in-bag counts, does not have. Use select_by="cv".'
         )
     if select_by == "oob" and few:
-        warn(f"With fewer than {MIN_OOB_FAMILIES} families, the out-of-bag choice is unreliable.")
+        warn(f"With fewer than {fewest} families, the out-of-bag choice is unreliable.")
     if select_by is None and (few or forest.in_bag is None):
         _log.info("Too few rows are out of bag, so the pruning is cross-validated.")
         return "cv"

@@ -26,9 +26,9 @@ def reviewed(
     extended, sound = constant.with_constant(scored), scored
     while True:
         by_rule = sound.choice(select) if np.isnan(sound.means[theirs]) else theirs
-        chosen = tolerance.tightened(sound, by_rule, extended.errors[0, -1])
-        # The best candidate is the yardstick of any new choice.
-        involved = {chosen} if chosen == theirs else {chosen, by_rule, sound.best}
+        chosen, *rivals = tolerance.tightened(sound, by_rule, extended.errors[0, -1])
+        # A new choice is only as sound as its yardsticks.
+        involved = {chosen} if chosen == theirs else {chosen, by_rule, sound.best, *rivals}
         unsound = list(filter(fault, involved))
         if len(unsound) in (0, np.count_nonzero(~np.isnan(sound.means))):
             break

@@ -27,23 +27,28 @@ _Z = 2
 # A loss of this share of what is explained needs less evidence: only more than a single row gives.
 _GRAVE_SHARE = 0.15
 _GRAVE_Z = 1.2
+# To be worth reading, so many more components must together gain as much as matters.
+_COMPONENTS_PER_GAIN = 30
 
 
-def tightened(scored: Scored, chosen: int, constant: Floats) -> int:
-    """Return the chosen candidate, or if it is clearly worse than the best one a better one."""
+def tightened(scored: Scored, chosen: int, constant: Floats) -> list[int]:
+    """Return the chosen candidate or, if it is clearly worse, a better one and its yardsticks."""
     observed, errors, means, best = scored.observed, scored.errors[0], scored.means, scored.best
     if chosen == best:
-        return chosen
+        return [chosen]
     explained, ordinary = observed.mean(constant) - means[best], tamed(errors[best], 0.99)
     widest = min(_WIDE_SHARE * explained, _INFLATION * observed.standard_error(ordinary))
     if explained <= 0 or scored.standard_error(errors[best]) <= widest:
-        return chosen
+        return [chosen]
     bearable = min(_OF_EXPLAINED * explained, _OF_ERROR * abs(observed.mean(ordinary)))
+    priced = means + scored.n_kept * bearable / _COMPONENTS_PER_GAIN
+    priced[~contenders(means)] = np.nan
+    # A refit's errors are erratic, so the best candidate of the other rule can be the surer one.
+    by_rule = (np.where(scored.rules == rule, priced, np.nan) for rule in np.unique(scored.rules))
+    rivals = [lowest(values)[0] for values in by_rule if not np.isnan(values).all()]
 
     def is_worse(place: int) -> bool:
-        # A refit's errors are erratic, so the best candidate of the same rule can be the surer one.
-        peer = lowest(np.where(scored.rules == scored.rules[place], means, np.nan))[0]
-        return any(loses(place, rival) for rival in {best, peer})
+        return any(priced[rival] < priced[place] and loses(place, rival) for rival in rivals)
 
     def loses(place: int, rival: int) -> bool:
         loss, by_row = means[place] - means[rival], errors[place] - errors[rival]
@@ -55,6 +60,6 @@ def tightened(scored: Scored, chosen: int, constant: Floats) -> int:
         return z_score(observed, tamed(by_row, 0.95)) > _Z
 
     if not is_worse(chosen):
-        return chosen
+        return [chosen]
     worse = np.array([is_worse(place) for place in range(len(means))])
-    return scored.sparsest(contenders(means) & (means < means[chosen]) & ~worse)
+    return [scored.sparsest((priced < priced[chosen]) & (means < means[chosen]) & ~worse), *rivals]

@@ -14,7 +14,7 @@ DEPARTURE = (
     "missed the observed ones."
 )
 
-_MOST_ERROR = 0.03
+_MOST_ERROR = 0.04
 
 
 def correction(scored: Scored, place: int) -> Floats | None:

@@ -130,6 +130,19 @@ def test_twenty_bands_lose_little_on_new_rows():
     assert errors[1] < 1.01 * errors[0]
 
 
+def test_prediction_intervals_last_only_if_little_is_lost():
+    rng = np.random.default_rng(1)
+    x = pd.DataFrame({"a": rng.uniform(size=4000)})
+    y = 10 * x.a + rng.normal(size=4000)
+    model = rpf(x[:2000], y[:2000], engine="fast", seed=1, nthreads=1)
+    ends = model.simplify(40).predict(x[2000:], "pred_int", level=0.9)
+    assert y[2000:].between(ends[".pred_lower"], ends[".pred_upper"]).mean() == pytest.approx(
+        0.9, abs=0.025
+    )
+    with pytest.raises(ValueError, match="interval"):
+        model.simplify(3).predict(x, "pred_int")
+
+
 def test_cuts_are_round_and_where_the_steps_are():
     rng = np.random.default_rng(1)
     day = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 700, 3000), "D")

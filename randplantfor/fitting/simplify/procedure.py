@@ -20,6 +20,8 @@ P = TypeVar("P", bound=Panels)
 
 _MOST_BANDS = 256
 _N_FEW = 2**12
+# Of the mean loss, which widens an interval by half as much.
+_SLIGHT_RISE = 0.04
 
 
 def simplify(
@@ -42,12 +44,14 @@ def simplify(
         banded = refined(banded, numbers, rows.curvatures, shortfall, fixed)
     change = intercept + banded.total(numbers, nthreads=nthreads) - rows.scores
     shift = _keeping_totals(objective, rows, change)
+    losses = _losses(model, rows, change + shift, max_bands, grouped)
     simple = replace(
         model,
         intercept=intercept_of(intercept + shift),
         store=on_values(banded, bandings),
         sketch=rows.sketch,
-        simplification=_losses(model, rows, change + shift, max_bands, grouped),
+        simplification=losses,
+        spread=model.spread if _errs_alike(model, losses) else None,
         kept_forest=None,
         oob_scores=None,
         row_keys=None,
@@ -99,6 +103,14 @@ def _losses(
         is_measured=rows.are_real,
         groups=grouped,
     )
+
+
+def _errs_alike(model: PrunedRecord, losses: Simplification) -> bool:
+    """Tell whether the simpler model's residuals are still about as large as the model's."""
+    if (estimate := model.estimate) is None:
+        return False
+    explained = estimate.constant_loss - estimate.loss
+    return losses.variance_lost * explained <= _SLIGHT_RISE * estimate.loss
 
 
 def _keeping_totals(objective: Objective, rows: Evidence, change: Floats) -> Floats:

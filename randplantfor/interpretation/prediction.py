@@ -99,7 +99,8 @@ def _intervals(
     if record.spread is None:
         raise ValueError(
             'Prediction intervals need a model as rpf(..., engine="fast") made it, from enough '
-            "rows to leave some out. Fit this one with that engine."
+            "rows to leave some out. Fit this one with that engine. After simplify(), they remain "
+            "only if little was lost: allow more bands."
         )
     nthreads = record.threads(nthreads)
     mean = record.objective.response(record.score(data, unknown, offset, nthreads)[0])[:, 0]

@@ -167,7 +167,7 @@ def history_in(document):
         (lambda d: forest_in(d).update(more=1), "'more' is missing or unknown"),
         (lambda d: forest_in(d).update(grown=None), "grown: expected dict"),
         (lambda d: forest_in(d)["params"].update(n_families=4), "roots do not fit"),
-        (lambda d: forest_in(d)["params"].update(loss="L2"), "roots do not fit"),
+        (lambda d: forest_in(d)["params"].update(loss="L2"), "scores do not fit"),
         (lambda d: forest_in(d)["params"].update(max_interaction=1), "order is too high"),
         (lambda d: forest_in(d)["marginals"].pop(), "histograms do not fit"),
         (lambda d: forest_in(d)["in_bag"]["shape"].reverse(), "in-bag counts"),

@@ -257,10 +257,10 @@ def test_the_study_resumes_after_a_torn_line_and_prints_its_tables(tmp_path):
         return subprocess.run(call, check=True, capture_output=True, encoding="utf-8").stdout
 
     results = tmp_path / "study.jsonl"
-    finished = '{"kind": "hard", "case": "S9", "seed": 1, "confirmed": ["x1:x2"]}\n'
+    finished = '{"kind": "tested", "case": "S9", "seed": 1, "confirmed": ["x1:x2"]}\n'
     results.write_text(finished + '{"kind": "repl')
     command("run.py", "--replicates", "1", "--calibrations", "1", "--cases", "P1", "S9")
-    assert len(results.read_text().splitlines()) == 3
+    assert len(results.read_text().splitlines()) == 5
     printed = command("tables.py")
     assert "| S9 100 rows | 1 (21–100) | – |" in printed
-    assert "| P1 XOR | 1 (21–100) | 1 (21–100) | 1 (21–100) | 1 (21–100) |" in printed
+    assert "| P1 XOR |" + " 1 (21–100) |" * 5 in printed

@@ -52,6 +52,14 @@ FURTHER_CASES = {
     "G4": ("clusters with a pair", "x1:x2"),
     "T1": ("pure noise and 250 levels", None),
 }
+ALL_CASES = CASES | HARD_CASES | FURTHER_CASES
+
+
+def simulate_any(case, seed):
+    """Return the predictors, the outcome and the settings of a case of any kind."""
+    if case in FURTHER_CASES:
+        return simulate_further(case, seed)
+    return *(simulate if case in CASES else simulate_hard)(case, seed), {}
 
 
 def without_effect(case):

@@ -6,12 +6,15 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import binomtest
 
-from cases import CASES, HARD_CASES, without_effect
-from run import RESULTS, WITH_COMBINED, read_results
+from cases import ALL_CASES, CASES, without_effect
+from journal import read_results
+from run import RESULTS, WITH_COMBINED
 
 
 def rate(hits):
     """Write a count, and the Wilson interval of its share in percent."""
+    if not hits:
+        return "–"
     count = sum(map(bool, hits))
     low, high = binomtest(count, len(hits)).proportion_ci(method="wilson")
     return f"{count} ({100 * low:.0f}–{100 * high:.0f})"
@@ -27,68 +30,72 @@ def interactions(scores):
 
 
 def records(results, kind, case):
-    return [own for own in results if (own["kind"], own["case"]) == (kind, case)]
+    return [one for one in results if (one["kind"], one["case"]) == (kind, case)]
 
 
 def detected(results, case, method):
     """Return the interactions that a method reports in each data set of a case."""
-    replicates = records(results, "replicate" if case in CASES else "hard", case)
-    if method in ("kept", "confirmed"):
-        return [{name for name in own[method] if ":" in name} for own in replicates]
-    nulls = [interactions(own[method]) for own in records(results, "calibration", case)]
-    cut = np.quantile([max(own.values(), default=0) for own in nulls], 0.95)
-    return [{k for k, v in interactions(own[method]).items() if v > cut} for own in replicates]
+    replicates = records(
+        results, {"confirmed": "tested", "small": "small"}.get(method, "replicate"), case
+    )
+    if method in ("kept", "small", "confirmed") or not replicates:
+        return [{name for name in one[method] if ":" in name} for one in replicates]
+    nulls = [interactions(one[method]) for one in records(results, "calibration", case)]
+    cut = np.quantile([max(one.values(), default=0) for one in nulls], 0.95)
+    return [{k for k, v in interactions(one[method]).items() if v > cut} for one in replicates]
 
 
 def errors(results, case, method):
     """Return how often a method reports a false interaction, and how often the true one."""
-    truth, found = (CASES | HARD_CASES)[case][1], detected(results, case, method)
-    power = rate([truth in own for own in found]) if truth else "–"
-    return rate([own - {truth} for own in found]), power
+    truth, found = ALL_CASES[case][1], detected(results, case, method)
+    power = rate([truth in one for one in found]) if truth else "–"
+    return rate([one - {truth} for one in found]), power
 
 
 def label(case):
-    return f"{case} {(CASES | HARD_CASES)[case][0]}"
+    return f"{case} {ALL_CASES[case][0]}"
 
 
 def comparison(results, cases, column):
-    methods = ("kept", "h", "sd", "confirmed")
+    methods = ("kept", "small", "h", "sd", "confirmed")
     return [[label(c), *(errors(results, c, method)[column] for method in methods)] for c in cases]
 
 
 def combined(results, case):
-    scores = [own["combined"] for own in records(results, "replicate", case)]
+    scores = [one["combined"] for one in records(results, "replicate", case)]
     truth = CASES[case][1]
-    false = [max(v for k, v in interactions(own).items() if k != truth) for own in scores]
+    false = [max(v for k, v in interactions(one).items() if k != truth) for one in scores]
     pairs = list(zip(false, scores, strict=True))
     return [
         label(case),
-        rate([top == max(own.values()) for top, own in pairs]),
-        rate([top > max(0, -min(own.values())) for top, own in pairs]),
+        rate([top == max(one.values()) for top, one in pairs]),
+        rate([top > max(0, -min(one.values())) for top, one in pairs]),
         *errors(results, case, "combined"),
     ]
 
 
 def pruning(results, case):
     truth = CASES[case][1]
-    kept = [own["kept"] for own in records(results, "replicate", case)]
-    joint = [interactions(own) for own in kept]
-    false = [[share for name, share in own.items() if name != truth] for own in joint]
+    kept = [one["kept"] for one in records(results, "replicate", case)]
+    joint = [interactions(one) for one in kept]
+    false = [[share for name, share in one.items() if name != truth] for one in joint]
     idle = without_effect(case)
     return [
         label(case),
-        f"{np.mean([len(own) for own in false]):.2f}",
-        f"{max(max(own, default=0) for own in false):.3f}",
-        rate([own and max(own, key=own.get) == truth for own in joint]) if truth else "–",
-        rate([any(idle.intersection(name.split(":")) for name in own) for own in kept]),
+        f"{np.mean([len(one) for one in false]):.2f}",
+        f"{max(max(one, default=0) for one in false):.3f}",
+        rate([one and max(one, key=one.get) == truth for one in joint]) if truth else "–",
+        rate([any(idle.intersection(name.split(":")) for name in one) for one in kept]),
     ]
 
 
 def tables(results):
     """Return all tables for the cases that have results."""
-    sizes = {c: len(detected(results, c, "confirmed")) for c in CASES | HARD_CASES}
+    sizes = {c: len(detected(results, c, "confirmed")) for c in ALL_CASES}
     cases = [case for case in CASES if sizes[case]]
-    methods = ["Case", "Pruning", "H", "H's `sd`", "`confirm_interactions`"]
+    pruned = [case for case in cases if records(results, "replicate", case)]
+    others = [case for case in ALL_CASES if sizes[case] and case not in CASES]
+    methods = ["Case", "R's pruning", "Small model", "H", "H's `sd`", "`confirm_interactions`"]
     parts = [
         f"Data sets in a case: {sorted(set(sizes.values()) - {0})}\n",
         table("Any false interaction", methods, comparison(results, cases, 0)),
@@ -102,17 +109,17 @@ def tables(results):
                 "False above the cut",
                 "True above it",
             ],
-            [combined(results, case) for case in cases if case in WITH_COMBINED],
+            [combined(results, case) for case in pruned if case in WITH_COMBINED],
         ),
         table(
             "Pruning",
             ["Case", "False, mean number", "Largest false share", "True first", "Idle predictor"],
-            [pruning(results, case) for case in cases],
+            [pruning(results, case) for case in pruned],
         ),
         table(
-            "Hard cases",
+            "Other cases",
             ["Case", "Any false interaction", "The true one"],
-            [[label(c), *errors(results, c, "confirmed")] for c in HARD_CASES if sizes[c]],
+            [[label(c), *errors(results, c, "confirmed")] for c in others],
         ),
     ]
     return "\n".join(parts)

@@ -121,11 +121,12 @@ double Search::choose(Proposal& best, const Leaf& leaf, double discount) {
   while (true) {
     const auto trial = static_cast<std::size_t>(std::ranges::max_element(gains_) - gains_.begin());
     const double gain = std::max(std::exchange(gains_[trial], 0) - common, 0.0);
-    if (gain <= best.gain) return gain;
+    if (gain == 0) return 0;
     const std::size_t j = trial / kCuts, t = trial % kCuts;
     const int k = probes_[j].predictor;
     const Rank cut = probes_[j].cuts[t];
     if (!allowance_.covers(leaf.box, k, cut) || !has_enough_rows(leaf, k, cut)) continue;
+    if (gain <= best.gain) return gain;
     best.gain = gain;
     best.predictor = k;
     best.cut = cut;

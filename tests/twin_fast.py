@@ -127,13 +127,15 @@ class Family:
 
     def compete(self, hint):
         best = None
-        for _ in range(TRIES):
+        for _ in range(TRIES if self.scores.shape[1] == 1 else TRIES // 2):
             if not self.turns:
                 break
             leaf = min(self.turns, key=self.turns.get)
             self.now = self.turns.pop(leaf)
             is_full = len(leaf.box) == self.recipe.max_interaction
-            cuts = list(self.draw_cuts(leaf, sorted(leaf.box) if is_full else range(len(self.cells))))
+            cuts = list(
+                self.draw_cuts(leaf, sorted(leaf.box) if is_full else range(len(self.cells)))
+            )
             trials = list(self.trials(leaf, cuts, 0.8))
             if self.usual > 0:
                 gain = max((trial.gain for trial in trials), default=0)

@@ -53,7 +53,9 @@ def test_the_growth_is_that_of_its_slow_twin(loss, order, least):
 
     rows, ones = data.training.take(in_bag), np.ones(in_bag.sum())
     weights = ones if rows.weights is None else rows.weights
-    loss = twin_fast.Loss(recipe.loss, rows.y, weights, 0 * ones if rows.offset is None else rows.offset)
+    loss = twin_fast.Loss(
+        recipe.loss, rows.y, weights, 0 * ones if rows.offset is None else rows.offset
+    )
     n_cells, seed = data.cells.max(axis=1) + 1, family_seeds(RRandom(3), 1)[0]
     twin = twin_fast.Family(data.cells[:, in_bag], n_cells, loss, seed, recipe)
     by_round = {number: tuple(split) for number, *split in grown.splits.tolist()}

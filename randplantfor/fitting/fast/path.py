@@ -57,8 +57,7 @@ class FastPath(Path):
         for index, n_splits in enumerate(self.checkpoints):
             self.grow(n_splits)
             self.advance_to(index)
-            # A loss of 0 says more about its correction than about the forest.
-            if not is_open or 0 < self.means[index] < self.means[self.chosen]:
+            if not is_open or self._is_better(index):
                 self.chosen = index
             choices = [*choices[-_WINDOW:], self.chosen]
             for other in range(index + 1):
@@ -77,15 +76,24 @@ class FastPath(Path):
             findings["oob_path"] = self.table()
         return findings
 
+    def _is_better(self, index: int) -> bool:
+        # A loss of 0 says more about its correction than about the forest.
+        if not 0 < self.means[index] < self.means[self.chosen]:
+            return False
+        # Among so many checkpoints, one would often beat the first by luck.
+        return self.chosen > 0 or self.means[0] - self.means[index] > self._noise(0, index)
+
+    def _noise(self, one: int, other: int) -> float:
+        return self.oob.observed.standard_error(self.errors[one] - self.errors[other])
+
     def _is_flat_since(self, earlier: int) -> bool:
-        observed, n_splits = self.oob.observed, self.checkpoints[len(self.means) - 1]
-        if not len(observed) or n_splits >= _SPLITS_PER_ROW * len(self._training):
+        n_splits = self.checkpoints[len(self.means) - 1]
+        if not len(self.oob.rows) or n_splits >= _SPLITS_PER_ROW * len(self._training):
             return True
         first, best = self.means[0], self.means[self.chosen]
         size = min(max(best, _LEAST_LOSS[self.objective.link] * first), first - best)
-        noise = observed.standard_error(self.errors[earlier] - self.errors[self.chosen])
-        least = self._recipe.adaptive_tolerance * max(noise, _LEAST_GAIN * size)
-        return bool(self.means[earlier] - best <= least)
+        least = max(self._noise(earlier, self.chosen), _LEAST_GAIN * size)
+        return bool(self.means[earlier] - best <= self._recipe.adaptive_tolerance * least)
 
     def level(self) -> Floats | None:
         """Return the constant that balances the out-of-bag predictions, if there are any."""

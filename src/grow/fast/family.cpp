@@ -62,7 +62,8 @@ void Family::sow(PredictorSet set) {
     std::swap(set[n - 1], set[stream_.integer(0, n)]);
   }
   if (limits != limited.end()) {
-    std::ranges::stable_partition(set, [&](int k) { return limits->second.contains(k); });
+    std::stable_partition(set.begin(), set.end(),
+                          [&](int k) { return limits->second.contains(k); });
   }
   seedlings_.push_back({nullptr, std::move(set)});
 }
@@ -94,11 +95,14 @@ void Family::plant(Scratch& scratch) {
 // it is likely to hold outside this leaf as well.
 void Family::compete(Scratch& scratch) {
   std::unique_ptr<Leaf> winner;
-  for (int tries = 0; tries < kTries && !pool_.empty(); ++tries) {
+  // With many scores a try costs far more than a step, and the best stands out sooner.
+  const int n_tries = problem_.n_grown_scores() > 1 ? kTries / 2 : kTries;
+  for (int tries = 0; tries < n_tries && !pool_.empty(); ++tries) {
     std::unique_ptr<Leaf> leaf = pool_.take();
     const double to_beat = best_.gain, gain = search_.improve(best_, *leaf, record_.splits);
-    if (usual_gain_ > 0)
+    if (usual_gain_ > 0) {
       leaf->promise += kMemory * (std::min(gain / usual_gain_, kMostPromise) - leaf->promise);
+    }
     if (gain > to_beat) std::swap(leaf, winner);
     if (leaf) pool_.put(std::move(leaf), stream_);
   }

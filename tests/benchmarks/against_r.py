@@ -7,17 +7,16 @@ from pathlib import Path
 
 from datasets import make_data
 from randplantfor import RRandom, rpf
-from randplantfor.fitting.former_names import FORMER_STRUCTURES
 from timing import seconds
 
 # Every version of the R package accepts these names.
 SCRIPT = """
 a <- commandArgs(TRUE); d <- read.csv(a[1]); n <- as.numeric(a[2:5]); set.seed(1)
 settings <- list(y ~ ., data = d, max_interaction = 3, ntrees = n[1], splits = n[2],
-                 split_try = n[3], t_try = n[4], split_structure = a[6], nthreads = 1)
+                 split_try = n[3], t_try = n[4], split_structure = "leaves", nthreads = 1)
 library(randomPlantedForest)
 if ("prune_components" %in% getNamespaceExports("randomPlantedForest")) settings$prune <- FALSE
-cat(system.time(do.call(rpf, settings))[["elapsed"]])
+cat(system.time(do.call(rpf, settings))[["user.self"]])
 """
 
 
@@ -32,15 +31,14 @@ def r_version():
     return _rscript('cat(format(packageVersion("randomPlantedForest")))').stdout or None
 
 
-def growth(n_rows, n_families, n_splits, structure="leaf"):
+def growth(n_rows, n_families, n_splits):
     """Return our seconds and R's, which are None without the R package."""
     data = make_data(RRandom(1), n_rows)
-    settings = {"n_families": n_families, "n_splits": n_splits, "split_structure": structure}
+    settings = {"n_families": n_families, "n_splits": n_splits, "engine": "r"}
     ours, forest = seconds(lambda: rpf("y ~ .", data, prune=False, nthreads=1, seed=1, **settings))
     if r_version() is None:
         return ours, None
-    former = next(old for old, new in FORMER_STRUCTURES.items() if new == structure)
     tries = forest.params.n_try_split_points, forest.params.share_candidates
     with tempfile.TemporaryDirectory() as folder:
         data.to_csv(path := Path(folder) / "data.csv", index=False)
-        return ours, float(_rscript(SCRIPT, path, n_families, n_splits, *tries, former).stdout)
+        return ours, float(_rscript(SCRIPT, path, n_families, n_splits, *tries).stdout)

@@ -15,7 +15,7 @@ import pandas as pd
 from sklearn import inspection
 from sklearn.base import BaseEstimator, RegressorMixin
 
-import real_data
+import suite
 from randplantfor import ice, partial_dependence, rpf
 
 CASES = [
@@ -52,7 +52,8 @@ def seconds(call):
 
 def compare(folder, n_families=20, n_splits=1500):
     """Return a row for each case: both times, their ratio and the largest difference."""
-    x, y = real_data.read(folder, "bikeshare")
+    rows = suite.read(folder, "bikeshare")
+    x, y = rows.x, rows.y
     x = x.astype(dict.fromkeys(x.select_dtypes("integer"), float))
     model = rpf(x, y, n_families=n_families, n_splits=n_splits, seed=1, nthreads=1)
     estimator, records = Fitted(model).fit(), []

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-import peers
-import real_data
+import rivals
+import suite
 from randplantfor import RRandom, rpf
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -25,12 +25,9 @@ def with_missing(x, y, columns, by_outcome):
 
 def compare(name, x, y, columns, **settings):
     for by_outcome in (False, True):
-        train, (new, truth) = real_data.split(with_missing(x, y, columns, by_outcome), y)
-        predictions = (
-            rpf(*train, seed=1, **settings).predict(new)[".pred"],
-            peers.lightgbm(*train).predict(new),
-        )
-        ours, theirs = (np.sqrt(np.mean((one - truth) ** 2)) for one in predictions)
+        train, test = suite.Rows(with_missing(x, y, columns, by_outcome), y).split()
+        ours = test.error(rpf(train.x, train.y, seed=1, **settings).predict(test.x))
+        theirs = test.error(rivals.lightgbm(train)(test))
         how = "by outcome" if by_outcome else "at random"
         print(f"| {name} | {how} | {ours:.5g} | {theirs:.5g} | {ours / theirs:.3f} |", flush=True)
 
@@ -38,8 +35,9 @@ def compare(name, x, y, columns, **settings):
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    california = real_data.read(sys.argv[1], "california")
+    california = suite.read(sys.argv[1], "california")
+    complete = california.take(np.flatnonzero(california.x.notna().all(axis=1)))
     simulated = make_data(RRandom(1), 5000)
     print("| Data | Missing | randplantfor | LightGBM | Ratio |\n|---|---|---|---|---|")
     compare("make_data", simulated.drop(columns="y"), simulated.y, ["x1", "x2"])
-    compare("california", *california, ["median_income", "latitude"], n_families=50)
+    compare("california", complete.x, complete.y, ["median_income", "latitude"], n_families=50)

@@ -1,4 +1,4 @@
-"""Measures importing, tall data, the interfaces and a Dask cluster."""
+"""Measures importing, the interfaces and a Dask cluster."""
 
 import subprocess
 import sys
@@ -6,24 +6,15 @@ import sys
 import joblib
 import numpy as np
 
-from datasets import make_data, sin_pi, uniform_frame
+from datasets import make_data
 from randplantfor import RRandom, confirm_interactions, prune_components, rpf, stability
-from timing import peak_gb, seconds
+from timing import seconds
 
 
 def import_seconds(package):
     """Return the shortest time that a new interpreter takes to import a package."""
-    code = f"import time; t = time.perf_counter(); import {package}; print(time.perf_counter() - t)"
-    return min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(15))
-
-
-def tall(n_rows):
-    """Return the seconds and the peak memory of a pruned fit of 10 predictors."""
-    rng = RRandom(1)
-    x = uniform_frame(rng, n_rows, 10)
-    y = sin_pi(x.x1) + x.x2 + 2 * x.x1 * x.x3 + 3 * x.x2 * x.x3 * x.x4 + rng.rnorm(n_rows, sd=0.3)
-    time, _ = seconds(lambda: rpf(x, y, n_families=20, n_splits=1600, seed=1, nthreads=1))
-    return time, peak_gb()
+    code = f"import time; t = time.process_time(); import {package}; print(time.process_time() - t)"
+    return min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(5))
 
 
 def interfaces(n_rows):
@@ -32,9 +23,8 @@ def interfaces(n_rows):
 
     data = make_data(RRandom(1), n_rows)
     x, y = data.drop(columns="y"), data.y
-    settings = {"n_families": 20, "n_splits": 200}
-    estimator = RandomPlantedForestRegressor(random_state=1, n_jobs=1, **settings)
-    settings |= {"seed": 1, "nthreads": 1}
+    estimator = RandomPlantedForestRegressor(random_state=1, n_jobs=1)
+    settings = {"engine": "fast", "seed": 1, "nthreads": 1}
     for name, fit, rows in [
         ("formula", lambda: rpf("y ~ .", data, **settings), data),
         ("`x, y`, a frame", lambda: rpf(x, y, **settings), x),

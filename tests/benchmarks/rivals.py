@@ -1,4 +1,9 @@
-"""The other learners, on one thread. Each takes `suite.Rows` and returns how to predict."""
+"""The other learners, on one thread. Each takes `suite.Rows` and returns how to predict others.
+
+The learners whose models are sums of tables set that function's `components`.
+"""
+
+import json
 
 import numpy as np
 
@@ -9,9 +14,23 @@ def _coded(rows):
     return rows.y.cat.codes if rows.is_class else rows.y
 
 
-def _predictor(model, rows, prepared=lambda x: x):
-    method = model.predict_proba if rows.is_class else model.predict
-    return lambda new: method(prepared(new.x))
+def _predictor(model, rows, prepared=lambda x: x, components=None):
+    def predict(new):
+        return (model.predict_proba if rows.is_class else model.predict)(prepared(new.x))
+
+    predict.components = components
+    return predict
+
+
+def _with_last_fifth_apart(rows):
+    places = np.arange(len(rows.y))
+    return map(rows.take, np.split(places, [int(0.8 * len(places))]))
+
+
+def _as_text(x):
+    return x.assign(
+        **{name: x[name].astype(object).map(str) for name in x.select_dtypes("category")}
+    )
 
 
 def lightgbm(rows, monotone=None):
@@ -33,8 +52,7 @@ def lightgbm(rows, monotone=None):
     def fit(model, some, **more):
         return model.fit(some.x, _coded(some), some.weights, start(some), **more)
 
-    places = np.arange(len(rows.y))
-    inner, held = map(rows.take, np.split(places, [int(0.8 * len(places))]))
+    inner, held = _with_last_fifth_apart(rows)
     trial = fit(
         kind(n_estimators=_ROUNDS, **settings),
         inner,
@@ -50,15 +68,48 @@ def lightgbm(rows, monotone=None):
     return lambda new: model.predict(new.x) * np.exp(start(new))
 
 
+def xgboost(rows):
+    """The same for XGBoost, without weights or offset."""
+    import xgboost as xgb
+
+    kind = xgb.XGBClassifier if rows.is_class else xgb.XGBRegressor
+    settings = {"learning_rate": _RATE, "n_jobs": 1, "random_state": 1, "enable_categorical": True}
+    inner, held = _with_last_fifth_apart(rows)
+    trial = kind(n_estimators=_ROUNDS, early_stopping_rounds=_PATIENCE, **settings)
+    trial.fit(inner.x, _coded(inner), eval_set=[(held.x, _coded(held))], verbose=False)
+    model = kind(n_estimators=trial.best_iteration + 1, **settings)
+    return _predictor(model.fit(rows.x, _coded(rows)), rows)
+
+
 def catboost(rows):
     """Fit CatBoost with its defaults."""
     import catboost as cb
 
     factors = list(rows.x.select_dtypes("category"))
-
-    def as_text(x):
-        return x.assign(**{name: x[name].astype(object).map(str) for name in factors})
-
     kind = cb.CatBoostClassifier if rows.is_class else cb.CatBoostRegressor
     model = kind(thread_count=1, verbose=False, allow_writing_files=False, cat_features=factors)
-    return _predictor(model.fit(as_text(rows.x), _coded(rows)), rows, as_text)
+    return _predictor(model.fit(_as_text(rows.x), _coded(rows)), rows, _as_text)
+
+
+def ebm(rows):
+    """Fit interpret's Explainable Boosting Machine with its defaults."""
+    from interpret import glassbox
+
+    kind = "Classifier" if rows.is_class else "Regressor"
+    model = getattr(glassbox, f"ExplainableBoosting{kind}")(n_jobs=1).fit(rows.x, _coded(rows))
+    return _predictor(model, rows, components=len(model.term_names_))
+
+
+def tboost(rows):
+    """Fit t-boost with its defaults."""
+    import polars as pl
+    import t_boost
+
+    def frame(x):
+        numbers = {name: x[name].to_numpy(float) for name in x.select_dtypes(exclude="category")}
+        return pl.DataFrame(_as_text(x).to_dict("list") | numbers)
+
+    kind = t_boost.TBoostClassifier if rows.is_class else t_boost.TBoostRegressor
+    model = kind(n_jobs=1).fit(frame(rows.x), _coded(rows).to_numpy())
+    tables = json.loads(model.tables(frame(rows.x)))
+    return _predictor(model, rows, frame, len(tables["tables"]) + len(tables.get("factored", [])))

@@ -1,8 +1,8 @@
-"""Prints the tables of docs/performance.md. Every ratio is measured within this run."""
+"""Prints the tables of docs/performance.md. Started again, it goes on where it stopped."""
 
 import argparse
+import json
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,47 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import against_r
-import default_fit
+import fits
 import others
-import real_data
-from figures import Figures, label
-from randplantfor.records.recipe import STRUCTURES
-from targets import targets as all_targets
+from suite import SUITE
+from timing import in_new_process
 
-PEERS = ("ebm", "lightgbm", "xgboost")
+SPLITS = range(3)
+SMALL_SETS = ("german", "dative", "abalone", "spambase", "bikeshare")
+
+
+class Results:
+    """Measures each thing once, and keeps the figures in a file."""
+
+    def __init__(self, folder, path):
+        self._folder, self._path = folder, Path(path)
+        self._known = json.loads(self._path.read_text()) if self._path.exists() else {}
+
+    def of(self, key, measure, *arguments):
+        if key not in self._known:
+            self._known[key] = measure(*arguments)
+            self._path.write_text(json.dumps(self._known, indent=1))
+        return self._known[key]
+
+    def fit(self, learner, name, split=0, alone=False, **settings):
+        """A fit that runs `alone` has a process, and so a peak of memory, of its own."""
+        key = "/".join([learner, name, str(split), *(f"{k}={v}" for k, v in settings.items())])
+        call = fits.fit, self._folder, name, learner, split, settings
+        return self.of(key, *[in_new_process] * alone, *call)
+
+    def prediction(self, name):
+        return self.of(f"prediction/{name}", fits.prediction, self._folder, name)
+
+    def mean(self, learner, name, splits=SPLITS, **settings):
+        """Return the mean error over LightGBM's, the mean seconds and the median components."""
+        found = [self.fit(learner, name, split, **settings) for split in splits]
+        ratios = [f["error"] / self.fit("lightgbm", name, s)["error"] for s, f in enumerate(found)]
+        sizes = [one.get("components") or 0 for one in found]
+        return geometric(ratios), np.mean([one["seconds"] for one in found]), np.median(sizes)
+
+
+def geometric(ratios):
+    return np.exp(np.log(ratios).mean())
 
 
 def row(*cells):
@@ -35,105 +68,122 @@ def header(*names):
     print("|---" * len(names) + "|")
 
 
-def targets(options, figures):
-    header("What", "Target", "Measured", "Missed on")
-    for target in all_targets(figures, options.data, options.without_ebm):
-        values = sorted(target.found.values())
-        span = " to ".join(dict.fromkeys(map(figure, values[:1] + values[-1:])))
-        misses = ", ".join(case or "this" for case in target.misses())
-        row(target.what, f"{target.relation} {target.bound}", span or "not run", misses)
+def cell(ratio, seconds, components):
+    size = f", {components:.0f}" * bool(components)
+    return f"{ratio:.3f}, {seconds:.{2 if seconds < 1 else 1}f} s{size}"
 
 
-def growth(_, figures):
+def suite(results):
+    header("Data", "LightGBM", "Small model", "Forest", "CatBoost")
+    table = []
+    for name in SUITE:
+        table.append([results.mean(k, name) for k in ("lightgbm", "small", "forest", "catboost")])
+        row(name, f"{table[-1][0][1]:.2f} s", *(cell(*found) for found in table[-1][1:]))
+    columns = [(geometric(e), s.sum(), np.median(c)) for e, s, c in np.transpose(table, (1, 2, 0))]
+    row("All", f"{columns[0][1]:.1f} s", *(cell(*found) for found in columns[1:]))
+
+
+def readable(results):
+    header("Data", "Small model", "Plain call", "EBM", "t-boost")
+    for name in SMALL_SETS:
+        row(name, *(cell(*results.mean(k, name, [0])) for k in ("small", "plain", "ebm", "tboost")))
+
+
+def harder(results):
+    header("Data", "LightGBM's error", "Small model", "Forest", "Peak GB of each")
+    names = "flights fremtpl2freq bemtpl97 bemtpl97_severity bemtpl97_premium satellite letter"
+    for name in [*names.split(), "2000x1000"]:
+        theirs, *ours = (results.fit(k, name, alone=True) for k in ("lightgbm", "small", "forest"))
+        constant = f" (constant {theirs['constant']:.4g})" if "constant" in theirs else ""
+        row(
+            name,
+            f"{theirs['error']:.4g}{constant}, {theirs['seconds']:.1f} s",
+            *(cell(*results.mean(k, name, [0])) for k in ("small", "forest")),
+            ", ".join(f"{found['gb']:.2f}" for found in ours),
+        )
+
+
+def monotone(results):
+    header("Data", "LightGBM's error", "Small model", "Forest")
+    for name, signs in fits.MONOTONE.items():
+        theirs, *ours = (
+            results.fit(k, name, monotone=signs) for k in ("lightgbm", "small", "forest")
+        )
+        cells = [cell(f["error"] / theirs["error"], f["seconds"], f["components"]) for f in ours]
+        row(name, f"{theirs['error']:.4g}, {theirs['seconds']:.1f} s", *cells)
+
+
+def groups(results):
+    header("Model", "Claimed deviance", "On new persons", "Splits of the data")
+    for learner in ("small", "forest"):
+        found = [results.fit(learner, "rwm5yr", split) for split in range(20)]
+        row(
+            learner, *(np.mean([one[k] for one in found]) for k in ("claimed", "error")), len(found)
+        )
+
+
+def rows(results):
+    header("Rows", "Small model, seconds", "Peak GB", "Forest, seconds", "Peak GB")
+    for n_rows in (100_000, 1_000_000, 10_000_000):
+        settings = {"alone": True, "n_splits": 400, "n_families": 6}
+        found = [results.fit(k, f"{n_rows}x10", **settings) for k in ("small", "forest")]
+        row(f"{n_rows:,}", *(one[k] for one in found for k in ("seconds", "gb")))
+
+
+def threads(results):
+    header("Data", "Small model, times as fast", "Forest, times as fast")
+    for name in ("california", "flights"):
+        walls = [
+            [results.fit(k, name, nthreads=n)["wall"] for n in (1, 2)] for k in ("small", "forest")
+        ]
+        row(name, *(one / two for one, two in walls))
+
+
+def prediction(results):
+    names = "`predict`, µs a row", "Times as fast as XGBoost", "One row, ms"
+    header("Data", *names, "File, MB", "`load`, seconds")
+    for name in ("bikeshare", "california", "diamonds", "adult", "spambase"):
+        found = results.prediction(name)
+        speed = 1e6 * found["ours"] / fits.N_PREDICTED, found["xgboost"] / found["ours"]
+        row(name, *speed, 1e3 * found["one"], found["mb"], found["load"])
+
+
+def growth(results):
     version = against_r.r_version() or "(not installed)"
-    header("Structure", "Rows", "Families", "Splits", "Seconds", f"R {version}", "Times as fast")
-    cases = [(1000, 200, 673, "leaf"), (10_000, 20, 1600, "leaf")]
-    for *size, structure in cases + [(10_000, 10, 400, name) for name in STRUCTURES[1:]]:
-        ours, theirs = figures.growth(*size, structure)
+    header("Rows", "Families", "Splits", "Seconds", f"R {version}", "Times as fast")
+    for size in (1000, 200, 673), (10_000, 20, 1600):
+        ours, theirs = results.of(f"growth/{size[0]}", against_r.growth, *size)
         versus = ("", "") if theirs is None else (theirs, theirs / ours)
-        row(f"`{structure}`", *(f"{count:,}" for count in size), ours, *versus)
+        row(*(f"{count:,}" for count in size), ours, *versus)
 
 
-def fits(options, figures):
-    names = "Splits", "Kept", "Seconds", "Over its growth", "Two threads, times as fast"
-    header("Data", *names, "Peak GB, one and two threads")
-    for name in options.data:
-        one, two = figures.fit(name), figures.fit(name, nthreads=2)
-        size = f"{one['n_splits']:,}", f"{one['n_kept']:,}"
-        ratios = figures.over_growth(name), figures.on_two_threads(name)
-        row(label(name), *size, one["seconds"], *ratios, f"{one['gb']:.2f}, {two['gb']:.2f}")
-
-
-def ebm(options, figures):
-    header("Data", "Seconds", "EBM", "Times as fast")
-    for name in (name for name in options.data if name not in options.without_ebm):
-        ours, theirs = figures.fit(name), figures.peer(name, "ebm")
-        row(label(name), ours["seconds"], theirs["seconds"], figures.against_ebm(name))
-
-
-def prediction(options, figures):
-    names = "`predict`, µs a row", "Times as fast as XGBoost", "`predict_components`, likewise"
-    header("Data", *names, "One row, ms", "File, MB", "`load`, seconds")
-    for name in options.data:
-        ours = figures.prediction(name)
-        ratios = [figures.against_xgboost(name, call) for call in ("predict", "components")]
-        each = 1e6 * ours["predict"] / default_fit.N_PREDICTED
-        row(label(name), each, *ratios, 1e3 * ours["one"], ours["mb"], ours["load"])
-
-
-def accuracy(options, figures):
-    header("Data", "Splits of the data", "randplantfor", "EBM", "LightGBM", "XGBoost")
-    for name in options.data:
-        splits = range(1 if name in options.one_split else 3)
-        errors = [np.mean([figures.fit(name, split)["error"] for split in splits])]
-        for which in PEERS:
-            if which == "ebm" and name in options.without_ebm:
-                errors.append("not run")
-            else:
-                errors.append(np.mean([figures.peer(name, which, s)["error"] for s in splits]))
-        row(label(name), len(splits), *errors)
-
-
-def scaling(_, figures):
-    header("Rows", "Seconds", "Peak GB")
-    small, large = figures.tall()
-    row("100,000", *small)
-    row("1,000,000", *large)
-    row("Ratio", *np.divide(large, small))
-
-
-def interfaces(*_):
+def interfaces(_):
     header("Interface", "Rows", "Fit, ms", "Predict all, ms", "Predict one, ms")
     for n_rows in (100, 50_000):
         for name, *times in others.interfaces(n_rows):
             row(name, f"{n_rows:,}", *np.multiply(times, 1e3))
 
 
-def importing(_, figures):
-    header("`import randplantfor`, seconds", "`import pandas`", "Ratio")
-    ours, theirs = figures.importing()
-    row(ours, theirs, ours / theirs)
+def importing(_):
+    header("`import randplantfor`, seconds", "`import pandas`")
+    row(*map(others.import_seconds, ("randplantfor", "pandas")))
 
 
-def dask(*_):
+def dask(_):
     header("Call", "The same on a local Dask cluster")
     for name, same in others.same_on_dask().items():
         row(name, "yes" if same else "NO")
 
 
-ALL = targets, growth, fits, ebm, prediction, scaling, interfaces, importing, dask, accuracy
-TABLES = {table.__name__: table for table in ALL}
+ALL = suite, readable, harder, monotone, groups, rows, threads, prediction, growth, interfaces
+TABLES = {table.__name__: table for table in (*ALL, importing, dask)}
 
 if __name__ == "__main__":
-    everything = ["1000", "10000", *real_data.OUTCOMES]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="holds NAME.csv.gz for each real data set")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
-    parser.add_argument("--data", nargs="+", default=everything, help="names, or numbers of rows")
-    parser.add_argument("--one-split", nargs="*", default=[], help="data to split once, not thrice")
-    parser.add_argument("--without-ebm", nargs="*", default=[], help="data to spare EBM's time on")
+    parser.add_argument("--results", default="benchmarks.json", help="keeps what was measured")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        figures = Figures(options.folder, Path(scratch))
-        for name in options.tables:
-            TABLES[name](options, figures)
+    kept = Results(options.folder, options.results)
+    for table in options.tables:
+        TABLES[table](kept)

@@ -8,12 +8,12 @@ from concurrent.futures import ProcessPoolExecutor
 
 
 def seconds(call, budget=5.0):
-    """Return the shortest time of a call, and its result. A quick call is repeated."""
+    """Return the shortest CPU time of a call, and its result. A quick call is repeated."""
     times = []
     while not times or (sum(times) + times[0] < budget and len(times) < 5):
-        started = time.perf_counter()
+        started = time.process_time()
         result = call()
-        times.append(time.perf_counter() - started)
+        times.append(time.process_time() - started)
     return min(times), result
 
 

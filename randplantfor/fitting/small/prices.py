@@ -1,4 +1,4 @@
-"""What a component must gain to get a place: more than luck would, and enough to be worth reading."""
+"""What a component must gain: more than luck would, and enough to be worth reading."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from .evidence import Evidence
 _CHANCE, _FIRST, _WELCOME = 3.5, 3.0, 3.9
 
 # Shares of the variance, from which on a main effect shows on the page, and carries an effect.
-_VISIBLE, _CARRYING = 0.003, 0.001
+_VISIBLE, _CARRYING = 0.0006, 0.001
 
 #: A gain, in squared standard errors, that a main effect does not get by luck.
 SURE = 12.0

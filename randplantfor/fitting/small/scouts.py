@@ -24,8 +24,8 @@ _TALL = 12_000
 _MOST_SCOUTS = 30
 # A rough forest stops at this many times the recipe's `adaptive_tolerance`.
 _TOLERANCE = 3.0
-# The work that is spent on families beyond the fewest, which is about 0.3 seconds.
-_WORK = 1.2e7
+# The work that is spent on families beyond the fewest, which is about half a second.
+_WORK = 2e7
 
 _SCREENING_ROWS = 1000
 # How many values of components a choice rests on: for each row, but at least and at most so many.
@@ -35,7 +35,8 @@ _VALUES_A_ROW, _FEWEST_VALUES, _MOST_VALUES = 20, 1.2e6, 5e6
 def cheap_families(forest: ForestRecord, share: float = 1) -> int:
     """Return how many families like those of this forest cost little, in tens."""
     n_scores = len(forest.require_training()) * forest.objective.width
-    work = (n_scores + 3000) * math.sqrt(forest.params.n_splits or 1)
+    n_splits = forest.params.n_splits or 1
+    work = (n_scores + 3000) * math.sqrt(n_splits) + 300 * n_splits
     return int(share * _WORK / work) // 10 * 10
 
 
@@ -59,7 +60,7 @@ class Scouts:
         self._recipe = replace(recipe, adaptive_tolerance=tolerance, oob_path=False, level=False)
         self.free = self.grow(None)
         # Few splits mean faint effects, and with few families the seed would decide among those.
-        if (n_families := min(cheap_families(self.free, 0.25), _MOST_SCOUTS)) > 10:
+        if (n_families := min(cheap_families(self.free, 0.3), _MOST_SCOUTS)) > 10:
             self._in_bag = samples(training, n_families, stream)
             self.free = self.grow(None)
 
@@ -101,7 +102,8 @@ class Scouts:
         if not (stake := stake_of(free)):
             return 0, 0
         bound, is_out = self.grow(sets), ~self._in_bag.all(axis=0)
-        assert free.estimate and bound.estimate
+        assert free.estimate is not None
+        assert bound.estimate is not None
         observed = training.take(is_out)
         scores = np.array([bound.oob_scores, free.oob_scores])[:, is_out]
         errors = free.objective.row_loss(observed.y, observed.shifted(scores))

@@ -30,7 +30,7 @@ _LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.0
 
 # A model is close to the free forest if it loses less than this share of the stake for each
 # doubling that it saves, or than so many standard errors.
-_CLOSE, _NOISE = 0.008, 2.0
+_CLOSE, _NOISE = 0.01, 2.4
 _ONE_PAGE = 24
 
 _FEWEST_FAMILIES, _MOST_FAMILIES = 10, 60
@@ -49,7 +49,8 @@ def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -
 
         n_families = int(np.clip(cheap_families(middle), _FEWEST_FAMILIES, _MOST_FAMILIES))
         recipe = replace(recipe, n_families=recipe.n_families or n_families)
-        planted = list(dict.fromkeys([*kept_sets(scouts.free), *largest_only(choice.sets)]))
+        interactions = [columns for columns in largest_only(choice.sets) if len(columns) > 1]
+        planted = list(dict.fromkeys([*kept_sets(scouts.free), *interactions]))
         cuts = _allowed_cuts(choice, data)
         del scouts, middle
         forest = grow_ranked(data, recipe, stream, run, choice.sets, cuts, planted=planted)

@@ -9,13 +9,14 @@ from ..parts import Part, Parts
 from .evidence import Evidence
 from .prices import SURE, Prices, Terms
 from .search import Remainder, search
-from .sets import kept_sets, monotone_marks, subset_marks, ties, with_subsets
+from .sets import kept_sets, monotone_marks, subset_marks, switches, ties, with_subsets
 
 # A component is nearly 0 below so many squared standard errors, plus this share of the stake.
 _IDLE, _IDLE_SHARE = 4.0, 0.001
 
-# What the faint main effects must gain together to count as real.
-_CROWD = 4.0
+# What the faint main effects must gain together to count as real. A smaller share of the
+# predictors than this could be just the lucky ones.
+_CROWD, _CROWD_SHARE = 4.0, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,9 @@ class Field:
         """Weigh the parts. If a forest `regrows` on the chosen ones, it has their subsets too."""
         source.run.phase("Choosing components")
         forest, sets = source.forest, [part.columns for part in parts]
-        evidence, tied, wanted = Evidence.of(source, parts), ties(forest, sets), kept_sets(forest)
-        fixed, brings = np.array([columns in wanted for columns in sets], bool), tied
+        brings = tied = ties(forest, sets)
+        fixed = np.array([columns in kept_sets(forest) for columns in sets], bool)
+        evidence = Evidence.of(source, parts, fixed & switches(forest, sets))
         if regrows:
             # A subset that is nearly 0 takes no place, as it will be dropped in the end.
             least = _IDLE * evidence.dispersions + _IDLE_SHARE * evidence.stake
@@ -114,7 +116,7 @@ class Choice:
             best, gain = np.flatnonzero(crowd)[gains.argmax()], gains.max()
             left.take(np.arange(len(crowd)) == best)
             crowd[best] = False
-        if self.size == 0 or crowd.sum() < 2:
+        if self.size == 0 or crowd.sum() < max(2, _CROWD_SHARE * self.prices.n_predictors):
             return False
         return bool(left.gains(crowd[None])[0] > _CROWD * dispersions[crowd].mean())
 

@@ -12,6 +12,7 @@ from ..refit import chunks
 
 # A priori, the spread of the coefficients' common factor around 1, and of each around that.
 _COMMON, _APART = 0.5, 0.25
+_UNSHRUNK = 1000.0
 
 
 def stake_of(fit: Fit) -> float:
@@ -44,6 +45,9 @@ class Evidence:
         That of the forest, in the same unit.
     unit : float
         That unit, as a difference of the mean loss.
+    exact : ndarray of bool, shape (parts,)
+        The parts that are a single difference, such as a treatment's. Their shape owes nothing to
+        the outcome, so their coefficients are fitted as in a regression, with no shrinkage.
     """
 
     gram: Floats
@@ -51,16 +55,21 @@ class Evidence:
     dispersions: Floats
     stake: float
     unit: float
+    exact: Mask
 
     @classmethod
-    def of(cls, source: Parts, parts: Sequence[Part]) -> "Evidence":
+    def of(cls, source: Parts, parts: Sequence[Part], exact: Mask) -> "Evidence":
         """Weigh these parts of a forest."""
         forest, oob, objective = source.forest, source.oob, source.objective
         assert oob is not None
         if forest.oob_scores is None or not len(oob.rows):
-            return cls(np.zeros((len(parts),) * 2), np.zeros(len(parts)), np.ones(len(parts)), 0, 0)
+            return cls(
+                np.zeros((len(parts),) * 2), np.zeros(len(parts)), np.ones(len(parts)), 0, 0, exact
+            )
         observed, width = oob.observed, objective.width
         columns = [*(mean for mean, _ in source.out_of_bag(parts)), forest.oob_scores[oob.rows]]
+        for j in np.flatnonzero(exact):
+            columns[j] = next(source.in_sample([parts[j]]))[oob.rows]
         scores = observed.shifted(columns[-1])
         residuals, curvature = map(observed.weighted, objective.derivatives(observed.y, scores))
         unit = float(np.square(residuals).sum() / curvature.sum()) or 1.0
@@ -82,7 +91,7 @@ class Evidence:
         spreads = np.array([by_unit @ by_unit for by_unit in pulls])
         dispersions = np.maximum(spreads / gram.diagonal().clip(1e-9), 1)
         unit *= objective.loss_scale / 2 / len(observed)
-        return cls(gram, slopes, dispersions, stake_of(forest) / unit, unit)
+        return cls(gram, slopes, dispersions, stake_of(forest) / unit, unit, exact)
 
     def coefficients(self, kept: Mask, tied: Mask, fixed: Mask) -> Floats:
         """Return the most probable coefficients of the `kept` parts, and 0 for the others.
@@ -96,11 +105,13 @@ class Evidence:
             beta[is_free] = 1
             among = np.ix_(is_free, is_free)
             prior = (_COMMON**2 + _APART**2 * tied[among]) / self.dispersions[is_free].mean()
+            prior += np.diag(_UNSHRUNK**2 * self.exact[is_free])
             surplus = (self.slopes - self.gram @ beta)[is_free]
             shift = np.linalg.solve(self.gram[among] @ prior + np.eye(len(prior)), surplus)
             beta[is_free] += (prior * shift).sum(axis=1)
-            if beta[is_free].min() > 0:
+            bounded = np.where(is_free & ~self.exact, beta, np.inf)
+            if bounded.min() > 0:
                 break
-            worst = tied[np.where(is_free, beta, np.inf).argmin()]
+            worst = tied[bounded.argmin()]
             beta[worst], is_free[worst] = (worst & fixed).any(), False
         return beta

@@ -27,7 +27,7 @@ _TOLERANCE = 3.0
 # The work that is spent on families beyond the fewest, which is about half a second.
 _WORK = 2e7
 
-_SCREENING_ROWS = 1000
+_SCREENING_ROWS, _TREES_A_SET = 1000, 5
 # How many values of components a choice rests on: for each row, but at least and at most so many.
 _VALUES_A_ROW, _FEWEST_VALUES, _MOST_VALUES = 20, 1.2e6, 5e6
 
@@ -51,11 +51,7 @@ class Scouts:
 
     def __init__(self, data: Ranked, recipe: Recipe, stream: RRandom, run: Run) -> None:
         self._data, self._stream, self._run, training = data, stream, run, data.training
-        if len(training) >= _TALL and training.n_units > 1:
-            first, second = (training.folds(2, stream) % 2 == 0 for _ in range(2))
-            self._in_bag = np.array([first, second, ~first, ~second])
-        else:
-            self._in_bag = samples(training, 10, stream)
+        self._in_bag = samples(training, 4 if len(training) >= _TALL else 10, stream)
         tolerance = recipe.adaptive_tolerance * _TOLERANCE
         self._recipe = replace(recipe, adaptive_tolerance=tolerance, oob_path=False, level=False)
         self.free = self.grow(None)
@@ -76,7 +72,12 @@ class Scouts:
         """Return the sets of `keep` and of the free forest's largest components, with subsets."""
         forest = self.free
         source = parts_on(forest, even_sample(forest, _SCREENING_ROWS), self._run)
-        ranked = [part.columns for part in shares_of(source, source.all()).ranked()]
+        # A wide table's forest has a great many trees, nearly all of them of a leaf or two.
+        trees = forest.leaves.trees
+        sizes = np.add.reduceat(np.abs(trees.weights).sum(axis=1), trees.offsets[:-1])
+        heaviest = np.argsort(-sizes, kind="stable")[: _TREES_A_SET * count]
+        parts = list(map(Part, with_subsets(trees.columns[j] for j in heaviest)))
+        ranked = [part.columns for part in shares_of(source, parts).ranked()]
         if forest.params.max_panels < math.inf:
             # Beyond three predictors a component is coarsened, which would not keep it monotone.
             pairs = zip(ranked, monotone_marks(forest, ranked), strict=True)

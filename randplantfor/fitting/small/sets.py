@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import Columns, Mask
 from ...records.fit import Fit
+from ...records.forest import ForestRecord
 
 
 def with_subsets(sets: Iterable[Columns]) -> list[Columns]:
@@ -40,6 +41,13 @@ def monotone_marks(fit: Fit, sets: Sequence[Columns]) -> Mask:
     monotone = [fit.design.position(name) for name, _ in fit.params.monotone]
     marks = [k in columns for columns in sets for k in monotone]
     return np.array(marks, bool).reshape(len(sets), len(monotone))
+
+
+def switches(forest: ForestRecord, sets: Sequence[Columns]) -> Mask:
+    """Mark the main effects of predictors that have two values, and need not be monotone."""
+    cuts = forest.leaves.trees.cuts
+    has_one_cut = np.array([len(of) == 1 == len(cuts[of[0]]) for of in sets], bool)
+    return np.asarray(has_one_cut & ~monotone_marks(forest, sets).any(axis=1))
 
 
 def ties(fit: Fit, sets: Sequence[Columns]) -> Mask:

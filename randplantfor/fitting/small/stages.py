@@ -6,8 +6,6 @@ sets would make up for much of it. So the sets are narrowed in steps, on rough f
 
 from dataclasses import replace
 
-import numpy as np
-
 from ...arrays import Columns
 from ...design import Training
 from ...records.pruned import PrunedRecord
@@ -33,7 +31,8 @@ _LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.0
 _CLOSE, _NOISE = 0.01, 2.4
 _ONE_PAGE = 24
 
-_FEWEST_FAMILIES, _MOST_FAMILIES = 10, 60
+# From so many rows on, the last forest has at least so many families. Each takes memory.
+_FEWEST_FAMILIES, _MOST_FAMILIES = ((2_000_000, 4), (200_000, 6), (0, 10)), 60
 
 
 def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> PrunedRecord:
@@ -47,7 +46,8 @@ def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -
         middle = scouts.grow(sets)
         choice = _smallest_close(scouts, scouts.field(middle, sets), budget)
 
-        n_families = int(np.clip(cheap_families(middle), _FEWEST_FAMILIES, _MOST_FAMILIES))
+        fewest = next(count for least, count in _FEWEST_FAMILIES if len(training) >= least)
+        n_families = min(max(cheap_families(middle), fewest), _MOST_FAMILIES)
         recipe = replace(recipe, n_families=recipe.n_families or n_families)
         interactions = [columns for columns in largest_only(choice.sets) if len(columns) > 1]
         planted = list(dict.fromkeys([*kept_sets(scouts.free), *interactions]))

@@ -47,9 +47,6 @@ void check_settings(const fast::Settings& settings, Cells cells) {
   for (const PredictorSet& set : settings.interaction_constraints) check_set(set, p);
   for (const PredictorSet& set : settings.planted) check_set(set, p);
   check_set(settings.factors, p);
-  for (const int k : settings.factors) {
-    require(std::ranges::max(cells.row(k)) < fast::kTop, "a factor has too many levels");
-  }
   for (const auto& [set, limits] : settings.allowed_cuts) {
     check_set(set, p);
     for (const auto& [k, cuts] : limits) {
@@ -85,7 +82,7 @@ HeldGrower fast_grower(const Array<Cell>& ranks, const Array<double>& outcome,
   const fast::Observations data = {vector_of(outcome), values(weights), values(offset),
                                    vector_of(inner_folds)};
   fast::Settings settings = settings_of(given);
-  const std::vector<Cell> n_cells(settings.monotone.size(), static_cast<Cell>(data.outcome.size()));
+  const std::vector<Cell> n_cells(settings.monotone.size(), fast::kTop);
   const Cells cells = checked_cells(ranks, n_cells);
   check_observations(data, cells.cols, settings.n_classes);
   check_settings(settings, cells);

@@ -103,10 +103,9 @@ def pure_interaction(n, seed):
     return x, 5 * x.x0 * x.x1 * x.x2 + 0.3 * rng.normal(size=n)
 
 
-@pytest.mark.parametrize("n", [1000, 40_000])
-def test_trees_keep_to_their_sets_and_allowed_cuts(n):
-    data, recipe = ranked(*pure_interaction(n, 1), n_families=4, n_splits=300)
-    sets, cuts = [(0, 1, 2), (4,)], [n // 4 + 1, n // 2 + 1, 3 * n // 4 + 1]
+def test_trees_keep_to_their_sets_and_allowed_cuts():
+    data, recipe = ranked(*pure_interaction(1000, 1), n_families=4, n_splits=300)
+    sets, cuts = [(0, 1, 2), (4,)], [250, 500, 750]
     limits = {"sets": sets, "planted": sets, "allowed_cuts": {(0, 1, 2): {1: cuts}}}
     forest = grow_ranked(data, recipe, RRandom(1), Run(1), **limits)
     trees = forest.leaves.trees
@@ -123,6 +122,13 @@ def test_a_heavy_tie_and_missing_values_keep_their_cuts_among_very_many_values()
     y = np.where(np.isnan(x), 2, x == 0)
     forest = rpf(x[:, None], y, **FAST, n_families=4, n_splits=200)
     assert np.mean(np.abs(np.ravel(forest.predict(x[:, None])) - y) < 0.1) > 0.998
+
+
+def test_a_factor_with_more_levels_than_cells_keeps_its_given_order():
+    x = pd.DataFrame({"g": pd.Categorical(np.arange(33_000))})
+    y = (np.arange(len(x)) > 10_000) * 1.0
+    forest = rpf(x, y, **FAST, n_families=4, n_splits=50, keep_level_order=False)
+    assert np.mean(np.abs(np.ravel(forest.predict(x)) - y) < 0.1) > 0.99
 
 
 def test_leaves_on_several_large_factors_make_few_boxes():

@@ -22,7 +22,7 @@ _MOST_FOLDS = 5
 
 def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> ForestRecord:
     """Grow a forest by a settled recipe."""
-    return grow_ranked(Ranked.of(training, recipe, stream), recipe, stream, run)
+    return grow_ranked(Ranked.of(training, recipe, stream, run.nthreads), recipe, stream, run)
 
 
 def grow_ranked(

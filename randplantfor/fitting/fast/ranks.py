@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
-from ...arrays import Columns, Ints
+from ...arrays import Columns, Floats, Ints
 from ...design import Design, Training
 from ...design.predictors import Predictor, given_places, recode
-from ...records.box_sums import Cuts, ranked
+from ...records.box_sums import Cuts, locate, ranked
 from ...records.marginals import Marginal, marginals_of
 from ...records.recipe import Recipe
 from ...rng import RRandom, family_seeds
 from .settings import Settings
 
 _INNER_FOLDS = 5
+
+# The core compares cells as 16-bit numbers.
+_MOST_CELLS = 32_767
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class Ranked:
         The rows in the coding of the forests. Ordered factors and those of `keep_level_order` are
         in their given order, and the others in the order that a family of all rows would choose.
     cuts : Cuts
+        Between all of a predictor's values, or if they are very many, at quantiles.
     marginals : tuple of Marginal
     factors : tuple of int
         Those other factors. Each family orders their levels by its own rows.
@@ -50,11 +54,11 @@ class Ranked:
     inner_folds: Ints
 
     @classmethod
-    def of(cls, training: Training, recipe: Recipe, stream: RRandom) -> "Ranked":
+    def of(cls, training: Training, recipe: Recipe, stream: RRandom, nthreads: int = 1) -> "Ranked":
         """Rank the predictors, and code the factors for this engine."""
         design, predictors = training.design, list(training.design.predictors)
         all_factors = [k for k, predictor in enumerate(predictors) if predictor.kind == "factor"]
-        factors = tuple(k for k in all_factors if not _has_order(predictors[k], design))
+        factors = tuple(k for k in all_factors if not _keeps_order(predictors[k], design))
         x = training.x.copy(order="F") if all_factors else training.x
         for k in all_factors:
             order = np.arange(len(predictors[k].levels))
@@ -62,7 +66,8 @@ class Ranked:
             predictors[k] = recode(
                 x[:, k], predictors[k], np.roll(order, predictors[k].has_missing)
             )
-        cuts, cells = ranked(x)
+        cuts = tuple(map(_cuts_of, x.T))
+        cells = locate(cuts, x, nthreads)
         inner_folds = training.folds(_INNER_FOLDS, stream) % _INNER_FOLDS
         data = cls(training, cuts, (), factors, cells, (), inner_folds)
         given_cells = data._common_orders(recipe, stream) if factors else ()
@@ -113,5 +118,16 @@ class Ranked:
         return tuple(np.argsort(places[0]) for places in self._given_places(grower))
 
 
-def _has_order(predictor: Predictor, design: Design) -> bool:
-    return predictor.ordered or predictor.name in design.kept_order
+def _keeps_order(predictor: Predictor, design: Design) -> bool:
+    has_too_many = len(predictor.levels) > _MOST_CELLS
+    return predictor.ordered or predictor.name in design.kept_order or has_too_many
+
+
+def _cuts_of(column: Floats) -> Floats:
+    values = np.unique(ordered := np.sort(column))
+    if len(values) > _MOST_CELLS:
+        places = values.searchsorted(ordered[:: len(column) // (_MOST_CELLS // 2 - 1) + 1])
+        # A value that is met twice is a heavy tie, and gets a cell of its own. NaN is the last.
+        above_ties = places[1:][np.diff(places) == 0] + 1
+        values = values[np.r_[places, above_ties, -1].clip(max=len(values) - 1)]
+    return ranked(values[:, None])[0][0]

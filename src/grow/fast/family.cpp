@@ -130,7 +130,7 @@ void Family::write_down(const Leaf& leaf) {
     }
   }
   const int k = best_.predictor;
-  record_.splits.push_back({record_.n_rounds, leaf.slot, k, problem_.first_cell(k, best_.cut)});
+  record_.splits.push_back({record_.n_rounds, leaf.slot, k, best_.cut});
   allowance_.pay(leaf.box, k, best_.cut);
   jumps_.add(leaf.box, k, best_.cut, best_.steps.data());
 }

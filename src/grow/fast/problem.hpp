@@ -8,7 +8,7 @@
 
 namespace rpf::fast {
 
-// A cell, or for a predictor with very many, a run of neighbouring cells. 0 is the lowest.
+// A cell, in few enough bits for sixteen to be compared at once. It is below `kTop`.
 using Rank = std::int16_t;
 inline constexpr Rank kTop = std::numeric_limits<Rank>::max();
 
@@ -20,6 +20,9 @@ enum class LossKind {
   kLogit,
   kTweedie,  // with a log link; the power 1 is Poisson's loss and 2 the Gamma loss
 };
+
+// The only cuts that a tree may have on some of its predictors, ascending.
+using Limits = std::map<int, std::vector<Rank>>;
 
 struct Settings {
   LossKind loss;
@@ -34,8 +37,7 @@ struct Settings {
   std::vector<int> factors;           // the predictors whose cells each family orders for itself
   std::vector<PredictorSet> planted;  // each family starts by growing a whole tree on each
 
-  // For some trees, the only cuts that they may have on some of their predictors, ascending.
-  std::map<PredictorSet, std::map<int, std::vector<Cell>>> allowed_cuts;
+  std::map<PredictorSet, Limits> allowed_cuts;  // for some trees
 };
 
 // A value for each row. `weights` and `offset` may be empty.
@@ -58,21 +60,17 @@ class Problem {
   const Settings settings;
 
   std::size_t n_rows() const { return observations.outcome.size(); }
-  std::size_t n_predictors() const { return first_cells_.size(); }
+  std::size_t n_predictors() const { return n_ranks_.size(); }
 
   // With more than two classes, each has a score while growing, and the first is then subtracted.
   std::size_t n_grown_scores() const { return settings.n_classes > 2 ? settings.n_classes : 1; }
   std::size_t n_scores() const { return settings.n_classes > 2 ? settings.n_classes - 1 : 1; }
 
   const Rank* ranks(Row row) const { return &ranks_[row * n_predictors()]; }
-  Rank n_ranks(int k) const { return static_cast<Rank>(first_cells_[k].size()); }
-  Cell first_cell(int k, Rank rank) const { return first_cells_[k][rank]; }
-  Rank rank_of(int k, Cell cell) const;
+  Rank n_ranks(int k) const { return n_ranks_[k]; }
 
  private:
-  std::vector<Cell> first_cells_of(std::span<const Cell> cells, int k) const;
-
-  std::vector<std::vector<Cell>> first_cells_;
+  std::vector<Rank> n_ranks_;
   std::vector<Rank> ranks_;
 };
 

@@ -23,12 +23,6 @@ Trees::Trees(const Problem& problem) : settings_(problem.settings) {
   for (int k = 0; std::cmp_less(k, problem.n_predictors()); ++k) {
     if (problem.n_ranks(k) > 1) varying_.push_back(k);
   }
-  for (const auto& [set, by_predictor] : settings_.allowed_cuts) {
-    for (const auto& [k, cells] : by_predictor) {
-      auto& cuts = limits_[set][k];
-      for (const Cell cell : cells) cuts.push_back(problem.rank_of(k, cell));
-    }
-  }
 }
 
 const Tree& Trees::on(const PredictorSet& set) {
@@ -37,10 +31,10 @@ const Tree& Trees::on(const PredictorSet& set) {
   if (!is_new) return tree;
   tree.set = set;
   tree.splittable = splittable(tree);
-  if (limits_.empty()) return tree;
+  if (settings_.allowed_cuts.empty()) return tree;
   for (const int k : *tree.splittable) {
-    const auto found = limits_.find(joined(set, k));
-    if (found != limits_.end()) tree.limits[k] = &found->second;
+    const auto found = settings_.allowed_cuts.find(joined(set, k));
+    if (found != settings_.allowed_cuts.end()) tree.limits[k] = &found->second;
   }
   return tree;
 }

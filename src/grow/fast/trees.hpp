@@ -20,9 +20,6 @@ using Box = std::vector<Interval>;
 Interval interval_of(const Box& box, int k);
 Box with_interval(Box box, Interval interval);
 
-// The only cuts that a tree may have on some predictors, ascending.
-using Limits = std::map<int, std::vector<Rank>>;
-
 struct Tree {
   PredictorSet set;
   const PredictorSet* splittable;
@@ -43,7 +40,6 @@ class Trees {
 
   const Settings& settings_;
   PredictorSet varying_;
-  std::map<PredictorSet, Limits> limits_;
   std::map<PredictorSet, PredictorSet> constrained_;
   std::map<PredictorSet, Tree> trees_;
 };

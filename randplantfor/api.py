@@ -290,8 +290,9 @@ def prune_components(
     recipe = steered(recipe, forest.design)
     check_pruning(recipe)
     if data is not None:
+        offset = 0 if forest.design.offset else None
         given = observe(
-            forest.design, data, y, offset=0 if forest.design.offset else None, unknown="average"
+            forest.design, data, y, weights=training.kept, offset=offset, unknown="average"
         )
         if not (np.array_equal(given.x, training.x, True) and np.array_equal(given.y, training.y)):
             raise ValueError(

@@ -26,3 +26,4 @@ class Gamma(Tweedie):
                 f'The outcome is 0 or negative in {counted(others, "row")}, which loss="gamma" '
                 'cannot model. For amounts that can be 0, use loss="tweedie".'
             )
+        super().check(observed)

@@ -11,6 +11,9 @@ from .. import _core
 from ..arrays import Floats
 from ..design import Observations
 
+# Between rows this far apart, a rate or the odds differ by a factor of 1e26.
+_WIDEST_OFFSET = 60
+
 
 @dataclass(frozen=True)
 class Objective(ABC):
@@ -79,8 +82,15 @@ class Objective(ABC):
 
     def check(self, observed: Observations) -> None:
         """Raise a `ValueError` if the loss cannot be fitted to these rows."""
-        if observed.offset is not None and self.width > 1:
+        if observed.offset is None:
+            return
+        if self.width > 1:
             raise ValueError("An offset is one number a row, so it needs at most two classes.")
+        if self.ratio and (span := np.ptp(observed.offset)) > _WIDEST_OFFSET:
+            raise ValueError(
+                f"The offset spans {span:.4g}, but on the {self.link} scale at most "
+                f"{_WIDEST_OFFSET} can be meant. For an exposure, give its logarithm."
+            )
 
     def targets(self, y: Floats) -> Floats:
         """Return the outcome, or the indicators of the classes that have a column."""

@@ -48,6 +48,7 @@ class Tweedie(Objective):
         return self.balance(observed, scores - np.square(noise) / 2)
 
     def check(self, observed: Observations) -> None:
+        super().check(observed)
         if negative := int((observed.y < 0).sum()):
             raise ValueError(
                 f'The outcome is negative in {counted(negative, "row")}, which loss="{self.loss}" '

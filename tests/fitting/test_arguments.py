@@ -121,6 +121,7 @@ def test_deterministic_defaults():
         ({"groups": "group", "max_candidates": 3}, "has groups, and only R's growth has max_cand"),
         ({"loss": "poisson"}, "outcome is negative in"),
         ({"loss": "gamma"}, "outcome is 0 or negative in"),
+        ({"loss": "poisson", "offset": 365 * DATA.x1}, "For an exposure, give its logarithm"),
         ({"tweedie_power": 1.2}, 'goes with loss="tweedie"'),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -128,3 +129,9 @@ def test_deterministic_defaults():
 def test_what_an_engine_lacks_or_others_call_differently_is_named(settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         rpf("y ~ .", DATA, **settings)
+
+
+def test_the_training_rows_are_recognised_with_those_of_weight_zero():
+    forest = rpf("y ~ x1 + x2", DATA, weights=DATA.flag, prune=False, seed=1)
+    found, expected = (prune_components(forest, data, seed=1) for data in (DATA, None))
+    assert found.predict(DATA).equals(expected.predict(DATA))

@@ -94,11 +94,12 @@ def samples(training: Training, n_families: int, stream: RRandom) -> NDArray[np.
         return in_bag
     n_folds = min(n_families // 2, _MOST_FOLDS) if n_families >= 4 else _MOST_FOLDS
     for half in (in_bag[::2], in_bag[1::2]):
-        while len(half):
+        first = 0
+        while first < len(half):
             folds = training.folds(n_folds, stream)
-            left_out = np.flatnonzero(np.bincount(folds))[: len(half)]
-            half[: len(left_out)] = folds != left_out[:, None]
-            half = half[len(left_out) :]
+            left_out = np.flatnonzero(np.bincount(folds))[: len(half) - first]
+            half[first : first + len(left_out)] = folds != left_out[:, None]
+            first += len(left_out)
     return in_bag
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from ... import _core
 from ...arrays import Columns, Floats, Ints
 from ...design import Design, Training
-from ...design.predictors import Predictor, given_places, recode
+from ...design.predictors import given_places, recode
 from ...records.box_sums import Cuts, locate, ranked
 from ...records.marginals import Marginal, marginals_of
 from ...records.recipe import Recipe
@@ -33,7 +34,6 @@ class Ranked:
         in their given order, and the others in the order that a family of all rows would choose.
     cuts : Cuts
         Between all of a predictor's values, or if they are very many, at quantiles.
-    marginals : tuple of Marginal
     factors : tuple of int
         Those other factors. Each family orders their levels by its own rows.
     cells : ndarray of int32, shape (columns, rows)
@@ -47,7 +47,6 @@ class Ranked:
 
     training: Training
     cuts: Cuts
-    marginals: tuple[Marginal, ...]
     factors: Columns
     cells: Ints
     given_cells: tuple[NDArray[np.intp], ...]
@@ -56,36 +55,18 @@ class Ranked:
     @classmethod
     def of(cls, training: Training, recipe: Recipe, stream: RRandom, nthreads: int = 1) -> "Ranked":
         """Rank the predictors, and code the factors for this engine."""
-        design, predictors = training.design, list(training.design.predictors)
-        all_factors = [k for k, predictor in enumerate(predictors) if predictor.kind == "factor"]
-        factors = tuple(k for k in all_factors if not _keeps_order(predictors[k], design))
-        x = training.x.copy(order="F") if all_factors else training.x
-        for k in all_factors:
-            order = np.arange(len(predictors[k].levels))
-            # The missing level is the last given. It goes where a missing number is.
-            predictors[k] = recode(
-                x[:, k], predictors[k], np.roll(order, predictors[k].has_missing)
-            )
-        cuts = tuple(map(_cuts_of, x.T))
-        cells = locate(cuts, x, nthreads)
+        in_given_order, factors = _in_given_order(training), _free_factors(training.design)
+        cuts = tuple(map(_cuts_of, in_given_order.x.T))
+        cells = locate(cuts, in_given_order.x, nthreads)
         inner_folds = training.folds(_INNER_FOLDS, stream) % _INNER_FOLDS
-        data = cls(training, cuts, (), factors, cells, (), inner_folds)
-        given_cells = data._common_orders(recipe, stream) if factors else ()
-        all_cuts = list(cuts)
-        for k, order in zip(factors, given_cells, strict=True):
-            codes = np.r_[x[:, k].min(), cuts[k]].astype(np.intp)[order]
-            unused = np.setdiff1d(np.arange(len(predictors[k].levels)) + 1, codes)
-            given = given_places(predictors[k])[np.r_[codes, unused]]
-            predictors[k] = recode(x[:, k], predictors[k], given)
-            all_cuts[k] = np.arange(2.0, len(codes) + 1)
-        training = replace(training, design=replace(design, predictors=tuple(predictors)), x=x)
-        return replace(
-            data,
-            training=training,
-            cuts=tuple(all_cuts),
-            marginals=marginals_of(training),
-            given_cells=given_cells,
-        )
+        given_cells = tuple(np.arange(len(cuts[k]) + 1) for k in factors)
+        data = cls(in_given_order, cuts, factors, cells, given_cells, inner_folds)
+        return data._in_order_of_all_rows(recipe, stream) if factors else data
+
+    @cached_property
+    def marginals(self) -> tuple[Marginal, ...]:
+        """Those of `training`."""
+        return marginals_of(self.training)
 
     def grower(
         self,
@@ -104,23 +85,51 @@ class Ranked:
 
     def places(self, grower: _core.Grower) -> tuple[Ints, ...]:
         """Return the `places` of the history of a grower's families."""
-        pairs = zip(self._given_places(grower), self.given_cells, strict=True)
+        ends = np.cumsum([len(given) for given in self.given_cells], dtype=np.intp)
+        pairs = zip(np.split(grower.places(), ends, axis=1), self.given_cells, strict=False)
         return tuple(places.take(given, axis=1) for places, given in pairs)
 
-    def _given_places(self, grower: _core.Grower) -> list[Ints]:
-        ends = np.cumsum([len(self.cuts[k]) + 1 for k in self.factors], dtype=np.intp)
-        return np.split(grower.places(), ends, axis=1)[:-1]
-
-    def _common_orders(self, recipe: Recipe, stream: RRandom) -> tuple[NDArray[np.intp], ...]:
+    def _in_order_of_all_rows(self, recipe: Recipe, stream: RRandom) -> "Ranked":
+        """Code `factors` as a family of all rows would, so that the leaves have few runs."""
         settings = Settings.of(recipe, self.training.design, self.factors)
         grower = self.grower(settings, np.ones((1, len(self.training)), bool), stream, [], 1)
         grower.extend(1, 1, 1, None)
-        return tuple(np.argsort(places[0]) for places in self._given_places(grower))
+        given_cells = tuple(np.argsort(places[0]) for places in self.places(grower))
+        cuts, orders = list(self.cuts), {}
+        for k, given in zip(self.factors, given_cells, strict=True):
+            predictor = self.training.design.predictors[k]
+            used = np.r_[self.training.x[:, k].min(), cuts[k]].astype(np.intp)[given]
+            unused = np.setdiff1d(np.arange(len(predictor.levels)) + 1, used)
+            orders[k] = given_places(predictor)[np.r_[used, unused]]
+            cuts[k] = np.arange(2.0, len(used) + 1)
+        training = _recoded(self.training, orders)
+        return replace(self, training=training, cuts=tuple(cuts), given_cells=given_cells)
 
 
-def _keeps_order(predictor: Predictor, design: Design) -> bool:
-    has_too_many = len(predictor.levels) > _MOST_CELLS
-    return predictor.ordered or predictor.name in design.kept_order or has_too_many
+def _free_factors(design: Design) -> Columns:
+    return tuple(
+        k
+        for k, predictor in enumerate(design.predictors)
+        if 0 < len(predictor.levels) <= _MOST_CELLS
+        and not (predictor.ordered or predictor.name in design.kept_order)
+    )
+
+
+def _in_given_order(training: Training) -> Training:
+    """Code each factor in its given order, but the missing level first, as a missing number is."""
+    orders = {
+        k: np.roll(np.arange(len(predictor.levels)), predictor.has_missing)
+        for k, predictor in enumerate(training.design.predictors)
+        if predictor.levels
+    }
+    return _recoded(training, orders) if orders else training
+
+
+def _recoded(training: Training, orders: dict[int, NDArray[np.intp]]) -> Training:
+    x, predictors = training.x.copy(order="F"), list(training.design.predictors)
+    for k, order in orders.items():
+        predictors[k] = recode(x[:, k], predictors[k], order)
+    return replace(training, design=replace(training.design, predictors=tuple(predictors)), x=x)
 
 
 def _cuts_of(column: Floats) -> Floats:

@@ -32,7 +32,7 @@ def test_the_progress_bar_is_off_without_a_terminal_and_can_be_switched_on(capsy
     monkeypatch.setattr("randplantfor.running._REDRAW_SECONDS", 0)
     shown = rpf("y ~ .", mixed(), progress=True, **settings)
     text = capsys.readouterr().err
-    assert all(word in text for word in ("Growing 10 families", "oob_rmse", "Purifying", "Pruning"))
+    assert all(word in text for word in ("Growing 10 families", "RMSE", "Purifying", "Pruning"))
     assert shown.predict(mixed()).equals(quiet.predict(mixed()))
 
 

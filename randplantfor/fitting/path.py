@@ -25,6 +25,7 @@ _WINDOW = 4
 # The error of a few families is noisy, so they stop about this many checkpoints too early.
 _SCOUTS = 20
 _SCOUTS_LAG = 3
+_LONGEST_STRIDE = 6
 
 
 def oob_path_checkpoints(n_splits: int) -> list[int]:
@@ -140,7 +141,7 @@ class Path:
             error = self.objective.error(self.means[self.best])
             self._run.note(f"{self.objective.metric} {error:.4g}")
             # One checkpoint too many costs less than another replay, and so does the last one.
-            reach += math.ceil(min(promise, 6))
+            reach += math.ceil(min(promise, _LONGEST_STRIDE))
             reach += reach == last - 1
         return promise
 

@@ -21,6 +21,7 @@ GRID = pytest.mark.parametrize(
 
 def grown(data, **settings):
     defaults = {"n_families": 4, "n_splits": 30, "prune": False, "seed": 5}
+    defaults |= {"engine": "r", "level": False}
     return rpf("y ~ .", data, **defaults | settings)
 
 
@@ -154,7 +155,7 @@ def test_pausing_does_not_change_the_chosen_forest(settings, monkeypatch):
     data = mixed(classes=3 * ("loss" in settings))
     scouted = grown(data, n_families=40, n_splits=None, **settings)
     monkeypatch.setattr(path, "_SCOUTS", 100)
-    monkeypatch.setattr(path, "_stride", lambda _: 1)
+    monkeypatch.setattr(path, "_LONGEST_STRIDE", 1)
     stepwise = grown(data, n_families=40, n_splits=None, **settings)
     counts = scouted.oob_path.n_splits.tolist()
     direct = grown(data, n_families=40, n_splits=counts[-1], oob_path=counts, **settings)
@@ -182,7 +183,7 @@ def test_sizes_beyond_the_limits_are_refused_at_once():
     data = pd.DataFrame({"x": np.arange(200_000)})
     with pytest.raises(ValueError, match="Lower n_families"):
         grown(data.assign(y=data.x), n_families=50_000)
-    with pytest.raises(ValueError, match='Use loss="exponential"'):
+    with pytest.raises(ValueError, match='loss="exponential"'):
         grown(data.assign(y=pd.Categorical(data.x % 100)))
 
 

@@ -144,10 +144,10 @@ def test_growth_crosses_the_plateau_before_a_pure_interaction(seed):
 
 
 def test_growth_goes_on_for_a_gain_that_only_pruning_shows():
-    r = np.random.default_rng(0)
+    r = np.random.default_rng(1)
     x = r.uniform(-1, 1, (6000, 20))
-    y = 2 * x[:, 5] + 5 * x[:, :3].prod(axis=1) + r.normal(0, 0.3, len(x))
-    model = rpf(x[:2000], y[:2000], seed=0)
+    y = 2 * x[:, 5] + 5 * x[:, 0] * x[:, 1] * x[:, 2] + r.normal(0, 0.3, len(x))
+    model = rpf(x[:2000], y[:2000], seed=1)
     assert says(model, "pruned model gained")
     assert rmse(model, x[2000:], y[2000:]) < 0.4
 

@@ -11,6 +11,9 @@ import pandas as pd
 
 N_TEST = 10_000
 
+# A set is counted once. After a change that its faults have prompted, it takes a new stream.
+_STREAMS = {"design": 0, "final": 2}
+
 
 def _shared(r, n, p, correlation):
     common = r.normal(size=(n, 1))
@@ -122,7 +125,7 @@ def _pick(r, choices):
 
 def simulate(cases, number):
     """Return a table of 50 to 5,000 rows, and test rows. A class has at least three rows."""
-    r = np.random.default_rng([list(OUTCOMES).index(cases), number])
+    r = np.random.default_rng([_STREAMS[cases], number])
     n, p = round(50 * 100 ** r.random()), int(r.integers(3, 8))
     (x_name, draw), (f_name, signal), (y_name, outcome) = (
         _pick(r, choices[cases]) for choices in (PREDICTORS, SIGNALS, OUTCOMES)

@@ -24,6 +24,8 @@ _INFLATION = 3
 _OF_EXPLAINED = 0.03
 _OF_ERROR = 0.1
 _Z = 2
+# Below the second share, leaving R's model takes more evidence.
+_SLIGHT_Z = 3
 # A loss of this share of what is explained needs less evidence: only more than a single row gives.
 _GRAVE_SHARE = 0.15
 _GRAVE_Z = 1.2
@@ -40,7 +42,8 @@ def tightened(scored: Scored, chosen: int, constant: Floats) -> list[int]:
     widest = min(_WIDE_SHARE * explained, _INFLATION * observed.standard_error(ordinary))
     if explained <= 0 or scored.standard_error(errors[best]) <= widest:
         return [chosen]
-    bearable = min(_OF_EXPLAINED * explained, _OF_ERROR * abs(observed.mean(ordinary)))
+    slight = _OF_ERROR * abs(observed.mean(ordinary))
+    bearable = min(_OF_EXPLAINED * explained, slight)
     priced = means + scored.n_kept * bearable / _COMPONENTS_PER_GAIN
     priced[~contenders(means)] = np.nan
     # A refit's errors are erratic, so the best candidate of the other rule can be the surer one.
@@ -52,8 +55,8 @@ def tightened(scored: Scored, chosen: int, constant: Floats) -> list[int]:
 
     def loses(place: int, rival: int) -> bool:
         loss, by_row = means[place] - means[rival], errors[place] - errors[rival]
-        if not loss > bearable:
-            return False
+        if not loss > slight:
+            return loss > bearable and z_score(observed, by_row) > _SLIGHT_Z
         if z_score(observed, by_row) > (_GRAVE_Z if loss > _GRAVE_SHARE * explained else _Z):
             return True
         # A few huge differences would hide that the other rows agree with them.

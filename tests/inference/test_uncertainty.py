@@ -10,7 +10,7 @@ from datasets import mixed
 from randplantfor import rpf, uncertainty
 from randplantfor.design import prepare
 from randplantfor.inference.bands import correction
-from randplantfor.inference.bands.terms import Term
+from randplantfor.inference.terms import Term
 
 FIT = {"engine": "fast", "n_families": 10, "seed": 1, "nthreads": 1}
 QUICK = {"n_refits": 10, "seed": 1}

@@ -15,7 +15,7 @@ from ...arrays import Columns, Floats
 from ...design import Training
 from ...objectives import Objective
 from ..ridge import MOST_VARIANCE, Ridge, Solution, dense_blocks
-from .terms import Term
+from ..terms import Term
 
 _N_DRAWS = 1000
 # One regression has at most so many coefficients, and beyond a few this many rows for each column.

@@ -19,8 +19,8 @@ from ...records.recipe import Recipe
 from ...rng import RRandom
 from ...running import Run, serial_blas
 from ..refits import refitted
+from ..terms import Term, knots_for, size_of
 from .correction import Correction, corrected
-from .terms import Term, knots_for, size_of
 
 MOST_PAIRS = 40
 # Refits need little averaging, as they are averaged themselves.

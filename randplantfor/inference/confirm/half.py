@@ -16,14 +16,18 @@ from ...records.recipe import Recipe
 from ...running import Run, serial_blas
 from ..refits import refitted
 from ..ridge import MOST_VARIANCE, Ridge
+from ..terms import Term, knots_for, size_of
 from .basis import basis_for
 from .score import Evidence, NullModels
 
 # The out-of-bag choice can stop before a forest meets an interaction that has no main effects.
 # Too many splits do little harm here, as the test rescales each component.
-_LEAST_SPLITS = 150
+_LEAST_SPLITS = 250
 _MOST_CANDIDATES = 30
 _MOST_MAIN_EFFECTS = 50
+# The splines that add to a candidate: the most coefficients, and what the prior of each is worth.
+_MOST_COEFFICIENTS = 600
+_PRIOR_ROWS = 10
 # Without noise the residuals are errors of approximation, which are no evidence. So the noise
 # counts as at least these shares of the forest's held-out error and of the outcome's variance.
 _LEAST_SHARE_OF_ERROR = 0.1
@@ -78,7 +82,30 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
     import scipy.linalg  # noqa: F401
 
     with serial_blas:
+        for columns, missed in _missed(forest, [part.columns for part in candidates], x):
+            components[columns] = components[columns] + missed
         return _tested(forest, x, held_out, components)
+
+
+def _missed(
+    forest: ForestRecord, candidates: list[Columns], x: Floats
+) -> Iterator[tuple[Columns, Floats]]:
+    """Yield, at `x`, coarse splines for what the forest left of each candidate in its own rows.
+
+    Steps are slow to learn a faint smooth interaction, or a slope for each of many levels.
+    """
+    objective, training = forest.objective, forest.require_training()
+    observed = training.take(slice(None))
+    scores = observed.shifted(forest.score_rows(training.rows))
+    penalty = _PRIOR_ROWS * observed.mean(objective.derivatives(observed.y, scores)[1].T).mean()
+    for columns in candidates:
+        knots = knots_for(training, columns)
+        if (size := size_of(knots)) * objective.width <= _MOST_COEFFICIENTS:
+            term = Term.of(training, columns, knots)
+            ridge = Ridge(
+                objective, observed, scores, term.matrix(training.x), np.full(size, penalty)
+            )
+            yield columns, term.matrix(x) @ term.highest(ridge.fit().coefficients)
 
 
 def _tested(

@@ -16,6 +16,8 @@ from ...running import running
 from .half import Half, findings_of
 
 _LEAST_UNITS = 20
+# The tests would use up all of the level, and are approximations. So a fifth of it is held back.
+_MARGIN = 1.25
 _N_FAMILIES = {"fast": 20, "r": 50}
 _NOT_FOR_GROWING = (
     "prune",
@@ -61,7 +63,7 @@ def confirm_interactions(
     n_families : int, optional
         The families of each half's forest: by default 20, or 50 with R's growth.
     n_splits : int, optional
-        By default chosen out of bag in each half, and at least 150.
+        By default chosen out of bag in each half, and at least 250.
     seed : int or RRandom, optional
         Decides the halves and the forests. By default a fresh one, kept in ``attrs["seed"]``.
     nthreads : int, optional
@@ -131,7 +133,7 @@ def confirm_interactions(
             for (columns, finding), p_value in zip(findings.items(), adjusted, strict=True):
                 gains.setdefault(columns, []).append(finding.gain)
                 # The halves' tests depend on each other, so each gets half of the level.
-                p_values[columns] = min(p_values.get(columns, 1.0), len(halves) * p_value)
+                p_values[columns] = min(p_values.get(columns, 1.0), _MARGIN * 2 * p_value)
 
     table = pd.DataFrame(
         {

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Columns, Floats
-from ...design import Training
-from ...records.binning import quantile_edges
-from ..splines import Splines, hats
+from ..arrays import Columns, Floats
+from ..design import Training
+from ..records.binning import quantile_edges
+from .splines import Splines, hats
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """Products of hat functions on one or two predictors.
+    """Products of hat functions on a few predictors.
 
     `means` has each product's mean over the training rows, with an axis for each predictor.
     """
@@ -36,10 +36,19 @@ class Term:
         """Return the products at coded rows, as a sparse matrix."""
         return _products(x[:, self.columns], self.knots).matrix()
 
+    def highest(self, coefficients: Floats) -> Floats:
+        """Take from coefficients, (products, functions), what fewer predictors could express."""
+        table, axes = coefficients.reshape(*self.means.shape, -1), range(len(self.columns))
+        for axis in axes:
+            shares = self.means.sum(tuple(a for a in axes if a != axis), keepdims=True)
+            table = table - (shares[..., None] * table).sum(axis, keepdims=True)
+        return table.reshape(coefficients.shape)
+
     def component(self, coefficients: Floats, columns: Columns, points: Floats) -> Floats:
         """Evaluate at `points` what purifying moves from this term into the component `columns`.
 
-        `coefficients` is (products, functions), and the result (points, functions).
+        The term has at most two predictors. `coefficients` is (products, functions), and the result
+        (points, functions).
         """
         table = coefficients.reshape(*self.means.shape, -1)
         total = np.tile((-1) ** len(columns) * self.means.ravel() @ coefficients, (len(points), 1))
@@ -58,8 +67,8 @@ class Term:
 
 def knots_for(training: Training, columns: Columns) -> tuple[Floats, ...]:
     """Give each level a knot, and a number a few more than a smooth effect would need."""
-    n = len(training)
-    n_pieces = round(1.8 * n**0.2) if len(columns) == 1 else max(1, round(n ** (1 / 6)) - 1)
+    n, order = len(training), len(columns)
+    n_pieces = round(1.8 * n**0.2) if order == 1 else max(1, round(n ** (1 / 3 / order)) - 1)
     return tuple(_knots(training, k, n_pieces) for k in columns)
 
 

@@ -27,22 +27,13 @@ plugins:
             show_overloads: false
             separate_signature: true
 nav:
-  - Getting started: index.md
-  - data.md
-  - growth.md
-  - pruning.md
-  - reading.md
-  - checking.md
-  - classification.md
-  - counts.md
-  - clustered.md
-  - interactions.md
-  - from-r.md
-  - validation.md
-  - scikit-learn.md
-  - files.md
-  - hand-over.md
-  - performance.md
-  - reference.md
-  - contributing.md
-  - changelog.md
+  - Start:
+      - Getting started: index.md
+      - data.md
+      - scikit-learn.md
+  - Fit: [small-models.md, classification.md, counts.md, clustered.md]
+  - Read and trust: [reading.md, uncertainty.md, checking.md, interactions.md]
+  - Hand over: [hand-over.md, files.md]
+  - Coming from R: [from-r.md, validation.md]
+  - Understand: [growth.md, pruning.md, performance.md]
+  - Look up: [reference.md, changelog.md, contributing.md]

@@ -196,9 +196,9 @@ def test_penguins_species():
     assert_printed(first.tau, case["default"]["tau"])
     given = prune_components(model.fit, data, rule="R", tau=0.1)
     assert list(given.beta.index) == case["given"]["component"]
-    for own, name in ((model, "default"), (given, "given")):
+    for pruned, name in ((model, "default"), (given, "given")):
         printed = case[name]["intercept"]
-        assert_columns(own.predict_components(data).intercept, printed, *printed)
+        assert_columns(pruned.predict_components(data).intercept, printed, *printed)
 
 
 def test_iris():

@@ -39,7 +39,7 @@ def locate(cuts: Cuts, x: Floats, nthreads: int = 1) -> Ints:
 
 def cell_counts(cuts: Cuts) -> Ints:
     """Return the number of cells of each column."""
-    return np.array([len(own) + 1 for own in cuts], np.int32)
+    return np.array([len(along) + 1 for along in cuts], np.int32)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +87,7 @@ class BoxSums(Frozen):
     ) -> Floats:
         """Evaluate all or the chosen sums at the coded rows `x`: (sums, rows, scores).
 
-        With the `n_centred` of a model's `Scores`, these are the reported scores.
+        With the `n_centred` of an `Objective`, these are the reported scores.
         """
         cells = locate(self.cuts, x, nthreads)
         return self.evaluator.each(cells, self._chosen(which), n_centred, nthreads).swapaxes(1, 2)
@@ -117,8 +117,8 @@ class BoxSums(Frozen):
         """Return, for each predictor of one sum, the cuts at which it can change."""
         edges = np.concatenate([edge[self.boxes(index)] for edge in self._edges])
         return [
-            self.cuts[k][np.unique(own[(own > 0) & (own < OPEN)]) - 1]
-            for k, own in zip(self.columns[index], edges.T, strict=False)
+            self.cuts[k][np.unique(cells[(cells > 0) & (cells < OPEN)]) - 1]
+            for k, cells in zip(self.columns[index], edges.T, strict=False)
         ]
 
     def cornered(self) -> "BoxSums":
@@ -143,13 +143,13 @@ class BoxSums(Frozen):
                     yield new[boxes], starts[owners] + np.minimum(old[boxes], n_cells[owners])
 
         is_used = np.zeros(starts[-1] + 2, bool)
-        for _, own in places():
-            is_used[own] = True
+        for _, old in places():
+            is_used[old] = True
         used = np.split(is_used, starts[1:])
-        new_cells = np.concatenate([np.r_[0, np.cumsum(own[1:-1]), OPEN] for own in used])
-        for new, own in places():
-            new[:] = new_cells[own]
-        cuts = tuple(own[kept[1:-1]] for own, kept in zip(self.cuts, used, strict=False))
+        new_cells = np.concatenate([np.r_[0, np.cumsum(kept[1:-1]), OPEN] for kept in used])
+        for new, old in places():
+            new[:] = new_cells[old]
+        cuts = tuple(along[kept[1:-1]] for along, kept in zip(self.cuts, used, strict=False))
         upper = None if self.upper is None else edges[1]
         return replace(self, cuts=cuts, lower=edges[0], upper=upper)
 

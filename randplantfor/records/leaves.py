@@ -28,17 +28,17 @@ class Leaves(Frozen):
 
     def family(self, index: int) -> "Leaves":
         """Return the leaves of one family, counted from 0, and only the trees that it has."""
-        trees, own = self.trees, np.flatnonzero(self.families == index)
-        offsets = own.searchsorted(trees.offsets)
+        trees, leaves = self.trees, np.flatnonzero(self.families == index)
+        offsets = leaves.searchsorted(trees.offsets)
         sums = replace(
             trees,
             sets=trees.sets[np.diff(offsets) > 0],
             offsets=np.unique(offsets),
-            lower=trees.lower[own],
-            upper=None if trees.upper is None else trees.upper[own],
-            weights=trees.weights[own],
+            lower=trees.lower[leaves],
+            upper=None if trees.upper is None else trees.upper[leaves],
+            weights=trees.weights[leaves],
         )
-        return Leaves(sums, np.zeros(len(own), np.int32))
+        return Leaves(sums, np.zeros(len(leaves), np.int32))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,12 +101,12 @@ class History(Frozen):
 
     def family(self, index: int) -> "History":
         """Return the history of one family, counted from 0."""
-        own = slice(self.offsets[index], self.offsets[index + 1])
+        made = slice(self.offsets[index], self.offsets[index + 1])
         return replace(
             self,
-            offsets=np.array([0, own.stop - own.start], np.int64),
-            splits=self.splits[own],
-            steps=self.steps[own],
+            offsets=np.array([0, made.stop - made.start], np.int64),
+            splits=self.splits[made],
+            steps=self.steps[made],
             roots=self.roots[index : index + 1],
             places=tuple(places[index : index + 1] for places in self.places),
         )

@@ -174,11 +174,11 @@ def test_members_of_a_text_enumeration_are_their_values():
 def test_the_matrix_is_a_frozen_copy():
     x, y = np.asfortranarray(np.arange(10.0).reshape(5, 2)), np.array(Y)
     training = prepare(x, y)
-    for own, given in ((training.x, x), (training.y, y)):
-        assert own.flags.f_contiguous
+    for held, given in ((training.x, x), (training.y, y)):
+        assert held.flags.f_contiguous
         assert given.flags.writeable
-        assert not own.flags.writeable
-        assert not np.shares_memory(own, given)
+        assert not held.flags.writeable
+        assert not np.shares_memory(held, given)
 
 
 def test_integer_labels_are_names():

@@ -42,7 +42,7 @@ SHAPES = {
 def test_every_index_agrees_with_a_scan_and_with_itself(shape, corners, n_scores):
     sums = random_sums(SHAPES[shape], 1500, n_scores, corners)
     x = np.random.default_rng(1).uniform(-0.1, 1.1, (400, len(sums.cuts)))
-    x[0], x[1], x[2] = np.nan, np.inf, [own[1] for own in sums.cuts]
+    x[0], x[1], x[2] = np.nan, np.inf, [cuts[1] for cuts in sums.cuts]
     values = sums.each(x)[0]
     np.testing.assert_allclose(values, twins.box_sum(sums, 0, x), 0, 1e-11)
     for rows in (slice(0, 1), slice(5, 6), slice(0, 9), slice(100, 160)):

@@ -92,7 +92,7 @@ def test_an_unknown_value_is_averaged_out(prune):
     expected = known.m.copy()
     for row, name in ((1, "group"), (2, "x1")):
         assert name in expected
-        expected.loc[row, [name in own.split(":") for own in expected]] = 0
+        expected.loc[row, [name in column.split(":") for column in expected]] = 0
     found = model.predict_components(new, unknown="average")
     assert found.m.equals(expected)
     assert found.x.isna().sum().sum() == 2

@@ -49,7 +49,7 @@ def frames_of(rating: Rating) -> dict[str, pd.DataFrame]:
         labels = [described[axis].index for axis in table.axes] or [pd.Index(["all"])]
         for axis, stride in zip(table.axes, table.strides, strict=True):
             bands = described[axis].take(cells // stride % len(axis))
-            columns |= {name: bands[name].array for name in bands}
+            columns |= {str(name): bands[name].array for name in bands}
         columns |= dict(zip(score_names(rating.record, "value"), table.values.T, strict=True))
         if rating.record.objective.ratio:
             names = score_names(rating.record, "ratio")

@@ -66,7 +66,8 @@ def _index(labels: "pd.Series[Any]") -> "pd.Index[Any]":
     if labels.dtype == np.int64 and (np.diff(labels) == 1).all():
         start = int(labels[0]) if len(labels) else 0
         return pd.RangeIndex(start, start + len(labels))
-    return pd.Index(labels)
+    index: pd.Index[Any] = pd.Index(labels)
+    return index
 
 
 def _table(index: "pd.Series[Any]", columns: dict[str, Any], attrs: Any) -> pd.DataFrame:

@@ -28,7 +28,7 @@ class Banding:
 
     def of(self, values: Floats) -> _Places:
         """Return the bands of coded values."""
-        return self.bands[locate(self.histogram.cuts, values[:, None])[0]]
+        return np.asarray(self.bands[locate(self.histogram.cuts, values[:, None])[0]])
 
 
 def stretches(
@@ -118,7 +118,7 @@ class _Sums:
         edges = [len(ends) - 1]
         for choice in reversed(choices):
             edges.append(choice[edges[-1]])
-        return ends[np.unique([0, *edges])]
+        return np.asarray(ends[np.unique([0, *edges])])
 
 
 def _curves(

@@ -78,7 +78,7 @@ def _bandings(
         is_free = predictor.levels and not predictor.ordered and predictor.name not in in_order
         if is_free and len(model.store.cuts[k]) >= max_bands:
             bandings[k] = groups(model.store, histogram, cells, max_bands)
-            codes = np.arange(len(predictor.levels)) + 1.0
+            codes = np.arange(1, len(predictor.levels) + 1, dtype=np.float64)
             grouped[predictor.name] = tuple(bandings[k].of(codes).tolist())
         else:
             bandings[k] = stretches(predictor, model.store, histogram, cells, max_bands)

@@ -68,9 +68,8 @@ def _redrawn(sums: BoxSums, steps: Mapping[int, Floats], cuts: Mapping[int, Floa
         found = jumps[
             firsts[sums.sets[:, axis].repeat(np.diff(sums.offsets))] + sums.lower[:, axis]
         ]
-        lower, weights = (
-            a.repeat(np.diff(found.indptr), axis=0) for a in (sums.lower, sums.weights)
-        )
+        counts = np.diff(found.indptr)
+        lower, weights = sums.lower.repeat(counts, axis=0), sums.weights.repeat(counts, axis=0)
         lower[:, axis] = found.indices
         offsets = found.indptr[sums.offsets].astype(np.int64)
         sums = _merged(

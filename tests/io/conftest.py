@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -96,16 +96,15 @@ KINDS = {
 }
 
 
+def fit_kind(kind, folder):
+    data, fit = KINDS[kind]
+    return fit(data, folder) if fit is _from_r else fit(data), data
+
+
 @pytest.fixture(scope="session")
 def fitted(tmp_path_factory):
     """Look up a kind's model and its data."""
-
-    @cache
-    def look_up(kind):
-        data, fit = KINDS[kind]
-        return fit(data, tmp_path_factory.mktemp("r")) if fit is _from_r else fit(data), data
-
-    return look_up
+    return cache(partial(fit_kind, folder=tmp_path_factory.mktemp("r")))
 
 
 @pytest.fixture(params=KINDS)

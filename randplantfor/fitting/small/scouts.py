@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Columns
+from ...design import Training
 from ...records.forest import ForestRecord
 from ...records.recipe import Recipe
 from ...rng import RRandom
@@ -32,9 +33,9 @@ _SCREENING_ROWS, _TREES_A_SET = 1000, 5
 _VALUES_A_ROW, _FEWEST_VALUES, _MOST_VALUES = 20, 1.2e6, 5e6
 
 
-def cheap_families(forest: ForestRecord, share: float = 1) -> int:
-    """Return how many families like those of this forest cost little, in tens."""
-    n_scores = len(forest.require_training()) * forest.objective.width
+def cheap_families(training: Training, forest: ForestRecord, share: float = 1) -> int:
+    """Return how many families like those of this forest cost little on these rows, in tens."""
+    n_scores = len(training) * forest.objective.width
     n_splits = forest.params.n_splits or 1
     work = (n_scores + 3000) * math.sqrt(n_splits) + 300 * n_splits
     return int(share * _WORK / work) // 10 * 10
@@ -56,7 +57,7 @@ class Scouts:
         self._recipe = replace(recipe, adaptive_tolerance=tolerance, oob_path=False, level=False)
         self.free = self.grow(None)
         # Few splits mean faint effects, and with few families the seed would decide among those.
-        if (n_families := min(cheap_families(self.free, 0.3), _MOST_SCOUTS)) > 10:
+        if (n_families := min(cheap_families(training, self.free, 0.3), _MOST_SCOUTS)) > 10:
             self._in_bag = samples(training, n_families, stream)
             self.free = self.grow(None)
 

@@ -19,6 +19,7 @@ from .finish import finished
 from .prices import Terms, doublings
 from .scouts import Scouts, cheap_families
 from .sets import kept_sets, largest_only
+from .stand_ins import replaceable
 
 #: The budget of a model whose user has set none.
 MOST_COMPONENTS = 100
@@ -31,6 +32,9 @@ _LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.0
 _CLOSE, _NOISE = 0.01, 2.4
 _ONE_PAGE = 24
 
+# A budget is used up if fewer places are left. So many other choices are then tried.
+_FULL, _MOST_TRIES = 3, 4
+
 # From so many rows on, the last forest has at least so many families. Each takes memory.
 _FEWEST_FAMILIES, _MOST_FAMILIES = ((2_000_000, 4), (200_000, 6), (0, 10)), 60
 
@@ -40,24 +44,43 @@ def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -
     data = Ranked.of(training, recipe, stream)
     budget = MOST_COMPONENTS if recipe.max_components is None else recipe.max_components
     with serial_blas:
-        scouts, wide = Scouts(data, recipe, stream, run), min(2 * budget, budget + 20) + 5
-        sets = scouts.largest_sets(max(_CANDIDATES, wide + wide // 2))
-        sets = scouts.field(scouts.free, sets).choose(_LENIENT, wide).sets
-        middle = scouts.grow(sets)
-        choice = _smallest_close(scouts, scouts.field(middle, sets), budget)
+        scouts = Scouts(data, recipe, stream, run)
+        sets = scouts.largest_sets(max(_CANDIDATES, 2 * budget))
+        choice = _narrowed(scouts, sets, budget)
+        if recipe.max_components is not None and choice.size > budget - _FULL:
+            choice = _without_stand_ins(scouts, sets, choice, budget)
 
         fewest = next(count for least, count in _FEWEST_FAMILIES if len(training) >= least)
-        n_families = min(max(cheap_families(middle), fewest), _MOST_FAMILIES)
+        n_families = min(
+            max(cheap_families(data.training, choice.field.source.forest), fewest), _MOST_FAMILIES
+        )
         recipe = replace(recipe, n_families=recipe.n_families or n_families)
         interactions = [columns for columns in largest_only(choice.sets) if len(columns) > 1]
         planted = list(dict.fromkeys([*kept_sets(scouts.free), *interactions]))
         cuts = _allowed_cuts(choice, data)
-        del scouts, middle
+        del scouts
         forest = grow_ranked(data, recipe, stream, run, choice.sets, cuts, planted=planted)
         # What has been chosen once needs to show less the second time.
         terms = choice.prices.terms
         terms = replace(terms, luck=0.7 * terms.luck, doubling=terms.doubling / 2)
         return finished(forest, choice, terms, budget)
+
+
+def _narrowed(scouts: Scouts, sets: list[Columns], budget: int) -> Choice:
+    """Choose generously among these sets of the free forest, and then well after growing anew."""
+    wide = min(2 * budget, budget + 20) + 5
+    sets = scouts.field(scouts.free, sets).choose(_LENIENT, wide).sets
+    return _smallest_close(scouts, scouts.field(scouts.grow(sets), sets), budget)
+
+
+def _without_stand_ins(scouts: Scouts, sets: list[Columns], choice: Choice, budget: int) -> Choice:
+    """Choose anew without ever more of the replaceable predictors, and take the best choice."""
+    spare = replaceable(scouts.field(scouts.free, sets))
+    counts = sorted({-(-len(spare) * k // _MOST_TRIES) for k in range(_MOST_TRIES + 1)})[1:]
+    choices = [choice]
+    for gone in (set(spare[:count]) for count in counts):
+        choices.append(_narrowed(scouts, list(filter(gone.isdisjoint, sets)), budget))
+    return min(choices, key=lambda rival: scouts.shortfall(rival.sets)[0]) if spare else choice
 
 
 def _smallest_close(scouts: Scouts, field: Field, budget: int) -> Choice:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, overload
+from typing import Any, Literal, cast, overload
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from .messages import warn
 from .models import Forest, Model, PrunedModel, model_of
 from .r.rds import exchange
 from .records.fit import record_of
-from .records.pruned import forest_of
+from .records.pruned import PrunedRecord, forest_of
 from .records.recipe import RULES, THRESHOLDS
 from .records.tuning import TuneControl
 from .rng import RRandom, stream_of
@@ -307,8 +307,8 @@ def prune_components(
             pruned = prune_forest(forest, seed, run)
             return PrunedModel(with_spread(pruned, training, RRandom(pruned.seed or 0), run))
         stream, number = stream_of(seed)
-        recipe = replace(forest.recipe, seed=number)
-        return PrunedModel(fit(forest.require_training(), recipe, stream, run))
+        record = fit(forest.require_training(), replace(forest.recipe, seed=number), stream, run)
+        return PrunedModel(cast(PrunedRecord, record))
 
 
 def load(path: Place, *, max_bytes: int | None = None) -> Forest | PrunedModel:

@@ -1,5 +1,5 @@
 """Small models: sets of predictors are chosen on rough forests, and a forest is grown on them."""
 
-from .stages import small_model
+from .procedure import small_model
 
 __all__ = ["small_model"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Columns, Floats, Mask
+from ..criterion import OutOfBag
 from ..parts import Part, Parts
 from .evidence import Evidence
 from .prices import SURE, Prices, Terms
@@ -54,15 +55,25 @@ class Field:
         if regrows:
             # A subset that is nearly 0 takes no place, as it will be dropped in the end.
             least = _IDLE * evidence.dispersions + _IDLE_SHARE * evidence.stake
-            counts = (evidence.gram.diagonal() > least) | monotone_marks(forest, sets).any(axis=1)
+            counts = evidence.gram.diagonal() > least
+            if forest.params.max_components is not None:
+                # Where places are scarce, neither does one that is large only by noise.
+                counts &= evidence.missed > least
+            counts |= monotone_marks(forest, sets).any(axis=1)
             brings = subset_marks(sets) & (counts | np.eye(len(sets), dtype=bool))
         return cls(source, parts, evidence, brings, tied, fixed)
+
+    @property
+    def oob(self) -> OutOfBag:
+        """The rows that judge the parts."""
+        assert self.source.oob is not None
+        return self.source.oob
 
     def choose(self, terms: Terms, budget: int) -> "Choice":
         """Choose at most `budget` parts, or those that `keep` needs."""
         orders = np.array([len(part.columns) for part in self.parts], np.int64)
         prices = Prices(terms, self.evidence, orders, len(self.source.forest.design.names))
-        start = self.brings[self.fixed].any(axis=0)
+        start = np.asarray(self.brings[self.fixed].any(axis=0))
         taken, worths, luck = zip(
             *search(self.evidence, self.brings, start, prices, budget), strict=True
         )
@@ -102,7 +113,8 @@ class Choice:
 
     def of_size(self, size: int) -> "Choice":
         """Choose the last step within this size instead, or else the first."""
-        return replace(self, step=max(np.count_nonzero(self.taken.sum(axis=1) <= size) - 1, 0))
+        n_within = int(np.count_nonzero(self.taken.sum(axis=1) <= size))
+        return replace(self, step=max(n_within - 1, 0))
 
     def has_a_crowd(self) -> bool:
         """Find whether the visible main effects are real as a whole, but for those that are sure.

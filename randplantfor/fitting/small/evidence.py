@@ -68,7 +68,7 @@ class Evidence:
             )
         observed, width = oob.observed, objective.width
         columns = [*(mean for mean, _ in source.out_of_bag(parts)), forest.oob_scores[oob.rows]]
-        for j in np.flatnonzero(exact):
+        for j in np.flatnonzero(exact).tolist():
             columns[j] = next(source.in_sample([parts[j]]))[oob.rows]
         scores = observed.shifted(columns[-1])
         residuals, curvature = map(observed.weighted, objective.derivatives(observed.y, scores))
@@ -92,6 +92,11 @@ class Evidence:
         dispersions = np.maximum(spreads / gram.diagonal().clip(1e-9), 1)
         unit *= objective.loss_scale / 2 / len(observed)
         return cls(gram, slopes, dispersions, stake_of(forest) / unit, unit, exact)
+
+    @property
+    def missed(self) -> Floats:
+        """What the sum of all parts would lose without each, if nothing were refitted."""
+        return np.asarray(2 * (self.slopes - self.gram.sum(axis=1)) + self.gram.diagonal())
 
     def coefficients(self, kept: Mask, tied: Mask, fixed: Mask) -> Floats:
         """Return the most probable coefficients of the `kept` parts, and 0 for the others.

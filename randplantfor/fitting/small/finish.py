@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,59 +14,68 @@ from ..coarsen import coarsen
 from ..criterion import estimate_of, on_all_rows
 from ..parts import Part, Parts, Shares, shares_of
 from .choice import Choice, Field
-from .prices import Terms
-from .sampling import even_sample, parts_on
-from .sets import kept_sets
+from .sampling import Sample, even_sample, parts_on
+from .sets import kept_sets, ties
 from .size_path import out_of_bag, size_path
 
 # The values of all components on the rows that judge them. Each takes 24 bytes.
 _MOST_VALUES = 6e6
 
+# In R's words: the kept components have coefficients, and no threshold or folds chose them.
+_HOW = dict.fromkeys(["oob", "cv", "fold_id", "seed"]) | {
+    "rule": "R",
+    "tau": 0.0,
+    "select_by": "oob",
+}
 
-def finished(forest: ForestRecord, before: Choice, terms: Terms, budget: int) -> PrunedRecord:
+
+def finished(forest: ForestRecord, before: Choice, budget: int) -> PrunedRecord:
     """Make the model of a forest that was grown on the sets chosen `before`."""
-    recipe, run, training = forest.params, before.field.source.run, forest.require_training()
+    run, max_panels = before.field.source.run, forest.params.max_panels
     sample = even_sample(forest, _MOST_VALUES / (len(before.sets) + 1))
     source = parts_on(forest, sample, run)
     shares, started = _shares(source, list(map(Part, before.sets))), time.perf_counter()
-    forms = {}
-    if recipe.max_panels < math.inf:
-        variances = {part: source.variances[part] for part in shares.parts}
-        forms = coarsen(source, variances, int(recipe.max_panels))
-        shares = _shares(source, [forms[p][0] if p in forms else p for p in shares.parts])
+    variances = dict(zip(shares.parts, shares.variances.tolist(), strict=True))
+    forms = coarsen(source, variances, int(max_panels)) if max_panels < math.inf else {}
+    shares = _shares(source, [forms[part][0] if part in forms else part for part in shares.parts])
     seconds = time.perf_counter() - started
 
-    choice = Field.of(source, shares.parts, regrows=False).choose(terms, budget)
+    field = Field.of(source, shares.parts, regrows=False)
+    choice = field.choose(before.prices.terms.for_a_second_look(), budget)
     beta = choice.coefficients(choice.step)
-    betas = {
-        part: factor for part, factor in zip(shares.parts, beta.tolist(), strict=True) if factor
-    }
-    how = {"rule": "R", "tau": 0.0, "select_by": "oob"} | dict.fromkeys(
-        ["oob", "cv", "fold_id", "seed"]
-    )
-    pruning = pruning_of(source, shares, source.intercept, betas, **how)
-    findings: dict[str, object] = {"level": None}
-    if recipe.max_panels < math.inf:
+    betas = {shares.parts[j]: float(beta[j]) for j in np.flatnonzero(beta)}
+    pruning = pruning_of(source, shares, source.intercept, betas, **_HOW)
+    findings = _findings(choice, before, sample, len(forest.require_training()))
+    if max_panels < math.inf:
         panels = {part: maps for part, (_, maps) in forms.items()}
         pruning, findings["display"] = displayed(source, pruning, pruning, panels, seconds)
-    assert source.oob is not None
-    if len(source.oob.rows):
-        scores, errors = out_of_bag(choice, choice.step)
-        findings["estimate"] = estimate_of(forest.objective, source.oob.observed, errors)
-        findings["oob_scores"] = on_all_rows(scores, sample.rows[source.oob.rows], len(training))
-        findings["size_path"] = size_path(choice, before, source.oob.observed.mean(errors))
-    if source.forest is not forest:
-        source = Parts(forest, run)
-    model = pruned_record(source, pruning, list(betas), **findings)
+    on_all = source if source.forest is forest else Parts(forest, run)
+    model = pruned_record(on_all, pruning, list(betas), level=None, **findings)
+
+    training = on_all.training
     scores = training.shifted(model.score_rows(training.rows, run.nthreads))
     alpha = model.intercept + forest.objective.balance(training, scores)
     return replace(model, intercept=intercept_of(alpha))
 
 
 def _shares(source: Parts, parts: list[Part]) -> Shares:
-    """Measure the parts that vary, and those of `keep` even if they do not."""
-    found, wanted = shares_of(source, parts, True), kept_sets(source.forest)
-    shares = dict(zip(found.parts, found.shares, strict=True))
-    parts = [part for part in parts if part in shares or part.columns in wanted]
+    """Measure the parts that vary on the rows, those tied to them, and those of `keep`."""
+    found, sets = shares_of(source, parts, True), [part.columns for part in parts]
+    shares, wanted = dict(zip(found.parts, found.shares, strict=True)), kept_sets(source.forest)
+    counts = np.array([part in shares or part.columns in wanted for part in parts], bool)
+    parts = [parts[j] for j in np.flatnonzero(ties(source.forest, sets)[counts].any(axis=0))]
     variances = np.array([source.variances[part] for part in parts], float)
     return Shares(parts, variances, np.array([shares.get(part, 0.0) for part in parts], float))
+
+
+def _findings(choice: Choice, before: Choice, sample: Sample, n_rows: int) -> dict[str, Any]:
+    """Return the record's fields on the model's error."""
+    oob = choice.field.oob
+    if not len(oob.rows):
+        return {}
+    scores, errors = out_of_bag(choice, choice.step)
+    return {
+        "estimate": estimate_of(oob.objective, oob.observed, errors),
+        "oob_scores": on_all_rows(scores, sample.rows[oob.rows], n_rows),
+        "size_path": size_path(choice, before, oob.observed.mean(errors)),
+    }

@@ -47,6 +47,10 @@ class Terms:
     doubling: float = 0
     is_dense: bool = False
 
+    def for_a_second_look(self) -> "Terms":
+        """Return the terms for components that have passed these, and need to show less now."""
+        return Terms(0.7 * self.luck, self.doubling / 2, self.is_dense)
+
 
 @dataclass(frozen=True, eq=False)
 class Prices:
@@ -95,6 +99,5 @@ class Prices:
         otherwise take turns with the seed.
         """
         gram, evidence = self.evidence.gram, self.evidence
-        missed = 2 * (evidence.slopes - gram.sum(axis=1)) + gram.diagonal()
         least = np.maximum(_CARRYING * gram.sum(), SURE * evidence.dispersions)
-        return np.asarray((self.orders == 1) & (missed > least))
+        return np.asarray((self.orders == 1) & (evidence.missed > least))

@@ -40,8 +40,8 @@ def telling_sample(forest: ForestRecord, n_scores: float) -> Sample:
     if share >= 1 or forest.oob_scores is None:
         return even_sample(forest, n_scores)
     residuals = forest.objective.derivatives(training.y, training.shifted(forest.oob_scores))[0]
-    sizes = np.nan_to_num(training.weighted(np.abs(residuals).sum(axis=1)))
-    sizes = np.bincount(training.units, sizes + (sizes.mean() or 1))
+    by_row = np.nan_to_num(training.weighted(np.abs(residuals).sum(axis=1)))
+    sizes = np.bincount(training.units, by_row + (by_row.mean() or 1))
     chances = np.minimum(share * sizes / sizes.mean(), 1)
     is_drawn = np.random.default_rng(0).random(len(chances)) < chances
     is_drawn[chances.argmax()] = True

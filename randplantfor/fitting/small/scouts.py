@@ -103,7 +103,7 @@ class Scouts:
         free, training = self.free, self._data.training
         if not (stake := stake_of(free)):
             return 0, 0
-        bound, is_out = self.grow(sets), ~self._in_bag.all(axis=0)
+        bound, is_out = self.grow(sets), np.asarray(~self._in_bag.all(axis=0))
         assert free.estimate is not None
         assert bound.estimate is not None
         observed = training.take(is_out)

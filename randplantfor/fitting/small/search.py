@@ -11,8 +11,8 @@ from .prices import Prices
 
 # How hard each coefficient is drawn towards 1, so that a faint component cannot be blown up.
 _PULL = 4.0
-_FITTED = 1.0
-_CREDIT = 0.7
+# What fitting a coefficient gains by luck. Choosing adds this share of a gain that luck could give.
+_FITTED, _DOUBTFUL = 1.0, 0.7
 
 
 class Step(NamedTuple):
@@ -44,13 +44,20 @@ class Remainder:
 
     def gains(self, bundles: Mask) -> Floats:
         """Return what each row's parts would gain under one coefficient."""
-        members = bundles.astype(float)
-        sizes = (members @ self._gram * members).sum(axis=1)
-        return np.asarray((members @ self._slopes).clip(0) ** 2 / sizes - members @ self._pull)
+        # Bundles are small, so their parts are listed, in rows that are padded with the first part.
+        counts = bundles.sum(axis=1)
+        is_real = np.arange(counts.max()) < counts[:, None]
+        members = np.zeros(is_real.shape, np.intp)
+        members[is_real] = np.flatnonzero(bundles) % len(self.taken)
+        products = self._gram[members[:, :, None], members[:, None]]
+        sizes = np.einsum("ij,ijk,ik->i", is_real, products, is_real)
+        slopes, pull = (np.array([self._slopes, self._pull])[:, members] * is_real).sum(axis=2)
+        return np.asarray(slopes.clip(0) ** 2 / sizes - pull)
 
     def lone_gains(self, parts: Mask) -> Floats:
         """Return what each of these parts would gain by itself."""
-        return self._slopes[parts].clip(0) ** 2 / self._gram.diagonal()[parts] - self._pull[parts]
+        slopes, sizes = self._slopes[parts].clip(0), self._gram.diagonal()[parts]
+        return np.asarray(slopes**2 / sizes - self._pull[parts])
 
 
 def search(
@@ -75,5 +82,5 @@ def search(
         luckiest = prices.luckiest(left.taken)[fits][place]
         gain = left.take(bundles[place])
         total += gain - costs[place]
-        # A gain that luck could give gets no credit. One far beyond that was not chosen by luck.
-        luck += _FITTED + _CREDIT * (max(gain, 0) if gain <= luckiest else luckiest**2 / gain)
+        # The further a gain is beyond the reach of luck, the less it owes to having been chosen.
+        luck += _FITTED + _DOUBTFUL * (max(gain, 0) if gain <= luckiest else luckiest**2 / gain)

@@ -26,8 +26,7 @@ def out_of_bag(choice: Choice, step: int | None) -> tuple[Floats, Floats]:
 
     These rows have chosen the components, so the errors include what luck has gained on them.
     """
-    source, oob = choice.field.source, choice.field.source.oob
-    assert oob is not None
+    source, oob = choice.field.source, choice.field.oob
     beta = np.zeros(len(choice.field.parts)) if step is None else choice.coefficients(step)
     columns = list(source.out_of_bag([choice.field.parts[j] for j in np.flatnonzero(beta)]))
     shape = (2, len(oob.rows), source.objective.width)
@@ -78,8 +77,7 @@ def _steps(choice: Choice, first: int, last: int) -> list[int | None]:
 def _rows(choice: Choice, steps: list[int | None]) -> list[_Row]:
     """Compare the models after these steps with the chosen one."""
     field, rows = choice.field, []
-    assert field.source.oob is not None
-    observed, name_of = field.source.oob.observed, field.source.forest.design.component_name
+    observed, name_of = field.oob.observed, field.source.forest.design.component_name
     errors = out_of_bag(choice, choice.step)[1]
     for step in steps:
         used = () if step is None else np.flatnonzero(choice.coefficients(step))

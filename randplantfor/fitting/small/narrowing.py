@@ -1,0 +1,74 @@
+"""Narrows a free forest's sets of predictors to the few on which to grow the model.
+
+A component of a forest that may use any set says little about what its set is worth, since other
+sets would make up for much of it. So the sets are narrowed in steps, and rough forests judge them.
+"""
+
+import math
+from dataclasses import replace
+
+from ...arrays import Columns
+from .choice import Choice, Field
+from .prices import Terms, doublings
+from .scouts import Scouts
+from .stand_ins import replaceable
+
+_CANDIDATES = 200
+_LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.03)
+
+# A model is close to the free forest if it loses less than this share of the stake for each
+# doubling that it saves, or than so many standard errors.
+_CLOSE, _NOISE = 0.01, 2.4
+_ONE_PAGE = 24
+
+# A budget is used up if fewer places than this are left. Up to so many other choices are then made.
+_SPARE_PLACES, _MOST_RIVALS = 3, 4
+
+
+def narrowed(scouts: Scouts, budget: int) -> Choice:
+    """Choose the sets of a model of at most `budget` components."""
+    sets = scouts.largest_sets(max(_CANDIDATES, 2 * budget))
+    choices = [_choice_among(scouts, sets, budget)]
+    if scouts.free.params.max_components is None or budget - choices[0].size >= _SPARE_PLACES:
+        return choices[0]
+    spare = replaceable(scouts.field(scouts.free, sets))
+    if not spare:
+        return choices[0]
+    counts = {math.ceil(len(spare) * (k + 1) / _MOST_RIVALS) for k in range(_MOST_RIVALS)}
+    for count in sorted(counts):
+        others = list(filter(set(spare[:count]).isdisjoint, sets))
+        choices.append(_choice_among(scouts, others, budget))
+    return min(choices, key=lambda choice: scouts.shortfall(choice.sets)[0])
+
+
+def _choice_among(scouts: Scouts, sets: list[Columns], budget: int) -> Choice:
+    """Choose generously among these sets of the free forest, and then well after growing anew."""
+    generous = min(2 * budget, budget + 20) + 5
+    sets = scouts.field(scouts.free, sets).choose(_LENIENT, generous).sets
+    return _smallest_close(scouts, scouts.field(scouts.grow(sets), sets), budget)
+
+
+def _smallest_close(scouts: Scouts, field: Field, budget: int) -> Choice:
+    """Choose the sets that stand out, and then double them until the free forest is no better.
+
+    With correlated predictors fewer sets do than stand out, so the first try is one page at most.
+    Within a budget that the user has set, a place costs nothing.
+    """
+    is_frugal = scouts.free.params.max_components is None
+    terms = _STRICT if is_frugal else replace(_STRICT, doubling=0)
+    strict, lenient = field.choose(terms, budget), field.choose(_LENIENT, budget)
+    if strict.has_a_crowd():
+        strict = field.choose(replace(terms, is_dense=True), budget)
+    choice = strict.of_size(min(strict.size, _ONE_PAGE)) if is_frugal else strict
+    while choice.size < lenient.of_size(budget).size:
+        loss, spread = scouts.shortfall(choice.sets)
+        allowed = _CLOSE * (doublings(budget) - doublings(choice.size)) * is_frugal
+        if choice.size < strict.size:
+            larger = strict.of_size(min(2 * choice.size, strict.size))
+        else:
+            # The 7 make room for a set of three with its subsets.
+            allowed, larger = max(allowed, _NOISE * spread), lenient.of_size(2 * choice.size + 7)
+        if loss <= allowed or larger.size <= choice.size:
+            break
+        choice = larger
+    return choice

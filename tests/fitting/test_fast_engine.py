@@ -172,3 +172,8 @@ def test_every_leaf_has_its_least_number_of_rows():
     boxes = trees.boxes(trees.columns.index((0, 1)))
     inside = ((trees.lower[boxes, :, None] <= cells) & (cells < trees.upper[boxes, :, None])).all(1)
     assert (inside * forest.in_bag[forest.leaves.families[boxes]]).sum(axis=1).min() == 30
+
+
+def test_more_families_than_the_memory_could_hold_are_refused_at_once():
+    with pytest.raises(ValueError, match="Lower n_families, or give n_splits"):
+        rpf("y ~ .", mixed(2001), n_families=100_000, **FAST)

@@ -17,9 +17,18 @@ _LEARNING_RATE = 0.5
 # From so many rows on, so many families. They average away noise that more rows make smaller.
 _FAMILIES = ((200_000, 6), (8000, 10), (2000, 20), (0, 40))
 
+# Rows times families. Each takes some 80 bytes while it grows.
+_MOST_HELD = 200_000_000
+
 
 def with_defaults(recipe: Recipe, training: Training) -> Recipe:
-    """Fill in this engine's defaults."""
+    """Fill in this engine's defaults, and refuse what would take too much memory."""
+    if recipe.n_splits is None and len(training) * recipe.n_families > _MOST_HELD:
+        raise ValueError(
+            f"To choose n_splits, all families are held at once, and {len(training):,} rows times "
+            f"{recipe.n_families:,} families exceed the limit of {_MOST_HELD:,}. Lower n_families, "
+            "or give n_splits."
+        )
     n_families = next(count for least, count in _FAMILIES if len(training) >= least)
     return replace(
         recipe,

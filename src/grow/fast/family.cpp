@@ -9,8 +9,9 @@ namespace rpf::fast {
 namespace {
 
 constexpr int kTries = 8;
-constexpr double kStriking = 1.8;  // a gain over the usual one
-constexpr double kMemory = 0.3;    // the weight of a leaf's last gain in its promise
+constexpr double kStriking = 1.8;        // a gain over the usual one
+constexpr std::size_t kHighestSown = 4;  // a whole tree takes twice the rounds for each order
+constexpr double kMemory = 0.3;          // the weight of a leaf's last gain in its promise
 constexpr double kMostPromise = 2;
 
 // A family's leaves list at most so many rows, or 8 times those of the data.
@@ -109,7 +110,8 @@ void Family::compete(Scratch& scratch) {
   if (!winner) return;
   const PredictorSet& set = winner->tree->set;
   const bool stays = !std::ranges::binary_search(set, best_.predictor);
-  if (stays && !set.empty() && n_contests_ > 10 && best_.gain > kStriking * usual_gain_) {
+  const bool is_striking = n_contests_ > 10 && best_.gain > kStriking * usual_gain_;
+  if (is_striking && stays && !set.empty() && set.size() < kHighestSown) {
     sow(joined(set, best_.predictor));
   }
   usual_gain_ += std::max(0.05, 1.0 / ++n_contests_) * (best_.gain - usual_gain_);

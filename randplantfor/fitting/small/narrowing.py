@@ -7,13 +7,11 @@ sets would make up for much of it. So the sets are narrowed in steps, and rough 
 import math
 from dataclasses import replace
 
-from ...arrays import Columns
 from .choice import Choice, Field
 from .prices import Terms, doublings
 from .scouts import Scouts
 from .stand_ins import replaceable
 
-_CANDIDATES = 200
 _LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.03)
 
 # A model is close to the free forest if it loses less than this share of the stake for each
@@ -27,24 +25,24 @@ _SPARE_PLACES, _MOST_RIVALS = 3, 4
 
 def narrowed(scouts: Scouts, budget: int) -> Choice:
     """Choose the sets of a model of at most `budget` components."""
-    sets = scouts.largest_sets(max(_CANDIDATES, 2 * budget))
-    choices = [_choice_among(scouts, sets, budget)]
+    choices = [_choice_among(scouts, scouts.candidates, budget)]
     if scouts.free.params.max_components is None or budget - choices[0].size >= _SPARE_PLACES:
         return choices[0]
-    spare = replaceable(scouts.field(scouts.free, sets))
+    spare = replaceable(scouts.candidates)
     if not spare:
         return choices[0]
+    sets = [part.columns for part in scouts.candidates.parts]
     counts = {math.ceil(len(spare) * (k + 1) / _MOST_RIVALS) for k in range(_MOST_RIVALS)}
     for count in sorted(counts):
         others = list(filter(set(spare[:count]).isdisjoint, sets))
-        choices.append(_choice_among(scouts, others, budget))
+        choices.append(_choice_among(scouts, scouts.field(scouts.free, others), budget))
     return min(choices, key=lambda choice: scouts.shortfall(choice.sets)[0])
 
 
-def _choice_among(scouts: Scouts, sets: list[Columns], budget: int) -> Choice:
-    """Choose generously among these sets of the free forest, and then well after growing anew."""
+def _choice_among(scouts: Scouts, candidates: Field, budget: int) -> Choice:
+    """Choose generously among sets of the free forest, and then well after growing anew."""
     generous = min(2 * budget, budget + 20) + 5
-    sets = scouts.field(scouts.free, sets).choose(_LENIENT, generous).sets
+    sets = candidates.choose(_LENIENT, generous).sets
     return _smallest_close(scouts, scouts.field(scouts.grow(sets), sets), budget)
 
 

@@ -16,7 +16,7 @@ from .narrowing import narrowed
 from .scouts import Scouts, cheap_families
 from .sets import kept_sets, largest_only
 
-_DEFAULT_BUDGET = 100
+_DEFAULT_BUDGET, _FEWEST_CANDIDATES = 100, 200
 
 # From so many rows on, the last forest has at least so many families. Each takes memory.
 _FEWEST_FAMILIES = ((2_000_000, 4), (200_000, 6), (0, 10))
@@ -28,14 +28,18 @@ def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -
     data = Ranked.of(training, recipe, stream, run.nthreads)
     budget = _DEFAULT_BUDGET if recipe.max_components is None else recipe.max_components
     with serial_blas:
-        choice = narrowed(Scouts(data, recipe, stream, run), budget)
+        scouts = Scouts(data, recipe, stream, run, max(_FEWEST_CANDIDATES, 2 * budget))
+        choice = narrowed(scouts, budget)
         rough = choice.field.source.forest
         fewest = next(count for least, count in _FEWEST_FAMILIES if len(training) >= least)
         n_families = min(max(cheap_families(training, rough), fewest), _MOST_FAMILIES)
         recipe = replace(recipe, n_families=recipe.n_families or n_families)
         # The first splits of a pure interaction gain nothing, so the growth might never make them.
         interactions = [columns for columns in largest_only(choice.sets) if len(columns) > 1]
-        planted = list(dict.fromkeys([*kept_sets(rough), *interactions]))
+        planted = list(
+            dict.fromkeys(scouts.openings(choice.sets) + kept_sets(rough) + interactions)
+        )
+        del scouts
         cuts = _allowed_cuts(choice, data)
         forest = grow_ranked(data, recipe, stream, run, choice.sets, cuts, planted=planted)
         return finished(forest, choice, budget)

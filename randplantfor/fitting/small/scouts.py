@@ -19,6 +19,7 @@ from .choice import Field
 from .evidence import stake_of
 from .sampling import even_sample, parts_on, telling_sample
 from .sets import kept_sets, monotone_marks, with_subsets
+from .stand_ins import competing
 
 # With so many rows, four families on halves of them are enough to choose by.
 _TALL = 12_000
@@ -48,9 +49,13 @@ class Scouts:
     ----------
     free : ForestRecord
         The one that may use any set. Nothing was chosen for it, so its error is honest.
+    candidates : Field
+        Its largest components.
     """
 
-    def __init__(self, data: Ranked, recipe: Recipe, stream: RRandom, run: Run) -> None:
+    def __init__(
+        self, data: Ranked, recipe: Recipe, stream: RRandom, run: Run, n_sets: int
+    ) -> None:
         self._data, self._stream, self._run, training = data, stream, run, data.training
         self._in_bag = samples(training, 4 if len(training) >= _TALL else 10, stream)
         tolerance = recipe.adaptive_tolerance * _TOLERANCE
@@ -60,16 +65,26 @@ class Scouts:
         if (n_families := min(cheap_families(training, self.free, 0.3), _MOST_SCOUTS)) > 10:
             self._in_bag = samples(training, n_families, stream)
             self.free = self.grow(None)
+        self.candidates = self.field(self.free, self._largest_sets(n_sets))
+        self._competing = competing(self.candidates)
+
+    def openings(self, sets: Sequence[Columns]) -> list[Columns]:
+        """Return the main effects among these sets that each family must plant first.
+
+        Of two like predictors, the one that is split first takes most of their effect. Left to
+        the other planted sets, which one that is would change with the seed.
+        """
+        return [columns for columns in self._competing if columns in sets]
 
     def grow(self, sets: Sequence[Columns] | None) -> ForestRecord:
         """Grow a rough forest on these sets, or on any."""
-        planted = [columns for columns in sets or () if len(columns) > 2]
+        planted = [*self.openings(sets), *(of for of in sets if len(of) > 2)] if sets else []
         recipe = replace(self._recipe, n_families=len(self._in_bag))
         return grow_ranked(
             self._data, recipe, self._stream, self._run, sets, None, self._in_bag, planted
         )
 
-    def largest_sets(self, count: int) -> list[Columns]:
+    def _largest_sets(self, count: int) -> list[Columns]:
         """Return the sets of `keep` and of the free forest's largest components, with subsets."""
         forest = self.free
         source = parts_on(forest, even_sample(forest, _SCREENING_ROWS), self._run)

@@ -122,8 +122,10 @@ def test_like_predictors_share_their_effect_under_every_seed():
     rng = np.random.default_rng(0)
     x = uniform(rng, 1500, 3)
     x["twin"] = x.x1 + rng.normal(0, 0.01, len(x))
-    y = x.x1 + x.twin + x.x2 + rng.normal(size=len(x))
-    assert all(kept(rpf(x, y, seed=seed)) == {"x1", "twin", "x2"} for seed in range(3))
+    y = x.x1 + x.twin + x.x2 + 2 * x.x1 * x.x3 + rng.normal(size=len(x))
+    for seed in range(3):
+        shares = rpf(x, y, seed=seed).components.set_index("component").model_share
+        assert 0.25 < shares["x1"] / shares["twin"] < 4
 
 
 @pytest.mark.parametrize(("budget", "best"), [(0, set()), (1, {"x1"}), (4, TRUE)])

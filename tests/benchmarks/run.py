@@ -69,7 +69,7 @@ def header(*names):
 
 
 def cell(ratio, seconds, components):
-    size = f", {components:.0f}" * bool(components)
+    size = f", {components:.0f}" if components else ""
     return f"{ratio:.3f}, {seconds:.{2 if seconds < 1 else 1}f} s{size}"
 
 

@@ -132,7 +132,8 @@ def _frame(record: Fit, scores: Floats, index: Any, kind: str | None) -> pd.Data
 @lru_cache(typed=True)
 def _index_of(*names: Any) -> "pd.Index[Any]":
     """Making an index takes longer than predicting a row."""
-    return pd.Index(list(names))
+    index: pd.Index[Any] = pd.Index(list(names))
+    return index
 
 
 def components(

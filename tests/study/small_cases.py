@@ -12,7 +12,7 @@ import pandas as pd
 N_TEST = 10_000
 
 # A set is counted once. After a change that its faults have prompted, it takes a new stream.
-_STREAMS = {"design": 0, "final": 2}
+_STREAMS = {"design": 0, "final": 3}
 
 
 def _shared(r, n, p, correlation):

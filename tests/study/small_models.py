@@ -1,7 +1,7 @@
 """Measures the small models of engine="fast": python tests/study/small_models.py PART [FOLDER].
 
-`budgets` is the error by `max_components`, `seeds` the spread over seeds, `monotone` the error
-under constraints, and `simulated` the components and claims on tables whose truth is known.
+`budgets` is the error by `max_components`, `seeds` the spread over seeds, and `simulated` the
+components and claims on tables whose truth is known.
 """
 
 import argparse
@@ -16,11 +16,6 @@ from randplantfor import rpf
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 import rivals
 import suite
-
-_MONOTONE = {
-    "adult": {"education_num": 1, "capital_gain": 1, "hours_per_week": 1},
-    "fremtpl2freq": {"BonusMalus": 1, "Density": 1},
-}
 
 
 def fit(rows, seed=1, **settings):
@@ -44,7 +39,7 @@ def budgets(folder, splits, sizes):
                 results.append((name, size, error, len(model.beta)))
     table = pd.DataFrame(results, columns=["data", "budget", "error", "components"])
     print(table.pivot_table(index="data", columns="budget", sort=False).round(3).to_string())
-    print(table.groupby("budget").error.agg(["median", lambda e: np.exp(np.log(e).mean())]))
+    print(table.groupby("budget").error.median().round(3).to_string())
 
 
 def seeds(folder):
@@ -58,14 +53,6 @@ def seeds(folder):
         coming_and_going = shares.loc[:, (shares == 0).any()].to_numpy().max(initial=0)
         print(f"{name}: {noise:.3f} of the spread. Main effects that some seed lacks have a share")
         print(f"  of at most {coming_and_going:.1%}.")
-
-
-def monotone(folder, splits):
-    for name, signs in _MONOTONE.items():
-        for split in splits:
-            train, test = suite.read(folder, name).split(split)
-            model, rival = fit(train, monotone=signs), rivals.lightgbm(train, signs)
-            print(name, f"{test.error(predict(model, test)) / test.error(rival(test)):.3f}")
 
 
 def _table(kind, n_rows, rng):
@@ -110,7 +97,7 @@ def simulated():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["budgets", "seeds", "monotone", "simulated"])
+    parser.add_argument("part", choices=["budgets", "seeds", "simulated"])
     parser.add_argument("folder", nargs="?")
     parser.add_argument("--splits", type=int, nargs="+", default=[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[5, 10, 20, 40, 80])
@@ -120,7 +107,5 @@ if __name__ == "__main__":
             budgets(given.folder, given.splits, given.sizes)
         case "seeds":
             seeds(given.folder)
-        case "monotone":
-            monotone(given.folder, given.splits)
         case "simulated":
             simulated()

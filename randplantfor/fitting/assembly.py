@@ -19,11 +19,11 @@ from ..records.pruned import (
     intercept_of,
 )
 from ..records.sketch import sketch_of
-from .parts import Part, Parts, Shares
+from .parts import Part, PartValues, Shares
 
 
 def pruning_of(
-    source: Parts, shares: Shares, alpha: Floats, betas: dict[Part, float], **fields: Any
+    source: PartValues, shares: Shares, alpha: Floats, betas: dict[Part, float], **fields: Any
 ) -> Pruning:
     """Describe the model that keeps the parts of `betas`. `fields` say how they were chosen."""
     design = source.forest.design
@@ -53,7 +53,7 @@ def pruning_of(
 
 
 def displayed(
-    source: Parts, final: Pruning, first: Pruning, forms: dict[Part, Panels], seconds: float
+    source: PartValues, final: Pruning, first: Pruning, forms: dict[Part, Panels], seconds: float
 ) -> tuple[Pruning, Display]:
     """Describe how the components are drawn, and note each one's form in the `final` pruning."""
     forest = source.forest
@@ -89,7 +89,7 @@ def displayed(
 
 
 def pruned_record(
-    source: Parts, pruning: Pruning, parts: list[Part], **fields: Any
+    source: PartValues, pruning: Pruning, parts: list[Part], **fields: Any
 ) -> PrunedRecord:
     """Store the kept `parts`, in the order of `pruning.beta`. `fields` override the forest's."""
     forest, components = source.forest, pruning.components

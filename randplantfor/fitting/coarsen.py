@@ -11,7 +11,7 @@ import pandas as pd
 from ..arrays import Columns, Floats
 from ..records.box_sums import locate
 from ..records.pruned import CoarsePanels, Panels
-from .parts import Part, Parts
+from .parts import Part, PartValues
 
 # The core holds the corners of all components of a block.
 _MOST_AT_ONCE = 16
@@ -31,7 +31,7 @@ def interval_counts(n_predictors: int, max_panels: int) -> Iterator[tuple[int, .
 
 
 def coarsen(
-    source: Parts, variances: dict[Part, float], max_panels: int
+    source: PartValues, variances: dict[Part, float], max_panels: int
 ) -> dict[Part, tuple[Part, Panels]]:
     """Return the form and the panels of each of these components that needs panels."""
     source.run.phase("Coarsening")
@@ -59,7 +59,7 @@ def coarsen(
 
 
 def best_cuts(
-    source: Parts, columns: Columns, among: Sequence[int], max_panels: int
+    source: PartValues, columns: Columns, among: Sequence[int], max_panels: int
 ) -> dict[int, tuple[int, ...]]:
     """Return the coarse form, on some of the predictors `among`, that keeps the most variance."""
     forms = [dict(part.form) for _, part in _Forms(source, max_panels).candidates(Part(columns))]
@@ -69,7 +69,7 @@ def best_cuts(
 
 
 class _Forms:
-    def __init__(self, source: Parts, max_panels: int) -> None:
+    def __init__(self, source: PartValues, max_panels: int) -> None:
         self._source, self._max_panels = source, max_panels
         self._names, self._cuts = source.forest.design.names, source.forest.leaves.trees.cuts
         self._quantile_cuts = cache(self._find_quantile_cuts)

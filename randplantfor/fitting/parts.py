@@ -30,7 +30,7 @@ class Part(NamedTuple):
 INTERCEPT = Part(())
 
 
-class Parts:
+class PartValues:
     """Computes the values of components, in sample and out of bag, and remembers what fits.
 
     Wide or tall data have more component values than memory, so everything is handed out one
@@ -130,7 +130,7 @@ class Shares(NamedTuple):
         return [self.parts[i] for i in order[: np.count_nonzero(self.shares >= tau)]]
 
 
-def shares_of(source: Parts, parts: Sequence[Part], with_oob: bool = False) -> Shares:
+def shares_of(source: PartValues, parts: Sequence[Part], with_oob: bool = False) -> Shares:
     """Measure each part's variance against that of their sum."""
     total = np.zeros((len(source.training), source.objective.width))
     for values in source.in_sample(parts, with_oob):

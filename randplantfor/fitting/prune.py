@@ -23,7 +23,7 @@ from .candidates import Candidates
 from .coarsen import coarsen
 from .criterion import OutOfBag, estimate_of, on_all_rows
 from .folds import make_folds
-from .parts import MAX_REFIT, Part, Parts, Shares, shares_of
+from .parts import MAX_REFIT, Part, PartValues, Shares, shares_of
 from .refit import Coefficients, Refit
 from .safeguards import given_folds, read_back, totals
 from .safeguards.review import reviewed
@@ -81,7 +81,7 @@ class Pruner:
         if self._select_by == "oob" and forest.in_bag is not None:
             order = None if self._folds is None else np.argsort(self._folds.ids, kind="stable")
             oob = OutOfBag(forest.objective, training, forest.in_bag, params.n_families, order)
-        self.source = Parts(forest, run, oob)
+        self.source = PartValues(forest, run, oob)
 
     def choose(self, recipe: Recipe, parts: list[Part] | None = None) -> Choice:
         """Prune all components of the forest, or these."""

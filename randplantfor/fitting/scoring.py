@@ -15,12 +15,12 @@ from ..running import Run, serial_blas
 from .candidates import Candidates, combine
 from .engines import grow
 from .folds import Folds
-from .parts import INTERCEPT, Part, Parts, shares_of
+from .parts import INTERCEPT, Part, PartValues, shares_of
 from .refit import Refit, refit_for
 from .selection import Scored
 
 
-def fold_ranges(source: Parts, folds: Folds | None) -> list[slice]:
+def fold_ranges(source: PartValues, folds: Folds | None) -> list[slice]:
     """Return the ranges of the out-of-bag rows, which are held fold by fold."""
     assert source.oob is not None
     if folds is None:
@@ -29,7 +29,7 @@ def fold_ranges(source: Parts, folds: Folds | None) -> list[slice]:
     return [slice(*ends) for ends in pairwise([0, *np.cumsum(counts[counts > 0]).tolist()])]
 
 
-def refit_on(source: Parts, parts: Sequence[Part], folds: Folds | None = None) -> Refit:
+def refit_on(source: PartValues, parts: Sequence[Part], folds: Folds | None = None) -> Refit:
     """Set up rule R on the out-of-bag values of `parts` if there are any, else in sample."""
     observed: Observations = source.training
     if source.oob is None:
@@ -41,7 +41,9 @@ def refit_on(source: Parts, parts: Sequence[Part], folds: Folds | None = None) -
     return refit_for(objective)(objective, columns, observed, ranges, source.intercept, source.run)
 
 
-def score_out_of_bag(source: Parts, candidates: Candidates, refit: Refit, folds: Folds) -> Scored:
+def score_out_of_bag(
+    source: PartValues, candidates: Candidates, refit: Refit, folds: Folds
+) -> Scored:
     """Score each candidate on the families' out-of-bag values. Only rule R needs the folds."""
     oob = source.oob
     assert oob is not None
@@ -64,7 +66,9 @@ def score_out_of_bag(source: Parts, candidates: Candidates, refit: Refit, folds:
     return Scored(*labels, oob.rows, oob.observed, ranges, predicted[:, 0], errors)
 
 
-def cross_validate(source: Parts, recipe: Recipe, candidates: Candidates, folds: Folds) -> Scored:
+def cross_validate(
+    source: PartValues, recipe: Recipe, candidates: Candidates, folds: Folds
+) -> Scored:
     """Score each candidate by growing and pruning anew without each fold."""
     training = source.training
     held_out = [folds.ids == fold for fold in np.unique(folds.ids)]
@@ -88,7 +92,7 @@ def _predict_fold(
     forest = grow(training.subset(~held_out), recipe, RRandom(seed), run)
     x = recoded(training.x[held_out], range(training.x.shape[1]), training.design, forest.design)
     with serial_blas:
-        source = Parts(forest, run)
+        source = PartValues(forest, run)
         candidates = Candidates(recipe, shares_of(source, source.all()))
         intercept = np.tile(source.intercept, (len(x), 1))
         refitted = candidates.parts[: candidates.n_refit]

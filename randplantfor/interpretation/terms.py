@@ -12,13 +12,13 @@ from ..records.box_sums import locate
 from ..records.fit import Fit
 from ..running import Run
 from .background import BLOCK
-from .merging import Merged, Parts
+from .merging import Merged, PartValues
 from .scales import Scale
 
 
 def terms_by(
     by: str, model: Fit, rows: Rows, merged: Merged, run: Run
-) -> tuple[list[Parts], Iterable[Floats]]:
+) -> tuple[list[PartValues], Iterable[Floats]]:
     """Name the components, or else the predictors, and give each one's (rows, reported scores)."""
     if by == "predictor":
         return [(name,) for name in merged.columns], shap_array(model, rows, merged, run)

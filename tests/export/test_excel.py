@@ -22,7 +22,9 @@ def recalculated(model, data, folder):
     profile = f"-env:UserInstallation={(folder.parent / 'office').as_uri()}"
     convert = ["--headless", "--convert-to", "xlsx", "--outdir", folder / "out"]
     subprocess.run([OFFICE, profile, *convert, folder / "model.xlsx"], check=True)
-    header, *rows = openpyxl.load_workbook(folder / "out/model.xlsx", data_only=True)["Price"].values
+    header, *rows = openpyxl.load_workbook(folder / "out/model.xlsx", data_only=True)[
+        "Price"
+    ].values
     return pd.DataFrame(rows, columns=header).filter(regex=r"^\.pred").replace("#N/A", np.nan)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ...arrays import Floats
-from ..parts import Part, Parts
+from ..parts import Part, PartValues
 from ..refit import Coefficients
 
 DEPARTURE = (
@@ -23,7 +23,9 @@ DEPARTURE = (
 _LARGE_SHARE = 0.1
 
 
-def reads_back(source: Parts, parts: Sequence[Part], fit: Coefficients, claimed: float) -> bool:
+def reads_back(
+    source: PartValues, parts: Sequence[Part], fit: Coefficients, claimed: float
+) -> bool:
     """Find whether the refit of these parts owes its `claimed` error to the rows' own outcomes."""
     if source.oob is None or not (fit.beta < 0).any():
         return False

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Columns, Floats, Mask
 from ..criterion import OutOfBag
-from ..parts import Part, Parts
+from ..parts import Part, PartValues
 from .evidence import Evidence
 from .prices import SURE, Prices, Terms
 from .search import Remainder, search
@@ -26,7 +26,7 @@ class Field:
 
     Attributes
     ----------
-    source : Parts
+    source : PartValues
     parts : list of Part
     evidence : Evidence
     brings : ndarray of bool, shape (parts, parts)
@@ -37,7 +37,7 @@ class Field:
         Those that `keep` names.
     """
 
-    source: Parts
+    source: PartValues
     parts: list[Part]
     evidence: Evidence
     brings: Mask
@@ -45,7 +45,7 @@ class Field:
     fixed: Mask
 
     @classmethod
-    def of(cls, source: Parts, parts: list[Part], regrows: bool) -> "Field":
+    def of(cls, source: PartValues, parts: list[Part], regrows: bool) -> "Field":
         """Weigh the parts. If a forest `regrows` on the chosen ones, it has their subsets too."""
         source.run.phase("Choosing components")
         forest, sets = source.forest, [part.columns for part in parts]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Floats, Mask
 from ...records.fit import Fit
-from ..parts import Part, Parts
+from ..parts import Part, PartValues
 from ..refit import chunks
 
 # A priori, the spread of the coefficients' common factor around 1, and of each around that.
@@ -58,7 +58,7 @@ class Evidence:
     exact: Mask
 
     @classmethod
-    def of(cls, source: Parts, parts: Sequence[Part], exact: Mask) -> "Evidence":
+    def of(cls, source: PartValues, parts: Sequence[Part], exact: Mask) -> "Evidence":
         """Weigh these parts of a forest."""
         forest, oob, objective = source.forest, source.oob, source.objective
         assert oob is not None

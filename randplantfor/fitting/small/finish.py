@@ -12,7 +12,7 @@ from ...records.pruned import PrunedRecord, intercept_of
 from ..assembly import displayed, pruned_record, pruning_of
 from ..coarsen import coarsen
 from ..criterion import estimate_of, on_all_rows
-from ..parts import Part, Parts, Shares, shares_of
+from ..parts import Part, PartValues, Shares, shares_of
 from .choice import Choice, Field
 from .sampling import Sample, even_sample, parts_on
 from .sets import kept_sets, ties
@@ -49,7 +49,7 @@ def finished(forest: ForestRecord, before: Choice, budget: int) -> PrunedRecord:
     if max_panels < math.inf:
         panels = {part: maps for part, (_, maps) in forms.items()}
         pruning, findings["display"] = displayed(source, pruning, pruning, panels, seconds)
-    on_all = source if source.forest is forest else Parts(forest, run)
+    on_all = source if source.forest is forest else PartValues(forest, run)
     model = pruned_record(on_all, pruning, list(betas), level=None, **findings)
 
     training = on_all.training
@@ -58,7 +58,7 @@ def finished(forest: ForestRecord, before: Choice, budget: int) -> PrunedRecord:
     return replace(model, intercept=intercept_of(alpha))
 
 
-def _shares(source: Parts, parts: list[Part]) -> Shares:
+def _shares(source: PartValues, parts: list[Part]) -> Shares:
     """Measure the parts that vary on the rows, those tied to them, and those of `keep`."""
     found, sets = shares_of(source, parts, True), [part.columns for part in parts]
     shares, wanted = dict(zip(found.parts, found.shares, strict=True)), kept_sets(source.forest)

@@ -11,7 +11,7 @@ from ...design import Training
 from ...records.forest import ForestRecord
 from ...running import Run
 from ..criterion import OutOfBag
-from ..parts import Parts
+from ..parts import PartValues
 
 _FEWEST_ROWS = 200
 
@@ -49,7 +49,7 @@ def telling_sample(forest: ForestRecord, n_scores: float) -> Sample:
     return Sample(rows, training.weighted(1 / chances[training.units])[rows])
 
 
-def parts_on(forest: ForestRecord, sample: Sample, run: Run) -> Parts:
+def parts_on(forest: ForestRecord, sample: Sample, run: Run) -> PartValues:
     """Purify a forest on a sample of its rows."""
     training, in_bag, scores = forest.require_training(), forest.in_bag, forest.oob_scores
     assert in_bag is not None
@@ -63,7 +63,7 @@ def parts_on(forest: ForestRecord, sample: Sample, run: Run) -> Parts:
         )
         scores = None if scores is None else scores[rows]
         forest = replace(forest, training=training, in_bag=in_bag, oob_scores=scores)
-    return Parts(forest, run, OutOfBag(forest.objective, training, in_bag, len(in_bag)))
+    return PartValues(forest, run, OutOfBag(forest.objective, training, in_bag, len(in_bag)))
 
 
 def _share(forest: ForestRecord, n_scores: float) -> float:

@@ -10,7 +10,7 @@ from ... import checks
 from ...arrays import Columns, Floats, Mask
 from ...design import Training
 from ...design.recoding import recoded
-from ...fitting.parts import Part, Parts
+from ...fitting.parts import Part, PartValues
 from ...interpretation.contributions import sizes
 from ...interpretation.effects import component_at
 from ...records.fit import Fit
@@ -113,7 +113,7 @@ class _Refitter:
     def __call__(self, job: tuple[Mask, int], run: Run) -> _Refit:
         model, rows = refitted(self.training, job[0], self.recipe, job[1], run)
         forest = forest_of(model)
-        source = Parts(forest, run)
+        source = PartValues(forest, run)
         parts = sorted({*source.all()} & {*map(Part, self.wanted)})
         purified = source.intercept, source.box_sums(parts).compacted()
         kept = replace(forest, purified=purified, training=None, in_bag=None, oob_scores=None)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Columns, Floats, Mask
 from ...design import Observations, Training
-from ...fitting.parts import Parts, shares_of
+from ...fitting.parts import PartValues, shares_of
 from ...records.forest import ForestRecord
 from ...records.pruned import forest_of
 from ...records.recipe import Recipe
@@ -67,7 +67,7 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
             training, finding, replace(recipe, n_splits=_LEAST_SPLITS), seed, run
         )
     forest, x, held_out = forest_of(forest), rows.x[~finding], rows.take(~finding)
-    source = Parts(forest, run)
+    source = PartValues(forest, run)
     ranked = shares_of(source, source.all()).ranked()
     n_candidates = min(_MOST_CANDIDATES, math.ceil(math.sqrt(len(x)) / 2))
     candidates = [part for part in ranked if len(part.columns) > 1][:n_candidates]

@@ -166,6 +166,10 @@ void bind_growth(py::module_& module) {
                  [&](Workers& workers) { held.grower.extend(n_families, n_rounds, workers); },
                  progress);
            })
+      .def("release",
+           [](HeldGrower& held, std::size_t nthreads) {
+             released(nthreads, [&](Workers& workers) { held.grower.release(workers); });
+           })
       .def("in_bag",
            [](const HeldGrower& held) {
              const auto counts = held.grower.samples().in_bag();

@@ -76,4 +76,8 @@ void Grower::extend(std::size_t n_families, std::int32_t n_rounds, Workers& work
   });
 }
 
+void Grower::release(Workers& workers) {
+  workers.run(records_.size(), [&](std::size_t i, std::size_t) { records_[i].paused.reset(); });
+}
+
 }  // namespace rpf

@@ -16,6 +16,9 @@ class Grower {
   // ahead of an earlier one, so the sums run in the order of the families whatever the stages.
   void extend(std::size_t n_families, std::int32_t n_rounds, Workers& workers);
 
+  // Frees the paused families. If they grow on, they start anew.
+  void release(Workers& workers);
+
   std::size_t n_scores() const { return engine_->n_scores(); }
   const Samples& samples() const { return samples_; }
   std::span<const FamilyRecord> records() const { return records_; }

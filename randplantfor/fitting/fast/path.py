@@ -69,6 +69,7 @@ class FastPath(Path):
             self._run.note(f"{self.objective.metric} {error:.4g}")
             if is_done := is_open and n_splits >= least_splits and self._is_flat_since(choices[0]):
                 break
+        self._grower.release(self._run.nthreads)
         findings = self.findings(self.chosen)
         if is_open:
             findings["splits_oob"] = SplitsOob(self.checkpoints[self.chosen], n_splits, not is_done)

@@ -146,7 +146,8 @@ def test_metadata_are_routed():
             regressor, x, y / exposure, cv=GroupKFold(2), params=params, return_estimator=True
         )
     design = found["estimator"][0].model_.design
-    assert design.weights is not None and design.groups is not None
+    assert design.weights is not None
+    assert design.groups is not None
     assert found["test_score"].min() > 0.2
 
 

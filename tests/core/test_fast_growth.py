@@ -126,7 +126,7 @@ def test_a_heavy_tie_and_missing_values_keep_their_cuts_among_very_many_values()
 
 def test_a_factor_with_more_levels_than_cells_keeps_its_given_order():
     x = pd.DataFrame({"g": pd.Categorical(np.arange(33_000))})
-    y = (np.arange(len(x)) > 10_000) * 2.0
+    y = np.digitize(np.arange(len(x)), [10_000, 20_000]) * 1.0
     forest = rpf(x, y, **FAST, n_families=4, n_splits=50, keep_level_order=False)
     assert np.mean(np.abs(np.ravel(forest.predict(x)) - y) < 0.1) > 0.99
 

@@ -174,6 +174,14 @@ def test_every_leaf_has_its_least_number_of_rows():
     assert (inside * forest.in_bag[forest.leaves.families[boxes]]).sum(axis=1).min() == 30
 
 
+def test_trees_keep_to_the_interaction_constraints():
+    allowed = [["x1", "x2", "flag"], ["tied", "x1"]]
+    forest = rpf("y ~ .", mixed(400), interaction_constraints=allowed, n_splits=200, **FAST).record
+    grown = [{forest.design.names[k] for k in columns} for columns in forest.leaves.trees.columns]
+    assert all(any(names <= set(within) for within in allowed) for names in grown)
+    assert all(set(names) in grown for names in allowed)
+
+
 def test_more_families_than_the_memory_could_hold_are_refused_at_once():
     with pytest.raises(ValueError, match="Lower n_families, or give n_splits"):
         rpf("y ~ .", mixed(2001), n_families=100_000, **FAST)

@@ -59,6 +59,11 @@ class Ridge:
             curvatures = self.objective.curvatures(self.observed.y[rows], scores[rows])
             if self.observed.weights is not None:
                 curvatures *= self.observed.weights[rows, None, None]
+            if self.objective.width == 1:
+                # The product of a matrix with itself takes half the time.
+                block *= np.sqrt(curvatures[:, 0])
+                gram[:, 0] += block.T @ block
+                continue
             for k, with_others in enumerate(curvatures.swapaxes(0, 1)):
                 gram[:, k] += block.T @ (block[:, :, None] * with_others[:, None]).reshape(-1, size)
         return gram.reshape(size, size)

@@ -22,7 +22,7 @@ from ..refits import refitted
 from ..terms import Term, knots_for, size_of
 from .correction import Correction, corrected
 
-MOST_PAIRS = 40
+MOST_PAIRS = 20
 # Refits need little averaging, as they are averaged themselves.
 _FEWER_FAMILIES = 5
 _MOST_PAIR_CELLS = 10_000

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import checks
 from ..arrays import Columns, Floats
-from ..design import Training
+from ..design import Training, Unknown
 from ..design.recoding import recoded
 from ..interpretation.contributions import sizes
 from ..interpretation.effects import component_at
@@ -87,6 +87,7 @@ def stability(
     n_refits: int = 50,
     level: float = 0.9,
     seed: int | RRandom | None = None,
+    unknown: Unknown = "error",
     nthreads: int | None = None,
     progress: bool | None = None,
 ) -> Stability:
@@ -112,6 +113,8 @@ def stability(
         The share of the refits between the lower and upper quantiles.
     seed : int or RRandom, optional
         By default a fresh one, which is kept in the result.
+    unknown : {"error", "average"}, default "error"
+        Accepted as elsewhere, but a fit cannot average out a value that training never saw.
     nthreads : int, optional
         Neither it nor the backend changes a result.
     progress : bool, optional
@@ -124,6 +127,7 @@ def stability(
     model = record_of(model)
     training = training_of(model, data, y, weights=weights, offset=offset, groups=groups)
     training = with_given_folds(model, training)
+    checks.choice("unknown", unknown, ("error", "average"))
     checks.choice("method", method, ("subsamples", "seeds"))
     n_refits = checks.integer("n_refits", n_refits, 2, 10_000)
     level = checks.share("level", level)

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,9 @@ class Logit(Objective):
     criterion = "logloss"
     ratio = "odds ratio"
     loss_scale = 1
-    # Such a total puts every row on the right side.
+    # Below this total, every row's own class has a probability above one half.
     separated_below = math.log(2)
+    least_loss_share = 0.5
 
     @property
     def width(self) -> int:
@@ -29,6 +31,16 @@ class Logit(Objective):
     @property
     def n_centred(self) -> int:
         return self.n_classes if self.n_classes > 2 else 0
+
+    @property
+    def core_loss(self) -> dict[str, Any]:
+        return {"loss": "logit", "n_classes": self.n_classes, "power": 1}
+
+    @property
+    def response_formulas(self) -> tuple[tuple[str, ...], str]:
+        # Some databases refuse an exponential that overflows or underflows.
+        odds = "exp(ifelse(a < -300, -300, ifelse(a > 300, 300, a)))"
+        return ("1", odds) if self.n_classes == 2 else (odds,), "a / b"
 
     def response(self, scores: Floats) -> Floats:
         return np.exp(self._log_probabilities(scores))
@@ -43,6 +55,10 @@ class Logit(Objective):
     def dispersion(self, observed: Observations, scores: Floats, freedom: float = 0) -> float:
         return 1.0
 
+    def slope_and_variance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats | None]:
+        variance = self.variance(self.response(scores))
+        return variance, variance
+
     def curvatures(self, y: Floats, scores: Floats) -> Floats:
         p = self._probabilities(scores)
         return p[:, :, None] * (np.eye(self.width) - p[:, None, :])
@@ -56,7 +72,7 @@ class Logit(Objective):
         return np.asarray(0.5 * (p @ spread.diagonal() - (p @ spread * p).sum(axis=1)))
 
     def balance(self, observed: Observations, scores: Floats, gap: Floats | None = None) -> Floats:
-        """With `gap`, the totals are those that the scores would give without noise of that size.
+        """Return the shift that matches the totals, after taking out noise of the size `gap`.
 
         If a class has no row, no finite shift matches its total, and the result is 0.
         """
@@ -89,7 +105,7 @@ class Logit(Objective):
             return np.concatenate([np.zeros(self.width - len(step)), step])
 
         shift, _ = descend(np.zeros(self.width), imbalance, direction, 1e-20)
-        return shift - shift.mean() if self.width == self.n_classes else shift
+        return shift - shift.mean() if self.n_redundant else shift
 
     def level(self, observed: Observations, scores: Floats, noise: Floats) -> Floats:
         return self.balance(observed, scores, noise)
@@ -112,7 +128,7 @@ class Logit(Objective):
         return f"{'centred ' * bool(self.n_centred)}log-odds of {subject}"
 
     def _probabilities(self, scores: Floats) -> Floats:
-        """Return those of the classes that have a column."""
+        """Return the probabilities of the classes that have a column."""
         return self.response(scores)[..., -self.width :]
 
     def _log_probabilities(self, scores: Floats) -> Floats:
@@ -124,6 +140,6 @@ class Logit(Objective):
         return np.asarray(shifted - np.log(total)[..., None])
 
     def _for_every_class(self, scores: Floats) -> Floats:
-        if self.width == self.n_classes:
+        if self.n_redundant:
             return scores
         return np.concatenate([np.zeros_like(scores[..., :1]), scores], axis=-1)

@@ -11,6 +11,8 @@ from .. import _core
 from ..arrays import Floats
 from ..design import Observations
 
+# The least variance of a class's indicator. A class that was ruled out can still occur.
+_LEAST_CLASS_VARIANCE = 1e-6
 # Between rows this far apart, a rate or the odds differ by a factor of 1e26.
 _WIDEST_OFFSET = 60
 
@@ -19,33 +21,59 @@ _WIDEST_OFFSET = 60
 class Objective(ABC):
     """A loss. Arrays of scores end in the axes (rows, `width`), and include any offset.
 
+    Other code asks the members of this class, and does not test which loss it has.
+
     Attributes
     ----------
     loss : str
+        The value of the argument ``loss``.
     n_classes : int
         0 for a numeric outcome.
-    link : {"identity", "logit", "log"}
-        Under "identity" the loss is quadratic. Under the others, scores differ by log ratios.
-    metric : str
-        The name of the `error`.
-    criterion : str or None
-        R's name for the row loss.
-    ratio : str or None
-        What the exponential of a difference of scores is called.
     """
 
     loss: str
     n_classes: int = 0
 
+    #: The name of the link, for messages.
     link: ClassVar[str] = "identity"
+    #: The name of the `error`.
     metric: ClassVar[str]
+    #: R's name for the row loss, which it does not give to that of a regression.
     criterion: ClassVar[str | None] = None
+    #: What the exponential of a difference of scores is called, if it means anything.
     ratio: ClassVar[str | None] = None
+    #: The engines that can grow a forest for this loss.
+    engines: ClassVar[tuple[str, ...]] = ("r", "fast")
+    #: The ``type`` of `predict` that gives the `response` rather than the scores.
+    response_type: ClassVar[str] = "prob"
+
+    #: Whether the loss is quadratic in the scores. Then its curvature is the same everywhere, one
+    #: Newton step minimises it, and an average of balanced models is balanced.
+    is_quadratic: ClassVar[bool] = False
+    #: Whether effects multiply the mean, so that an offset is the logarithm of an exposure.
+    is_multiplicative: ClassVar[bool] = False
+    #: Whether the outcome is meant to be a whole number.
+    is_for_counts: ClassVar[bool] = False
+
     #: The row loss over the negative log-likelihood, whose `derivatives` are taken.
     loss_scale: ClassVar[float] = 2
     #: A summed row loss below this proves that no finite best fit exists.
     separated_below: ClassVar[float] = -math.inf
-    is_for_counts: ClassVar[bool] = False
+    #: The largest prior variance of a term of the scores. With it a ridge regression has a finite
+    #: fit even for classes that can be separated, or for a level without any event.
+    most_variance: ClassVar[float] = 25.0
+    #: The least share of a constant's loss against which the growth measures its gains. Without
+    #: it, a loss that tends to 0 would seem to improve for ever.
+    least_loss_share: ClassVar[float] = 0.02
+    #: No numeric outcome lies below this.
+    lowest_outcome: ClassVar[float] = -math.inf
+    #: Of two classes, the second is predicted where the score is above this.
+    boundary: ClassVar[float] = 0
+
+    @property
+    def mode(self) -> str:
+        """Either "regression" or "classification"."""
+        return "classification" if self.n_classes else "regression"
 
     @property
     def width(self) -> int:
@@ -56,6 +84,36 @@ class Objective(ABC):
     def n_centred(self) -> int:
         """The number of classes if their scores are reported with a mean of 0, and else 0."""
         return 0
+
+    @property
+    def n_redundant(self) -> int:
+        """1 if every class has a score, so that one of their intercepts is arbitrary, else 0."""
+        return int(self.width == self.n_classes)
+
+    @property
+    def error_power(self) -> int:
+        """The power to which the `error` is raised to give the mean row loss."""
+        return 1
+
+    @property
+    def loss_names(self) -> tuple[str, ...]:
+        """The losses by which predictions can be judged, starting with that of the fit."""
+        names = [self.criterion or "mse", *(["logloss", "error"] if self.n_classes else ["mse"])]
+        return tuple(dict.fromkeys(names + ["auc"] * (self.n_classes == 2)))
+
+    @property
+    @abstractmethod
+    def core_loss(self) -> dict[str, Any]:
+        """The fields ``loss``, ``n_classes`` and ``power`` of the fast engine's settings."""
+
+    @property
+    @abstractmethod
+    def response_formulas(self) -> tuple[tuple[str, ...], str]:
+        """The `response` as formulas, for the exports.
+
+        First come the formulas that turn one reported score `a` into parts. Then comes the one
+        that turns a part `a` and the sum `b` of all parts into a column of the response.
+        """
 
     @abstractmethod
     def response(self, scores: Floats) -> Floats:
@@ -76,7 +134,7 @@ class Objective(ABC):
     def level(self, observed: Observations, scores: Floats, noise: Floats) -> Floats | None:
         """Return the `balance` of what the scores would be without `noise` of this size.
 
-        Under the link "identity" an average of families is balanced already, and this is None.
+        Under a quadratic loss an average of families is balanced already, and this is None.
         """
         return None
 
@@ -92,6 +150,10 @@ class Objective(ABC):
                 f"{_WIDEST_OFFSET} can be meant. For an exposure, give its logarithm."
             )
 
+    def warn_if_unsuited(self, name: str, y: Floats) -> None:
+        """Warn if the outcome `name` looks as if another loss was meant."""
+        return
+
     def targets(self, y: Floats) -> Floats:
         """Return the outcome, or the indicators of the classes that have a column."""
         if self.n_classes <= 2:
@@ -105,7 +167,7 @@ class Objective(ABC):
 
     def strata(self, y: Floats) -> Floats:
         """Label the kinds of rows of which a fit needs some of each."""
-        return y if self.n_classes else ((y > 0) & (self.link == "log")).astype(float)
+        return y if self.n_classes else ((y > 0) & self.is_multiplicative).astype(float)
 
     def dispersion(self, observed: Observations, scores: Floats, freedom: float = 0) -> float:
         """Return the gradient's variance over the curvature, in a row of average weight.
@@ -117,8 +179,18 @@ class Objective(ABC):
         return float(ratio * len(observed) / (freedom or len(observed)))
 
     def variance(self, mean: Floats) -> Floats:
-        """Return the variance of a numeric outcome with this mean, over the dispersion."""
+        """Return the variance of an outcome or an indicator with this mean, over the dispersion."""
+        if self.n_classes:
+            return (mean * (1 - mean)).clip(_LEAST_CLASS_VARIANCE)
         return np.ones_like(mean)
+
+    @abstractmethod
+    def slope_and_variance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats | None]:
+        """Return the slope of the response in its score, and the outcome's variance about it.
+
+        Both have the shape of the `response`. The variance is known up to the dispersion, and is
+        None if the loss says nothing about it.
+        """
 
     def curvatures(self, y: Floats, scores: Floats) -> Floats:
         """Return each row's whole expected curvature: (rows, width, width)."""
@@ -163,11 +235,18 @@ class Objective(ABC):
 
     def error(self, mean_loss: Any) -> Any:
         """Turn a mean row loss into the `metric`."""
-        return np.maximum(mean_loss, 0)
+        loss = np.maximum(mean_loss, 0)
+        return np.sqrt(loss) if self.error_power == 2 else loss
 
     def column_names(self, method: str) -> tuple[str, str]:
         """Return R's names for an `error` found by `method`, and for the loss's standard error."""
+        if self.error_power == 2:
+            return f"{method}_rmse", "se_mse"
         return f"{method}_loss", "se_loss"
+
+    def mean_curvature(self, observed: Observations, scores: Floats) -> float:
+        """Return the mean of the expected curvature, over the rows and the scores."""
+        return float(observed.mean(self.derivatives(observed.y, scores)[1].T).mean())
 
     def score_name(self, subject: str) -> str:
         """Say what a score measures, if the outcome or class is called `subject`."""

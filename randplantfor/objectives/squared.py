@@ -1,11 +1,13 @@
 """Squared error for a numeric outcome."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from ..design import Observations
+from ..design.outcome import warn_of_two_values
 from .objective import Objective
 
 
@@ -13,6 +15,20 @@ class Squared(Objective):
     """Scores are the outcome's mean. Tables show the root of one column's error."""
 
     metric = "RMSE"
+    is_quadratic = True
+    most_variance = math.inf
+
+    @property
+    def error_power(self) -> int:
+        return 2 if self.width == 1 else 1
+
+    @property
+    def core_loss(self) -> dict[str, Any]:
+        return {"loss": "squared", "n_classes": self.n_classes, "power": 1}
+
+    @property
+    def response_formulas(self) -> tuple[tuple[str, ...], str]:
+        return ("a",), "a"
 
     def response(self, scores: Floats) -> Floats:
         return scores
@@ -32,9 +48,9 @@ class Squared(Objective):
     def typical_noise(self, y: Floats, scores: Floats, gaps: Floats) -> Floats:
         return np.full(len(y), self.noise(y, scores, gaps).mean())
 
-    def error(self, mean_loss: Any) -> Any:
-        error = super().error(mean_loss)
-        return np.sqrt(error) if self.width == 1 else error
+    def slope_and_variance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats | None]:
+        return np.ones(scores.shape), None
 
-    def column_names(self, method: str) -> tuple[str, str]:
-        return (f"{method}_rmse", "se_mse") if self.width == 1 else super().column_names(method)
+    def warn_if_unsuited(self, name: str, y: Floats) -> None:
+        if not self.n_classes:
+            warn_of_two_values(name, y)

@@ -1,6 +1,7 @@
 """The Tweedie deviance with a log link, for amounts that may be 0."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,18 @@ class Tweedie(Objective):
     link = "log"
     metric = criterion = "deviance"
     ratio = "rate ratio"
+    engines = ("fast",)
+    response_type = "numeric"
+    is_multiplicative = True
+    lowest_outcome = 0.0
+
+    @property
+    def core_loss(self) -> dict[str, Any]:
+        return {"loss": "tweedie", "n_classes": 0, "power": self.power}
+
+    @property
+    def response_formulas(self) -> tuple[tuple[str, ...], str]:
+        return ("exp(a)",), "a"
 
     def response(self, scores: Floats) -> Floats:
         return np.exp(np.minimum(scores, _LARGEST_SCORE))
@@ -37,6 +50,10 @@ class Tweedie(Objective):
 
     def variance(self, mean: Floats) -> Floats:
         return np.maximum(np.power(mean, self.power), np.finfo(float).tiny)
+
+    def slope_and_variance(self, y: Floats, scores: Floats) -> tuple[Floats, Floats | None]:
+        mean = self.response(scores)
+        return mean, mean**2 / self.derivatives(y, scores)[1]
 
     def balance(self, observed: Observations, scores: Floats) -> Floats:
         top, total = scores.max(), observed.mean(observed.y)

@@ -74,6 +74,35 @@ def test_in_a_refit_a_weight_counts_as_repeats_and_an_offset_as_a_known_score(lo
         np.testing.assert_allclose(shifted, weighted - 1, 0, 1e-5)
 
 
+@EVERY_LOSS
+def test_the_slope_is_that_of_the_response(loss, n_classes):
+    objective, y, scores, _ = simulated(loss, n_classes)
+    objective, scores = objective.of_one_score, 0.5 + scores[:, :1] / 10
+    rise = (objective.response(scores + 1e-6) - objective.response(scores - 1e-6)) / 2e-6
+    slope, _ = objective.slope_and_variance(y, scores)
+    np.testing.assert_allclose(slope[:, -1], rise[:, -1], 1e-8)
+
+
+@EVERY_LOSS
+def test_the_response_formulas_give_the_response(loss, n_classes):
+    objective, _, scores, _ = simulated(loss, n_classes)
+    to_parts, to_response = objective.response_formulas
+
+    def value(formula, a, b=None):
+        return eval(formula, {"a": a, "b": b, "exp": np.exp, "ifelse": np.where}) + 0 * a
+
+    parts = [value(formula, a) for a in objective.reported(scores).T for formula in to_parts]
+    with np.errstate(invalid="ignore"):
+        found = [value(to_response, part, sum(parts)) for part in parts]
+    np.testing.assert_allclose(np.transpose(found), objective.response(scores), 1e-12)
+
+
+@EVERY_LOSS
+def test_the_error_to_its_power_is_the_mean_loss(loss, n_classes):
+    objective = objective_for(loss, n_classes)
+    assert objective.error(0.25) ** objective.error_power == 0.25
+
+
 def test_standard_errors_count_groups():
     values = np.random.default_rng(1).normal(size=50)
     copies = Observations(y=np.zeros(200), groups=np.arange(50, dtype=np.int32).repeat(4))

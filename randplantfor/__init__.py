@@ -17,9 +17,10 @@ from .api import (
 )
 from .export import report, to_excel, to_sql, to_tables
 from .fitting.path import oob_path_checkpoints
+from .inference.bands.tables import Bands
 from .inference.confirm.procedure import confirm_interactions
 from .inference.stability import Stability, stability
-from .inference.uncertainty import Bands, uncertainty
+from .inference.uncertainty import uncertainty
 from .interpretation import (
     Diagnosis,
     ale,

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..inference.uncertainty import Bands
+from ..inference.bands.tables import Bands
 from ..interpretation import Diagnosis, diagnose, effect, importance
 from ..interpretation.effects import reference_of, score_at
 from ..interpretation.grids import distinct_labels

@@ -10,9 +10,9 @@ from .. import checks
 from ..arrays import Columns, Floats
 from ..design import Training, Unknown
 from ..design.recoding import recoded
-from ..interpretation.contributions import sizes
 from ..interpretation.effects import component_at
 from ..interpretation.grids import MOST_LINES, crossed, grid_index, step_grid
+from ..interpretation.importance import sizes
 from ..interpretation.inputs import some_of
 from ..interpretation.scales import Scale
 from ..records.fit import Fit, record_of

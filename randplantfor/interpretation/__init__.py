@@ -1,10 +1,12 @@
 """Effects, explanations and importance, as data frames."""
 
-from .contributions import explain, importance, shap_values
-from .dependence import ale, ice, partial_dependence
+from .contributions import explain, shap_values
+from .dependence import ice, partial_dependence
 from .diagnosis import Diagnosis, diagnose
 from .effects import effect
+from .importance import importance
 from .interactions import interaction_strength
+from .local_effects import ale
 from .permutation import permutation_importance
 from .reasons import reasons
 

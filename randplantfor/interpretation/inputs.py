@@ -75,6 +75,11 @@ def variance(rows: Observations, values: Floats) -> float:
     return float(rows.mean(np.square(shifted - rows.mean(shifted)[:, None])).sum())
 
 
+def as_counts(rows: Observations, mass: Any) -> Any:
+    """Return sums of the rows' `counts` as integers, unless the rows have weights."""
+    return mass.astype(np.int64) if rows.weights is None else mass
+
+
 def positions(model: Fit, argument: str, names: str | Iterable[str]) -> tuple[int, ...]:
     """Return the positions of predictors given as a list or as ``"a:b"``, in the given order."""
     design = model.design

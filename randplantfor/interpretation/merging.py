@@ -13,7 +13,7 @@ from ..records.fit import Fit
 Merge: TypeAlias = Mapping[str, Iterable[str]] | None
 
 #: The names of the predictors, merged or not, of a term, in the order of the term's name.
-PartValues: TypeAlias = tuple[str, ...]
+TermParts: TypeAlias = tuple[str, ...]
 
 #: The level of one-hot columns at which none of them is 1.
 NONE_SET = "(none)"
@@ -48,7 +48,7 @@ class Merged:
         for k, name in enumerate(self._names):
             self.columns[name] = (*self.columns.get(name, ()), k)
 
-    def terms(self, components: Sequence[Columns]) -> dict[PartValues, list[int]]:
+    def terms(self, components: Sequence[Columns]) -> dict[TermParts, list[int]]:
         """Gather the numbers of the components that are of the same predictors once merged."""
         terms = defaultdict(list)
         for index, columns in enumerate(components):

@@ -12,13 +12,13 @@ from ..records.box_sums import locate
 from ..records.fit import Fit
 from ..running import Run
 from .background import BLOCK
-from .merging import Merged, PartValues
+from .merging import Merged, TermParts
 from .scales import Scale
 
 
 def terms_by(
     by: str, model: Fit, rows: Rows, merged: Merged, run: Run
-) -> tuple[list[PartValues], Iterable[Floats]]:
+) -> tuple[list[TermParts], Iterable[Floats]]:
     """Name the components, or else the predictors, and give each one's (rows, reported scores)."""
     if by == "predictor":
         return [(name,) for name in merged.columns], shap_array(model, rows, merged, run)

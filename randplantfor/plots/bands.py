@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..design import Predictor
+from ..inference.bands.tables import Bands
 from ..inference.stability import Stability
-from ..inference.uncertainty import Bands
 from ..interpretation.grids import distinct_labels
 from ..interpretation.scales import Scale, names_of
 from ..interpretation.words import percent_text

@@ -14,10 +14,10 @@ from .. import checks
 from ..arrays import Floats
 from ..design import Training, Unknown
 from ..interpretation import importance
-from ..interpretation.contributions import sizes
 from ..interpretation.effects import component_index, panels_of, reference_of, score_at
+from ..interpretation.importance import sizes
 from ..interpretation.inputs import positions, shown_classes, weighted_rows
-from ..interpretation.merging import Merge, Merged, PartValues
+from ..interpretation.merging import Merge, Merged, TermParts
 from ..interpretation.scales import Scale
 from ..interpretation.words import number_text, percent_text, row_text
 from ..messages import counted
@@ -80,7 +80,7 @@ def effects(
 
 
 def _single(
-    source: ComponentCharts, terms: dict[PartValues, list[int]], parts: PartValues, unit: str
+    source: ComponentCharts, terms: dict[TermParts, list[int]], parts: TermParts, unit: str
 ) -> Chart:
     """Return one term's chart, with the notes that a page would have in its heading."""
     model, term = source.model, tuple(sorted(parts, key=source.merged.key))
@@ -103,7 +103,7 @@ def _single(
     return replace(chart, note=note, label=chart.label if chart.are_ratios else f"effect on {unit}")
 
 
-def _parts_of(model: Fit, name: str | list[str], merged: Merged) -> PartValues:
+def _parts_of(model: Fit, name: str | list[str], merged: Merged) -> TermParts:
     """Return the predictors, merged or not, that a ``name`` argument lists."""
     if list(merged.columns) == list(model.design.names):
         return tuple(model.design.names[k] for k in positions(model, "name", name))
@@ -124,7 +124,7 @@ def _single_shares(model: Fit) -> Floats:
 
 
 def _shares(
-    model: Fit, terms: dict[PartValues, list[int]], merged: Merged, rows: Training | None
+    model: Fit, terms: dict[TermParts, list[int]], merged: Merged, rows: Training | None
 ) -> pd.DataFrame:
     """Rank the terms. Without rows, the share of a sum of components is only roughly known."""
     is_sum = np.array([len(members) > 1 for members in terms.values()], bool)
@@ -143,7 +143,7 @@ def _shares(
 
 def _page(
     source: ComponentCharts,
-    terms: dict[PartValues, list[int]],
+    terms: dict[TermParts, list[int]],
     shares: pd.DataFrame,
     unit: str,
     top: float | None,

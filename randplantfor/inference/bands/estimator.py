@@ -11,8 +11,8 @@ from ...arrays import Columns, Floats, Mask
 from ...design import Training
 from ...design.recoding import recoded
 from ...fitting.parts import Part, PartValues
-from ...interpretation.contributions import sizes
 from ...interpretation.effects import component_at
+from ...interpretation.importance import sizes
 from ...records.fit import Fit
 from ...records.pruned import PrunedRecord, forest_of
 from ...records.recipe import Recipe

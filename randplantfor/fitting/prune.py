@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
 from ..messages import warn
+from ..records.fit import Estimate
 from ..records.forest import ForestRecord
 from ..records.pruned import Display, PrunedRecord, Pruning, intercept_of
 from ..records.recipe import MIN_OOB_FAMILIES, Recipe
@@ -36,7 +36,8 @@ _log = logging.getLogger("randplantfor")
 def _method_for(forest: ForestRecord) -> str:
     """Return "oob" or "cv": the one asked for, or else the first if the forest allows it."""
     params, select_by = forest.params, forest.params.select_by
-    # The fast engine leaves each row out of an even and an odd family, from two folds each on.
+    # The out-of-bag error needs each row to be left out by an even and by an odd family. The fast
+    # engine ensures that from four families on.
     fewest = 4 if params.engine == "fast" else MIN_OOB_FAMILIES
     few = params.n_families < fewest
     if select_by == "oob" and forest.in_bag is None:
@@ -54,20 +55,26 @@ def _method_for(forest: ForestRecord) -> str:
 
 @dataclass(frozen=True)
 class Choice:
-    """A pruning, its kept parts, and the record's fields on its error."""
+    """A pruning with its kept parts and, if it was chosen among candidates, its held-out error.
+
+    `oob_scores` and `errors` have a value for each training row, or NaN if it was never held out.
+    """
 
     pruning: Pruning
     parts: list[Part]
-    findings: dict[str, Any]
+    estimate: Estimate | None = None
+    oob_scores: Floats | None = None
+    errors: Floats | None = None
     departures: tuple[str, ...] = ()
 
     def shifted(self, shift: Floats) -> "Choice":
         """Correct the predicted totals by adding to the intercept."""
-        return Choice(
-            replace(self.pruning, intercept=intercept_of(self.pruning.intercept + shift)),
-            self.parts,
-            self.findings | {"oob_scores": self.findings["oob_scores"] + shift},
-            (*self.departures, totals.DEPARTURE),
+        assert self.oob_scores is not None
+        return replace(
+            self,
+            pruning=replace(self.pruning, intercept=intercept_of(self.pruning.intercept + shift)),
+            oob_scores=self.oob_scores + shift,
+            departures=(*self.departures, totals.DEPARTURE),
         )
 
 
@@ -93,8 +100,7 @@ class Pruner:
             refit = refit_on(source, candidates.parts[: candidates.n_refit], self._folds)
             scored, fit = self._score(recipe, candidates, refit), cache(refit.fit)
             if scored is None:
-                applied = self._apply(shares, fit, recipe.rule[0], recipe.tau[0], None)
-                return Choice(*applied, {"estimate": None, "oob_scores": None})
+                return self._apply(shares, fit, recipe.rule[0], recipe.tau[0], None)
 
             def reads_back(place: int) -> bool:
                 kept = candidates.parts[: candidates.n_kept[place]]
@@ -108,12 +114,13 @@ class Pruner:
                 else (scored, scored.choice(recipe.select), ())
             )
             rule, tau = str(judged.rules[place]), float(judged.taus[place])
-            applied = self._apply(shares, fit, rule, tau, judged.table(recipe.select, place))
-            choice = Choice(*applied, self._findings(judged, place), departures)
+            choice = self._apply(shares, fit, rule, tau, judged.table(recipe.select, place))
+            choice = self._with_error(replace(choice, departures=departures), judged, place)
             shift = totals.correction(judged, place) if recipe.safeguards and recipe.level else None
             return choice if shift is None else choice.shifted(shift)
 
     def _score(self, recipe: Recipe, candidates: Candidates, refit: Refit) -> Scored | None:
+        """Score the candidates on held-out rows, unless there is only one, or only one row."""
         if self._folds is None or not recipe.has_choice or len(self._folds.ids) < 2:
             return None
         if self._select_by == "oob":
@@ -128,11 +135,14 @@ class Pruner:
             )
         return scored
 
-    def _findings(self, scored: Scored, place: int) -> dict[str, Any]:
-        return {
-            "estimate": estimate_of(scored.objective, scored.observed, scored.errors[0, place]),
-            "oob_scores": on_all_rows(scored.scores[place], scored.rows, len(self.source.training)),
-        }
+    def _with_error(self, choice: Choice, scored: Scored, place: int) -> Choice:
+        errors, n_rows = scored.errors[0, place], len(self.source.training)
+        return replace(
+            choice,
+            estimate=estimate_of(scored.objective, scored.observed, errors),
+            oob_scores=on_all_rows(scored.scores[place], scored.rows, n_rows),
+            errors=on_all_rows(errors[:, None], scored.rows, n_rows)[:, 0],
+        )
 
     def _apply(
         self,
@@ -141,7 +151,8 @@ class Pruner:
         rule: str,
         tau: float,
         table: pd.DataFrame | None,
-    ) -> tuple[Pruning, list[Part]]:
+    ) -> Choice:
+        """Prune by one rule and threshold. `fit` refits the given number of largest parts."""
         ranked = shares.ranked(tau)
         alpha, coefficients = self.source.intercept, np.ones(len(ranked))
         if rule == "R":
@@ -170,7 +181,7 @@ class Pruner:
             fold_id=None if self._folds is None else self._folds.ids,
             seed=None if self._folds is None else self._folds.seed,
         )
-        return pruning, [part for part in shares.parts if part in betas]
+        return Choice(pruning, [part for part in shares.parts if part in betas])
 
 
 def prune(forest: ForestRecord, seed: int | RRandom | None, run: Run) -> PrunedRecord:
@@ -181,24 +192,31 @@ def prune(forest: ForestRecord, seed: int | RRandom | None, run: Run) -> PrunedR
         pruner, choice = _honouring_folds(pruner, choice)
     if recipe.max_panels != math.inf:
         choice, display = _with_display(pruner, recipe, choice)
-    fields = {"display": display, "departures": choice.departures}
-    return pruned_record(pruner.source, choice.pruning, choice.parts, **choice.findings | fields)
+    return pruned_record(
+        pruner.source,
+        choice.pruning,
+        choice.parts,
+        estimate=choice.estimate,
+        oob_scores=choice.oob_scores,
+        display=display,
+        departures=choice.departures,
+    )
 
 
 def _honouring_folds(pruner: Pruner, choice: Choice) -> tuple[Pruner, Choice]:
-    """Cross-validate over the given folds, and take that pruning if it belies this one."""
+    """Cross-validate over the given folds, and take that pruning if they hold related rows."""
     forest, run, seed = pruner.source.forest, pruner.source.run, choice.pruning.seed
-    recipe = replace(forest.params, select_by="cv")
+    training, recipe = pruner.source.training, replace(forest.params, select_by="cv")
     crossing = Pruner(replace(forest, params=recipe), seed, run)
     crossed = crossing.choose(recipe)
-    if not given_folds.belies(crossed.findings["estimate"], choice.findings["estimate"]):
+    if not given_folds.is_higher(training, crossed.errors, choice.errors):
         return pruner, choice
-    # Growing on fewer rows costs something too, which random folds measure.
-    mixed = replace(pruner.source.training, given_folds=None)
+    # Cross-validation grows on fewer rows, which alone raises the error. Random folds measure that.
+    mixed = replace(training, given_folds=None)
     n_folds = len(np.unique(np.asarray(choice.pruning.fold_id)))
     at_random = replace(recipe, folds=n_folds)
     control = Pruner(replace(forest, params=at_random, training=mixed), seed, run).choose(at_random)
-    if not given_folds.belies(crossed.findings["estimate"], control.findings["estimate"]):
+    if not given_folds.is_higher(training, crossed.errors, control.errors):
         return pruner, choice
     if forest.params.select_by == "oob":
         warn(given_folds.WARNING)
@@ -216,10 +234,12 @@ def _with_display(pruner: Pruner, recipe: Recipe, first: Choice) -> tuple[Choice
     if any(part.form for part in parts):
         source.keep_only(parts)
         if first.pruning.oob is None:
+            # Only an out-of-bag choice is made again. Here the rule, threshold and error stand.
             given = replace(recipe, rule=(first.pruning.rule,), tau=(first.pruning.tau,))
-            final = replace(pruner.choose(given, parts), findings=first.findings)
+            final = pruner.choose(given, parts)
+            final = replace(final, estimate=first.estimate, oob_scores=first.oob_scores)
             if first.pruning.rule == "D":
-                # Coarsening moves no mean, so the intercept stands with any correction that it has.
+                # Coarsening changes no mean, so keep the first intercept, which may be shifted.
                 kept = replace(final.pruning, intercept=first.pruning.intercept)
                 final = replace(final, pruning=kept)
         else:

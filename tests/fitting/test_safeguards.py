@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from datasets import make_data, mixed
@@ -186,13 +185,12 @@ def test_asking_for_the_out_of_bag_error_despite_the_folds_warns():
         assert prune_components(forest, fold_id=group % 5, select_by="oob").select_by == "oob"
 
 
-def test_given_folds_of_unrelated_rows_change_nothing():
-    r = np.random.default_rng(0)
-    data = pd.DataFrame(r.normal(size=(600, 3)), columns=["a", "b", "y"]).eval("y = y + a")
-    ours, theirs = (
-        prune_components(rpf("y ~ .", data, engine=e, prune=False, seed=0), fold_id=data.index % 5)
-        for e in ("auto", "r")
-    )
+@pytest.mark.parametrize(("n_rows", "seed"), [(600, 0), *((150, seed) for seed in range(6))])
+def test_given_folds_of_unrelated_rows_change_nothing(n_rows, seed):
+    data = mixed(n_rows, seed)
+    settings = {"n_families": 30, "prune": False, "seed": seed}
+    forests = (rpf("y ~ .", data, engine=engine, **settings) for engine in ("auto", "r"))
+    ours, theirs = (prune_components(f, fold_id=data.index % 5, seed=seed) for f in forests)
     assert ours.departures == ()
     assert ours.oob.equals(theirs.oob)
 

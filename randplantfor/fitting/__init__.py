@@ -1,1 +1,1 @@
-"""Growing, pruning, coarsening and tuning, and `rpf`, which chains them."""
+"""Growing, pruning, coarsening and tuning, and `chain.fit`, which runs them in turn."""

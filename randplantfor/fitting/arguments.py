@@ -6,12 +6,11 @@ from typing import Any
 
 from .. import checks
 from ..design import Design, Training, prepare
-from ..design.outcome import warn_of_two_values
 from ..messages import suggestion, warn
 from ..records.fit import objective_of
 from ..records.recipe import MIN_OOB_FAMILIES, Recipe
 from .engines import settled
-from .former_names import with_current_names
+from .former_names import DROPPED_ARGUMENTS, with_current_names
 from .steering import steered
 
 _log = logging.getLogger("randplantfor")
@@ -25,11 +24,12 @@ _CHOSEN_BY_TUNING = ("n_splits", "n_try_split_points", "share_candidates", "min_
 _OURS_FOR_THEIRS = {
     "loss": "family objective distribution criterion",
     "weights": "sample_weight sample_weights weight case_weights var_weights freq_weights",
-    "offset": "exposure init_score base_margin offsets",
+    "offset": "init_score base_margin offsets",
     "groups": "group cluster clusters",
     "monotone": "monotone_constraints monotonic_cst monotonic",
     "seed": "random_state random_seed",
     "nthreads": "n_jobs num_threads nthread",
+    "progress": "verbose",
     "n_families": "n_estimators n_trees num_trees",
     "learning_rate": "eta shrinkage",
     "tweedie_power": "power var_power tweedie_variance_power",
@@ -40,7 +40,11 @@ _OURS_FOR_THEIRS = {
 def read_call(
     x: Any, y: Any, formula: str | None, data: Any, arguments: dict[str, Any], usual: str = "r"
 ) -> tuple[Training, Recipe]:
-    """Check the data and the other `arguments` of `rpf`, but for its seed and progress bar."""
+    """Check the data and the settings of a call, and choose its engine.
+
+    `arguments` holds the keyword arguments of `rpf`, without `progress` and with `seed` as a number
+    or None. The `usual` engine runs if nothing in the call or the data decides.
+    """
     if (formula is not None and x is not None) or (data is not None and y is not None):
         raise TypeError("Pass either a formula and data, or x and y.")
     x, y = x if formula is None else formula, y if data is None else data
@@ -53,8 +57,7 @@ def read_call(
     design, n_predictors = training.design, len(training.design.names)
     objective = objective_of(recipe, design)
     objective.check(training)
-    if objective.link == "identity" and not objective.n_classes:
-        warn_of_two_values(design.outcome.name, training.y)
+    objective.warn_if_unsuited(design.outcome.name, training.y)
     recipe = replace(
         recipe,
         safeguards=recipe.engine != "r",
@@ -70,20 +73,29 @@ def read_call(
 
 def _recipe_from(settings: dict[str, Any]) -> Recipe:
     known = [setting.name for setting in fields(Recipe) if setting.name not in _NOT_ARGUMENTS]
-    for name in settings.keys() - known:
-        ours = [new for new, theirs in _OURS_FOR_THEIRS.items() if name in theirs.split()]
-        advice = f"Use {ours[0]}=." if ours else suggestion(name, [*known, *_OF_DATA])
-        if name == "exposure":
-            advice = "Use offset= with its logarithm, or offset(log(exposure)) in the formula."
-        if name in _OF_PRUNE_COMPONENTS:
-            advice = "Pass it to prune_components()."
-        raise TypeError(f"rpf() has no argument {name!r}. {advice}")
+    for name in settings:
+        if name not in known:
+            raise TypeError(f"rpf() has no argument {name!r}. {_advice_on(name, known)}")
     recipe = Recipe().changed(**settings)
     if recipe.tweedie_power != Recipe.tweedie_power and recipe.loss != "tweedie":
         raise ValueError('tweedie_power goes with loss="tweedie".')
     if recipe.deterministic and settings.get("prune") is None:
         return replace(recipe, prune=False)
     return recipe
+
+
+def _advice_on(name: str, known: list[str]) -> str:
+    """Say what to pass in place of an unknown argument."""
+    if name in _OF_PRUNE_COMPONENTS:
+        return "Pass it to prune_components()."
+    if name in DROPPED_ARGUMENTS:
+        return "R has dropped it too. Leave it out."
+    if name == "exposure":
+        return "Use offset= with its logarithm, or offset(log(exposure)) in the formula."
+    for ours, theirs in _OURS_FOR_THEIRS.items():
+        if name in theirs.split():
+            return f"Use {ours}=."
+    return suggestion(name, [*known, *_OF_DATA])
 
 
 def _constraints_for(design: Design, recipe: Recipe) -> tuple[tuple[str, ...], ...] | None:
@@ -102,6 +114,7 @@ def _constraints_for(design: Design, recipe: Recipe) -> tuple[tuple[str, ...], .
 
 
 def _check_together(recipe: Recipe, given: dict[str, Any]) -> None:
+    """Refuse settings that are valid alone but contradict each other."""
     if recipe.deterministic and recipe.prune:
         raise ValueError(
             "prune=True chooses out of bag, which a deterministic forest cannot. Fit it with "

@@ -35,8 +35,10 @@ def settled(recipe: Recipe, training: Training, usual: str) -> tuple[Training, R
     ]
     loss = f'loss="{recipe.loss}"'
     objective = objective_of(recipe, training.design)
-    needs_ours += [loss] * (objective.link == "log")
-    needs_r += [loss] * (objective.n_classes > 0 and recipe.loss != "logit")
+    if "r" not in objective.engines:
+        needs_ours.append(loss)
+    if "fast" not in objective.engines:
+        needs_r.append(loss)
     if needs_r and recipe.engine == "fast":
         raise ValueError(f'Only R\'s growth has {needs_r[0]}. Leave it out, or use engine="r".')
     if needs_r and needs_ours and recipe.engine == "auto":
@@ -46,8 +48,9 @@ def settled(recipe: Recipe, training: Training, usual: str) -> tuple[Training, R
         )
     if needs_ours and recipe.engine == "r":
         raise ValueError(f'R has no {needs_ours[0]}. Leave it out, or use engine="fast".')
-    engine = "r" if needs_r else "fast" if needs_ours else usual
-    engine = engine if recipe.engine == "auto" else recipe.engine
+    engine = recipe.engine
+    if engine == "auto":
+        engine = "r" if needs_r else "fast" if needs_ours else usual
     if recipe.safeguards:
         training, engine, departures = sound_growth(training, engine, needs_r)
         recipe = replace(recipe, departures=departures)
@@ -55,6 +58,6 @@ def settled(recipe: Recipe, training: Training, usual: str) -> tuple[Training, R
 
 
 def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> ForestRecord:
-    """Grow a forest by a settled recipe."""
+    """Grow a forest by a recipe that `settled` returned."""
     forest = _ENGINES[recipe.engine].grow(training, recipe, stream, run)
     return replace(forest, departures=recipe.departures + forest.departures)

@@ -14,7 +14,9 @@ from ..rng import RRandom, family_seeds
 from ..running import Run
 from .path import MAX_CHOSEN_SPLITS, checkpoints_for, follow_path
 
+# The in-bag counts take a byte for each row and family.
 _MAX_DRAWS = 4_000_000_000
+# Under "logit", each row holds a Hessian of the classes.
 _MAX_CURVATURES = 1_000_000_000
 
 
@@ -29,7 +31,7 @@ def with_defaults(recipe: Recipe, training: Training) -> Recipe:
         share_candidates=recipe.share_candidates or (0.1 if structure == "leaf" else 0.4),
     )
     if structure in ("tree_then_leaf", "tree_then_all_leaves"):
-        # These two draw with replacement, so the data set no limit of their own.
+        # These two draw thresholds with replacement, so a leaf's size does not limit their number.
         checks.integer("n_try_split_points", recipe.n_try_split_points, 1, 10_000)
     n_rows, n_classes = len(training), objective_of(recipe, training.design).n_classes
     if n_rows * recipe.n_families > _MAX_DRAWS:
@@ -73,8 +75,8 @@ def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> Fores
         in_bag=None if recipe.deterministic else grower.in_bag(),
         **findings,
     )
-    if recipe.level and forest.level is None and forest.objective.link != "identity":
-        # No row is out of bag, so the forest balances its own predictions.
+    if recipe.level and forest.level is None and not forest.objective.is_quadratic:
+        # No row is out of bag, so the level comes from the predictions of the training rows.
         level = forest.objective.balance(training, forest.score_rows(training.rows, run.nthreads))
         return replace(forest, grown=replace(history, base=level), level=level)
     return forest

@@ -22,7 +22,7 @@ class Folds:
 
 
 def make_folds(training: Training, recipe: Recipe, seed: int | RRandom | None) -> Folds:
-    """Draw the folds' seed if `seed` is a stream, and the folds unless the user has given them."""
+    """Return the user's folds, or else draw them. If `seed` is a stream, it draws their seed."""
     if isinstance(seed, RRandom):
         seed = int(seed.sample(checks.MAX_INT, 1)[0])
     seed = fresh_seed() if seed is None else seed
@@ -33,15 +33,16 @@ def make_folds(training: Training, recipe: Recipe, seed: int | RRandom | None) -
 def numbered_folds(training: Training, fold_id: Any) -> Ints:
     """Check the user's label for each training row, and number the labels from 0."""
     kept = np.ones(len(training), bool) if training.kept is None else training.kept
-    if np.shape(fold_id) != kept.shape:
+    given = np.ma.asarray(fold_id, object)
+    if given.shape != kept.shape:
         raise ValueError(
-            f"fold_id must hold one label for each of the {len(kept):,} training rows."
+            f"fold_id must be a vector with a label for each of the {len(kept):,} training rows."
         )
-    codes, labels = pd.factorize(np.asarray(fold_id, object)[kept], sort=True)
+    codes, labels = pd.factorize(given.filled(np.nan)[kept], sort=True)
     if codes.min() < 0 or len(labels) < 2:
         raise ValueError("fold_id must hold at least two different labels, and no missing one.")
     if training.groups is not None and training.design.groups is None:
-        # These groups are copies that the user has not named. They follow their first row.
+        # The user gave no groups, so these are copied rows. Each goes to its first row's fold.
         codes = codes[np.unique(training.units, return_index=True)[1]][training.units]
         codes = np.unique(codes, return_inverse=True)[1]
         if not codes.any():

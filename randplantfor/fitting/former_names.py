@@ -10,6 +10,7 @@ FORMER_ARGUMENTS = {
     "split_try": "n_try_split_points",
     "t_try": "share_candidates",
 }
+DROPPED_ARGUMENTS = ("delta", "epsilon", "cv")
 FORMER_STRUCTURES = {
     "leaves": "leaf",
     "hist": "leaf_binned",

@@ -20,8 +20,8 @@ from .refit import Refit, refit_for
 from .selection import Scored
 
 
-def fold_ranges(source: PartValues, folds: Folds | None) -> list[slice]:
-    """Return the ranges of the out-of-bag rows, which are held fold by fold."""
+def _fold_ranges(source: PartValues, folds: Folds | None) -> list[slice]:
+    """Return each fold's range among the out-of-bag rows, which are sorted by fold."""
     assert source.oob is not None
     if folds is None:
         return [slice(0, len(source.oob.rows))]
@@ -30,12 +30,12 @@ def fold_ranges(source: PartValues, folds: Folds | None) -> list[slice]:
 
 
 def refit_on(source: PartValues, parts: Sequence[Part], folds: Folds | None = None) -> Refit:
-    """Set up rule R on the out-of-bag values of `parts` if there are any, else in sample."""
+    """Set up rule R's regression on the parts' out-of-bag values, or else on those in sample."""
     observed: Observations = source.training
     if source.oob is None:
         columns, ranges = list(source.in_sample(parts)), [slice(0, len(observed))]
     else:
-        observed, ranges = source.oob.observed, fold_ranges(source, folds)
+        observed, ranges = source.oob.observed, _fold_ranges(source, folds)
         columns = [mean for mean, _ in source.out_of_bag(parts)]
     objective = source.objective
     return refit_for(objective)(objective, columns, observed, ranges, source.intercept, source.run)
@@ -47,7 +47,7 @@ def score_out_of_bag(
     """Score each candidate on the families' out-of-bag values. Only rule R needs the folds."""
     oob = source.oob
     assert oob is not None
-    ranges = fold_ranges(source, folds)
+    ranges = _fold_ranges(source, folds)
     intercept = next(source.out_of_bag([INTERCEPT]))
     predicted = candidates.dropping(intercept, source.out_of_bag(candidates.parts))
     if ranges:
@@ -75,11 +75,10 @@ def cross_validate(
     scores = np.empty((len(candidates.rules), len(training), source.objective.width))
     n_kept = np.zeros(len(scores))
     predict = partial(_predict_fold, training, recipe, folds.seed)
-    for rows, found in zip(
-        held_out, source.run.fits("Cross-validating", predict, held_out), strict=True
-    ):
-        scores[:, rows] = found[0]
-        n_kept += found[1]
+    results = source.run.fits("Cross-validating", predict, held_out)
+    for rows, (fold_scores, fold_n_kept) in zip(held_out, results, strict=True):
+        scores[:, rows] = fold_scores
+        n_kept += fold_n_kept
     errors = source.objective.row_loss(training.y, training.shifted(scores))
     labels = source.objective, "cv", candidates.rules, candidates.taus, n_kept / len(held_out)
     return Scored(*labels, np.arange(len(training)), training, held_out, scores, errors[None])

@@ -17,7 +17,9 @@ from .criterion import TIE, contenders, lowest
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """Each candidate's honest scores and errors, row by row.
+    """Each candidate's held-out scores and errors, row by row.
+
+    A candidate is a rule with a threshold, and is named by its *place* in these arrays.
 
     Attributes
     ----------
@@ -29,9 +31,11 @@ class Scored:
     observed : Observations
         Those rows.
     folds : list of slice or mask
+        Each fold's part of those rows.
     scores : ndarray of shape (candidates, rows, scores)
     errors : ndarray of shape (kinds, candidates, rows)
-        The errors that decide and, out of bag, the raw ones. NaN if a candidate is passed over.
+        First the errors that decide. Out of bag these are corrected for the noise of few families,
+        and the uncorrected ones follow. NaN if a candidate is passed over.
     """
 
     objective: Objective
@@ -69,7 +73,7 @@ class Scored:
         return self.sparsest(contenders(self.means) & ~(self.means > bound * (1 + TIE)))
 
     def sparsest(self, among: Mask) -> int:
-        """Return the best of those candidates that have the largest threshold among them."""
+        """Return the marked candidate with the largest threshold, and of several the best."""
         among = among & (self.taus == self.taus[among].max())
         tied = lowest(np.where(among, np.sqrt(self.means), np.nan))
         return self._simplest([place for place in tied if among[place]])
@@ -81,7 +85,7 @@ class Scored:
         return replace(self, errors=errors)
 
     def table(self, select: str, chosen: int) -> pd.DataFrame:
-        """Tabulate the candidates as R does. The mark of `select` is on the chosen one."""
+        """Tabulate the candidates as R does. The column that `select` names marks `chosen`."""
         error, se = self.objective.column_names(self.method)
         columns: dict[str, Any] = {"rule": self.rules, "tau": self.taus}
         for suffix, errors in zip(("", "_raw"), self.errors, strict=False):
@@ -97,4 +101,5 @@ class Scored:
         return table
 
     def _simplest(self, places: list[int]) -> int:
+        """Break a tie as R does: by the largest threshold, and then for rule D."""
         return max(places, key=lambda place: (self.taus[place], self.rules[place] == "D"))

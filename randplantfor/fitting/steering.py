@@ -51,7 +51,8 @@ def _check_kept(recipe: Recipe, design: Design, kept: list[Columns], monotone: s
                 f"keep names {name!r}, which would not stay monotone if it were coarsened. "
                 "Set max_panels=math.inf."
             )
-    needed = [of for of in with_subsets(kept) if of in kept or monotone.intersection(of)]
+    # A kept set also needs those of its subsets that have a monotone predictor.
+    needed = [each for each in with_subsets(kept) if each in kept or monotone.intersection(each)]
     if recipe.max_components is not None and len(needed) > recipe.max_components:
         raise ValueError(
             f"keep needs the components {listing(list(map(design.component_name, needed)))}, "

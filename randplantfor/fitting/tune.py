@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -32,7 +32,10 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    """A forest grown at one point, its score and its row in the table of the search."""
+    """A forest grown at one point, its score and its row in the table of the search.
+
+    `departs` says whether a safeguard changed its growth or its pruning.
+    """
 
     forest: ForestRecord
     score: float
@@ -54,6 +57,7 @@ def tune(
         rows = {best.row - 1, best.row, best.row + 1} & set(control.ladder.index)
         rows |= {point.row for point in search.trials if point.size == best.size}
         best = search.step(3, [Point(row, best.size) for row in sorted(rows)], lambda p: p.row)
+    # The trials drew from copies of the stream. Advance it by what one forest draws.
     family_seeds(stream, recipe.n_families)
 
     forest = replace(search.trials[best].forest, training=training)
@@ -71,6 +75,8 @@ def tune(
 
 
 class _Search:
+    """The trials so far, and what each step compared and chose."""
+
     def __init__(
         self, training: Training, recipe: Recipe, control: TuneControl, stream: RRandom, run: Run
     ) -> None:
@@ -79,8 +85,10 @@ class _Search:
         self.trials: dict[Point, Trial] = {}
         self.steps: dict[str, dict[str, Any]] = {}
 
-    def step(self, number: int, points: Sequence[Point], precedence: Any) -> Point:
-        """Try the new points, and return the best; of tied ones the first by precedence."""
+    def step(
+        self, number: int, points: Sequence[Point], precedence: Callable[[Point], int]
+    ) -> Point:
+        """Try the points not yet tried, and return the best. The lowest `precedence` wins a tie."""
         new = [point for point in points if point not in self.trials]
         trials = self._run.fits(f"Tuning, step {number}", self._try, new)
         for point, trial in zip(new, trials, strict=True):
@@ -132,8 +140,7 @@ def _run_trial(
         measure: error,
         "seconds": time.perf_counter() - started,
     }
-    # A copy sheds the leaves, which are many times the size of the history.
+    # Copying the history drops its cached leaves, which take many times its memory.
     light = replace(forest, grown=copy.copy(forest.grown), training=None)
-    return Trial(
-        light, error, record, choice.departures != () or forest.departures != recipe.departures
-    )
+    departs = choice.departures != () or forest.departures != recipe.departures
+    return Trial(light, error, record, departs)

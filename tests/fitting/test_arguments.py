@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 from datasets import mixed
@@ -60,8 +61,10 @@ def test_bad_settings_are_named(settings, message):
         {"folds": 61},
         {"fold_id": [1, 2]},
         {"fold_id": [1] * 60},
+        {"fold_id": "group"},
+        {"fold_id": np.ma.masked_equal([1, 2, 3] * 20, 3)},
     ],
-    ids=str,
+    ids=lambda settings: next(iter(settings)),
 )
 def test_bad_pruning_settings_are_named(settings):
     with pytest.raises(ValueError, match=f"^{next(iter(settings))} must"):
@@ -116,6 +119,8 @@ def test_deterministic_defaults():
         ({"sample_weight": DATA.x1}, "Use weights="),
         ({"monotone_constraints": [1]}, "Use monotone="),
         ({"exposure": "x1"}, "Use offset= with its logarithm"),
+        ({"epsilon": 0.1}, "R has dropped it too"),
+        ({"verbose": True}, "Use progress="),
         ({"engine": "fast", "exact_draw": True}, "Only R's growth has exact_draw"),
         ({"engine": "r", "groups": "group"}, "R has no groups"),
         ({"groups": "group", "max_candidates": 3}, "has groups, and only R's growth has max_cand"),

@@ -14,10 +14,10 @@ from ..selection import Scored
 
 DEPARTURE = "No component was kept, because the chosen ones predicted no better than a constant."
 
-# The best of many candidates beats a constant by a little even on noise. A gain that a single row
-# makes is one standard error, and still counts.
+# The best of many candidates beats a constant by a little even on noise, so the bar is above 0. It
+# is below 1, the z of a gain in a single row, so that a rare but real effect stays.
 _Z = 0.5
-# A gain below this share of the error of ordinary rows has to be sure.
+# A gain below this share of the constant's error, with its outliers clipped, needs a higher z.
 _SLIGHT_GAIN = 0.01
 _SURE_Z = 2
 
@@ -42,7 +42,7 @@ def with_constant(scored: Scored) -> Scored:
 
 
 def is_idle(scored: Scored, chosen: int) -> bool:
-    """Find whether a candidate has components, and yet is no better than the last one."""
+    """Find whether a candidate has components, and yet does not beat `with_constant`'s."""
     observed, errors = scored.observed, scored.errors[0]
     gains = errors[-1] - errors[chosen]
     is_slight = observed.mean(gains) < _SLIGHT_GAIN * observed.mean(tamed(errors[-1], 0.99))

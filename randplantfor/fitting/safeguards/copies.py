@@ -2,7 +2,8 @@
 
 A row that a family leaves out is not new to it if it has drawn a copy, so R's growth learns the
 noise and reports a fraction of its error. Rows of discrete data also coincide by chance, and those
-are independent evidence. Chance makes near misses as well as repeats, and copying only repeats.
+are independent evidence. The two are told apart by *near misses*, rows that differ by a step or
+two: chance makes them as well as exact repeats, and copying does not.
 """
 
 import math
@@ -18,12 +19,13 @@ from ...design import Training
 # Copies of a smaller share of the rows than this do little harm.
 _HARMFUL_SHARE = 0.1
 _FEWEST_REPEATED = 5
-# So few different rows are the cells of a design, however often they occur.
+# With fewer different rows, the data are taken for a designed experiment with replicates.
 _FEWEST_DISTINCT = 30
-# A column of so few values is a scale, on which the next value is one step away.
+# In a column of at most this many values, neighbouring values count as one step apart.
 _MOST_GRADES = 30
-# One category for another is two steps where each has a column.
+# The most steps in a near miss. In one-hot columns, a change of category takes two.
 _NEAR = 2
+# The most repeated rows that are searched for a near miss.
 _N_PROBES = 100
 
 
@@ -43,6 +45,7 @@ def _copies_in(training: Training) -> Ints | None:
     firsts = np.unique(distinct, return_index=True)[1]
     # Oversampling copies one class, so each is judged by itself.
     classes = training.y[firsts] if training.design.outcome.classes else np.zeros(len(firsts))
+    # For each distinct row: whether it may have been copied, and how often its whole class was.
     suspects, times = np.zeros(len(counts), bool), np.ones_like(counts)
     for members in (classes == label for label in np.unique(classes)):
         n_repeated = np.count_nonzero(counts[members] > 1)
@@ -54,18 +57,20 @@ def _copies_in(training: Training) -> Ints | None:
         return distinct.astype(np.int32)
     if (times == 1).all():
         return None
-    # Chance does not make every count a multiple of one number. It explains the rest.
+    # Rows coincide by chance, but as all counts are multiples of one number, the data were also
+    # copied that many times. Deal each row's repeats into groups of that size.
     originals = pd.Series(distinct).groupby(distinct).cumcount().to_numpy() // times[distinct]
     return pd.factorize(originals * len(counts) + distinct)[0].astype(np.int32)
 
 
 def _by_chance(columns: list[Floats], repeated: Mask) -> bool:
     """Find whether most of the repeated ones among these distinct rows have a near miss."""
-    # An outcome without noise moves with every step of a predictor, and would hide the near misses.
+    # If the predictors determine the outcome, it differs whenever they do, and would hide the near
+    # misses. So it is left out.
     if not pd.Index(_digests(columns[:-1])).has_duplicates:
         columns = columns[:-1]
     probes = np.flatnonzero(repeated)[:: math.ceil(repeated.sum() / _N_PROBES)]
-    # The finest columns rule out the most rows.
+    # The columns with the most steps come first, as they rule out the most rows.
     steps = sorted(map(_in_steps, columns), key=np.max, reverse=True)
     return 2 * sum(_has_near_miss(steps, row) for row in probes) >= len(probes)
 

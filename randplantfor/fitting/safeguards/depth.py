@@ -14,7 +14,7 @@ from ...records.forest import ForestRecord
 from ...records.recipe import Recipe
 from ...rng import RRandom
 
-# Forests up to this order can be taken apart.
+# Forests up to this order can always be purified, and need no pilot.
 _SAFE_ORDER = 6
 _PILOT_FAMILIES = 20
 # A leaf of d predictors has up to 4^d terms. On 3,000 rows, 1e9 terms take about half a minute.
@@ -37,12 +37,12 @@ def within_reach(
     def n_terms(order: int) -> float:
         return float(n_leaves @ 4.0 ** np.minimum(orders, order))
 
-    # The other families will go a little deeper.
+    # Among all families, some tree will have a few more predictors than in the pilot.
     deepest = min(orders.max() + 2 * (n_families < n_all), recipe.max_interaction)
     if deepest <= _core.MAX_PURIFIED_ORDER and n_terms(deepest) <= _TOO_MANY_TERMS:
         return recipe
     if not recipe.safeguards:
-        pilot.purifier()
+        pilot.purifier()  # raises the user's error if even the pilot is too deep
         return recipe
     order = next((k for k in range(_SAFE_ORDER, 3, -1) if n_terms(k) <= _AFFORDABLE_TERMS), 3)
     departure = (

@@ -15,28 +15,30 @@ from ...design import Training
 
 # The order of so few levels leaks little, and a few splits set any of them apart.
 _FEW_LEVELS = 8
-# Ordering k levels seems to lower the error by k / n of it. Pruning drops a gain within the
-# standard error, which is in proportion to the root of 1 / n. In simulations, idle factors are kept
-# from about this many levels for each root of n.
+# Ordering k idle levels on n rows seems to lower the error by the share k / n. Pruning drops a gain
+# within the standard error, which is in proportion to 1 / sqrt(n). So the harm starts at a multiple
+# of sqrt(n) levels, which simulations put at this.
 _LEVELS_PER_ROOT = 0.8
-# Effects of this many times the variance of chance decide the order, and noise has little say. That
-# holds while a level has this many rows on average.
+# A factor is safe if its real effects decide the order: they have this many times the variance that
+# chance would give, and a level has this many rows on average.
 _DOMINANCE = 5
 _AMPLE_ROWS = 25
+# The standard deviations by which Pearson's statistic must exceed its mean under independence.
 _Z = 3
 
 
 def leaking(training: Training) -> list[str]:
     """Return the factors that together have too many levels for the rows."""
-    n_rows, free = float(len(training)), {}
+    n_rows, spare_levels = float(len(training)), {}
     if training.design.outcome.classes:
-        # A rare class has a small loss, against which the leak weighs more.
+        # With a rare class the log-loss is small, so the leak weighs as it would on fewer rows.
         shares = np.unique(training.y, return_counts=True)[1] / n_rows
         n_rows *= min(1, -2 * float(shares @ np.log(shares)))
     for name, n_levels, dependence in _reordered(training):
         if dependence < _DOMINANCE or n_rows < _AMPLE_ROWS * n_levels:
-            free[name] = n_levels - 2
-    return list(free) if sum(free.values()) > _LEVELS_PER_ROOT * math.sqrt(n_rows) else []
+            spare_levels[name] = n_levels - 2
+    leaks = sum(spare_levels.values()) > _LEVELS_PER_ROOT * math.sqrt(n_rows)
+    return list(spare_levels) if leaks else []
 
 
 def scrambled(training: Training) -> list[str]:

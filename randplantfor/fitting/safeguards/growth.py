@@ -1,4 +1,4 @@
-"""Puts the rows to the safeguards that decide whether R's growth can be trusted with them."""
+"""Runs the safeguards that decide, before growing, whether R's growth suits the data."""
 
 from ...design import Training
 from ...messages import listing, warn
@@ -10,7 +10,8 @@ def sound_growth(
 ) -> tuple[Training, str, tuple[str, ...]]:
     """Return the rows, the engine and the departures, given the engine that the settings ask for.
 
-    `needs_r` names the settings that only R's growth has. They keep it, with a warning.
+    `needs_r` names the settings that only R's growth has. If there are any, R's growth runs
+    even on data that it fails on, with a warning.
     """
     grouped, faults = copies.grouped(training), []
     if grouped is not training:

@@ -1,4 +1,4 @@
-"""A stop that the forest's error calls for, and the pruned model's does not.
+"""Growth that stops because the forest no longer improves, although its pruned model would.
 
 Among many idle predictors, further splits add about as much noise to a forest as they find of an
 interaction. Pruning drops the noise, so it would have gained from them. There are two signs of that
@@ -19,14 +19,17 @@ from ...records.recipe import Recipe
 from ...running import serial_blas
 from . import plateau
 
+# The first sign: the pruned model's loss is below this share of the forest's.
 _FAR_BETTER = 0.6
+# The size of the larger forest, as a multiple of `plateau.horizon`.
 _HORIZONS = 4
+# The share of the loss that a product must explain, and that the larger forest must save.
 _LEAST_GAIN = 0.1
 # The search for products costs rows times predictors cubed. Among more predictors, growth does not
 # find them anyway.
 _MOST_ROWS = 2000
 _MOST_PREDICTORS = 80
-# Noise stays below this in the largest search.
+# Pure noise stays below this z, even among the products of that many predictors.
 _Z = 5.5
 
 
@@ -62,11 +65,13 @@ def _leaves_a_product(model: PrunedRecord, training: Training) -> bool:
     rows = np.flatnonzero(~np.isnan(scores[:, 0]))
     rows = rows[:: len(rows) // _MOST_ROWS + 1]
     residuals = model.objective.derivatives(training.y[rows], scores[rows])[0]
+    # Of several classes, only the one with the largest residuals is searched.
     residuals = residuals[:, residuals.var(axis=0).argmax()]
     ranks = pd.DataFrame(training.x[rows]).rank(na_option="top").to_numpy() - (len(rows) + 1) / 2
     # A predictor with a single value has no product with anything.
     ranks = ranks[:, ranks.any(axis=0)]
     ranks, least = ranks / ranks.std(axis=0), _LEAST_GAIN * len(rows) * residuals @ residuals
+    # A pair is a triple whose third factor is 1. Each triple is met once, at its first predictor.
     thirds = [np.ones(len(rows)), *(ranks.T if order > 2 else ())]
     with serial_blas:
         for count, third in enumerate(thirds):

@@ -11,8 +11,9 @@ from ..criterion import z_score
 
 _SPLITS_PER_PREDICTOR = 10
 _FARTHEST = 800
-# A forest shrinks such an interaction badly, so a small gain can be a large one after the refit.
+# A forest shrinks such an interaction strongly, so a small gain can be large after the refit.
 _LEAST_GAIN = 0.03
+_Z = 2.5
 
 
 def horizon(n_predictors: int) -> int:
@@ -21,11 +22,15 @@ def horizon(n_predictors: int) -> int:
 
 
 def falls(observed: Observations, before: Floats, after: Floats, surely: bool) -> bool:
-    """Find whether the rows' errors fall by enough to matter: `surely`, or else perhaps."""
+    """Find whether the rows' errors fall by enough to matter.
+
+    Without `surely` the test is lenient, for the noisy errors of a few families. It then only
+    decides whether to grow all families and test again.
+    """
     gains, least = before - after, _LEAST_GAIN * abs(observed.mean(before))
     if not surely:
         return bool(observed.mean(gains) > least / 3)
-    return bool(observed.mean(gains) > least) and z_score(observed, gains) > 2.5
+    return bool(observed.mean(gains) > least) and z_score(observed, gains) > _Z
 
 
 def departure(stopped_at: int) -> str:

@@ -1,9 +1,9 @@
 """A refit that reads each row's outcome back.
 
-The families that left a row out predict a little away from its outcome, since the others had it.
-Large coefficients of both signs can cancel all else in the out-of-bag values and turn that trace
-into the outcome. The folds share the trace, so they do not expose it. The whole forest has no
-such trace, and so does worse on its own training rows than it claims to do on new ones.
+The families that left a row out predict a little away from its outcome, because their samples lack
+it. Large coefficients of both signs can cancel all else in the out-of-bag values, and turn that
+slight bias into the outcome. Every fold has the bias, so cross-validation does not expose it. The
+whole forest does not have it, so the model does worse on its training rows than out of bag.
 """
 
 from collections.abc import Iterable, Sequence
@@ -35,7 +35,8 @@ def reads_back(
 
     variances = fit.beta**2 * [source.variances[part] for part in parts]
     if variances[fit.beta < 0].sum() > _LARGE_SHARE * variances.sum():
-        # The claim includes the cost of fitting without a fold, which the same fit does not have.
+        # `claimed` comes from coefficients fitted without each fold. The out-of-bag error of the
+        # final coefficients can be lower, and is the fairer match for their error in sample.
         mean, gap = total(source.out_of_bag(parts))
         errors = source.oob.errors(fit.alpha + mean, gap, borrow=True)[0]
         claimed = min(claimed, source.oob.observed.mean(errors))

@@ -16,25 +16,28 @@ DEPARTURE = (
     "made its tolerance too wide, and row by row the larger model is clearly better."
 )
 
-# The tolerance is too wide beyond this share of what the best candidate explains, or if the most
-# extreme rows make it this many times as wide.
+# What a candidate *explains* is the constant's error less its own. The tolerance is too wide if it
+# exceeds this share of what the best one explains, or if the top 1% of the rows widen it this much.
 _WIDE_SHARE = 0.1
 _INFLATION = 3
-# A loss matters beyond these shares of what is explained, or of the error of ordinary rows.
+# A rise in the error matters beyond this share of what is explained, and then needs a high z.
 _OF_EXPLAINED = 0.03
+_SLIGHT_Z = 3
+# It matters more beyond this share of the error, with the top 1% of the rows clipped.
 _OF_ERROR = 0.1
 _Z = 2
-# Below the second share, leaving R's model takes more evidence.
-_SLIGHT_Z = 3
-# A loss of this share of what is explained needs less evidence: only more than a single row gives.
+# If it is also this share of what is explained, the z need only exceed that of a single row.
 _GRAVE_SHARE = 0.15
 _GRAVE_Z = 1.2
-# To be worth reading, so many more components must together gain as much as matters.
+# Each component has a price: this many of them cost as much as the smallest rise that matters.
 _COMPONENTS_PER_GAIN = 30
 
 
 def tightened(scored: Scored, chosen: int, constant: Floats) -> list[int]:
-    """Return the chosen candidate or, if it is clearly worse, a better one and its yardsticks."""
+    """Return the candidate to take, followed by any rivals that showed `chosen` to be worse.
+
+    `constant` holds each row's error under the best constant.
+    """
     observed, errors, means, best = scored.observed, scored.errors[0], scored.means, scored.best
     if chosen == best:
         return [chosen]
@@ -46,7 +49,8 @@ def tightened(scored: Scored, chosen: int, constant: Floats) -> list[int]:
     bearable = min(_OF_EXPLAINED * explained, slight)
     priced = means + scored.n_kept * bearable / _COMPONENTS_PER_GAIN
     priced[~contenders(means)] = np.nan
-    # A refit's errors are erratic, so the best candidate of the other rule can be the surer one.
+    # Rule R's errors are noisy, so a rise can be significant against rule D's best candidate alone.
+    # Each rule therefore gives a rival.
     by_rule = (np.where(scored.rules == rule, priced, np.nan) for rule in np.unique(scored.rules))
     rivals = [lowest(values)[0] for values in by_rule if not np.isnan(values).all()]
 

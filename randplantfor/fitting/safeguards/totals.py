@@ -14,6 +14,7 @@ DEPARTURE = (
     "missed the observed ones."
 )
 
+# The share by which a predicted total may miss the observed one.
 _MOST_ERROR = 0.04
 
 

@@ -34,6 +34,6 @@ nav:
   - Fit: [small-models.md, classification.md, counts.md, clustered.md]
   - Read and trust: [reading.md, uncertainty.md, checking.md, interactions.md]
   - Hand over: [hand-over.md, files.md]
-  - Coming from R: [from-r.md, validation.md]
+  - Coming from R: [from-r.md, safeguards.md, validation.md]
   - Understand: [growth.md, pruning.md, performance.md]
   - Look up: [reference.md, changelog.md, contributing.md]

@@ -9,7 +9,7 @@ import numpy as np
 from ..criterion import z_score
 from ..selection import Scored
 
-DEPARTURE = "Rule R was passed over where its coefficients rest on a few extreme rows."
+DEPARTURE = "Rule R was skipped where its coefficients rest on a few extreme rows."
 
 # If many rows make a gain of this share of the error, its z is high. A gain in a single row has a z
 # of 1, and one in two rows 1.4.

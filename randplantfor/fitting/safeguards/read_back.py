@@ -15,8 +15,8 @@ from ..parts import Part, PartValues
 from ..refit import Coefficients
 
 DEPARTURE = (
-    "Rule R was passed over where its negative coefficients read each row's outcome back from the "
-    "out-of-bag values, which feigns a low error."
+    "Rule R was skipped where its negative coefficients read each row's outcome back from the "
+    "out-of-bag values, which made its error look too low."
 )
 
 # Negative coefficients with this share of the variance are suspect enough for a sharper test.

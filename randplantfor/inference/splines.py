@@ -9,7 +9,11 @@ from ..arrays import Floats
 
 
 class Splines(NamedTuple):
-    """`size` functions: for each row, the few that are not zero there, and their values."""
+    """Functions of the rows, of which only a few are not zero in any row.
+
+    `numbers` and `values`, both (rows, few), say which these are and what they give. `size` is the
+    number of all functions.
+    """
 
     numbers: NDArray[np.intp]
     values: Floats

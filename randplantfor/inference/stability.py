@@ -1,13 +1,13 @@
 """How much a model changes when it is fitted again."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from .. import checks
-from ..arrays import Columns, Floats
+from ..arrays import Columns, Floats, Offsets
 from ..design import Training, Unknown
 from ..design.recoding import recoded
 from ..interpretation.effects import component_at
@@ -23,6 +23,7 @@ from ..running import Run, running
 from .refits import refitted, training_of, with_given_folds
 from .tallies import Refit, agreement, frequencies
 
+# The share of distinct rows in a bootstrap sample.
 _SUBSAMPLE = 0.632
 _MOST_COMPARED_ROWS = 10_000
 _BAND_POINTS = 200
@@ -66,9 +67,8 @@ class Stability:
     @property
     def source(self) -> str:
         """The refits, in words."""
-        return f"{self.n_refits} refits " + (
-            "with new seeds" if self.method == "seeds" else "on subsamples"
-        )
+        how = "with new seeds" if self.method == "seeds" else "on subsamples"
+        return f"{self.n_refits} refits {how}"
 
     def __repr__(self) -> str:
         means = ", ".join(f"{k} {mean:.3g}" for k, mean in self.pairs.iloc[:, 2:].mean().items())
@@ -123,11 +123,17 @@ def stability(
     Returns
     -------
     Stability
+
+    Raises
+    ------
+    ValueError, TypeError
+        If there are no rows, `data` holds a value that training never saw, or an argument is
+        invalid.
     """
     model = record_of(model)
     training = training_of(model, data, y, weights=weights, offset=offset, groups=groups)
     training = with_given_folds(model, training)
-    checks.choice("unknown", unknown, ("error", "average"))
+    checks.choice("unknown", unknown, get_args(Unknown))
     checks.choice("method", method, ("subsamples", "seeds"))
     n_refits = checks.integer("n_refits", n_refits, 2, 10_000)
     level = checks.share("level", level)
@@ -157,10 +163,12 @@ def stability(
 
 @dataclass(frozen=True, eq=False)
 class _Refitter:
+    """Fits on a `share` of the rows, and evaluates on the `compared` rows and on the `grids`."""
+
     training: Training
     recipe: Recipe
     share: float
-    compared: Any
+    compared: Offsets
     grids: dict[Columns, list[Floats]]
 
     def __call__(self, seed: int, run: Run) -> Refit:

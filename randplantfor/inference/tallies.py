@@ -11,7 +11,11 @@ from ..design import Design, Observations
 
 
 class Refit(NamedTuple):
-    """What is kept of a refit, whose model may be far too large to keep."""
+    """What is kept of a refit, whose model may be far too large to keep.
+
+    `predictions` are for the rows on which refits are compared, and `is_new` marks those of them
+    that the refit has not seen.
+    """
 
     shares: dict[Columns, float]
     effects: dict[Columns, Floats]
@@ -58,6 +62,7 @@ def agreement(refits: list[Refit], compared: Observations, on_all_rows: bool) ->
         rows = (a.is_new & b.is_new) | on_all_rows
         mean, p, q = compared.take(rows).mean, a.predictions[rows].T, b.predictions[rows].T
         if are_means:
+            # This is Lin's concordance correlation coefficient.
             scatter = mean(np.square(p - mean(p)) + np.square(q - mean(q))) + mean(p - q) ** 2
             value = 1 - (mean(np.square(p - q)) / (scatter if scatter else 1)).item()
         else:

@@ -27,7 +27,7 @@ class Term:
 
     @classmethod
     def of(cls, training: Training, columns: Columns, knots: tuple[Floats, ...]) -> "Term":
-        """Average the products over the rows."""
+        """Make the term that has these knots, with its means over the training rows."""
         matrix = _products(training.x[:, columns], knots).matrix()
         mass = training.weighted(np.ones(len(training)))
         return cls(columns, knots, (mass @ matrix / mass.sum()).reshape([*map(len, knots)]))
@@ -37,7 +37,7 @@ class Term:
         return _products(x[:, self.columns], self.knots).matrix()
 
     def highest(self, coefficients: Floats) -> Floats:
-        """Take from coefficients, (products, functions), what fewer predictors could express."""
+        """Remove from coefficients, (products, functions), what fewer predictors can express."""
         table, axes = coefficients.reshape(*self.means.shape, -1), range(len(self.columns))
         for axis in axes:
             shares = self.means.sum(tuple(a for a in axes if a != axis), keepdims=True)

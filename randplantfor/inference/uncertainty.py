@@ -44,6 +44,7 @@ def uncertainty(
     weights, offset, groups : str or vector, optional
         Needed only if the fit was given a vector. `groups` can also be new here.
     level : float, default 0.9
+        The confidence of each interval.
     n_refits : int, default 40
         An even number of small forests, on halves of the rows or groups. They are fitted on the
         active joblib backend.
@@ -57,6 +58,12 @@ def uncertainty(
     Returns
     -------
     Bands
+
+    Raises
+    ------
+    ValueError, TypeError
+        If there are fewer than 10 rows or groups, `data` holds a value that training never saw, or
+        an argument is invalid.
 
     Examples
     --------

@@ -4,12 +4,14 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from datasets import mixed
 from randplantfor import rpf, uncertainty
 from randplantfor.design import prepare
 from randplantfor.inference.bands import correction
+from randplantfor.inference.ridge import cross_products
 from randplantfor.inference.terms import Term
 
 FIT = {"engine": "fast", "n_families": 10, "seed": 1, "nthreads": 1}
@@ -237,6 +239,13 @@ def test_a_term_is_purified_by_its_partial_dependences():
             assert term.component(coefficients, columns, point[None, columns])[0] == pytest.approx(
                 value
             )
+
+
+@pytest.mark.parametrize("density", [0.02, 0.5], ids=["sparse", "dense"])
+def test_cross_products_are_those_of_the_dense_matrix(density):
+    rng = np.random.default_rng(1)
+    matrix = rng.normal(size=(20_000, 20)) * (rng.random((20_000, 20)) < density)
+    np.testing.assert_allclose(cross_products(csr_array(matrix)), matrix.T @ matrix, 0, 1e-9)
 
 
 def test_errors_name_the_cause(paired):

@@ -14,11 +14,12 @@ import numpy as np
 from ...arrays import Columns, Floats
 from ...design import Training
 from ...objectives import Objective
-from ..ridge import MOST_VARIANCE, Ridge, Solution, dense_blocks
+from ..ridge import Ridge, Solution, cross_products
 from ..terms import Term
 
 _N_DRAWS = 1000
-# One regression has at most so many coefficients, and beyond a few this many rows for each column.
+_ROWS_AT_ONCE = 4096
+# The size of one regression. It needs so many rows for each column, unless its columns are few.
 _MOST_COEFFICIENTS = 2400
 _FEW_COLUMNS = 60
 _ROWS_PER_COLUMN = 4
@@ -26,10 +27,17 @@ _ROWS_PER_COLUMN = 4
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """Terms, each with coefficients of the shape (products, functions, scores).
+    """Splines that correct the refits, and that describe the error of this correction.
 
-    The functions are a correction for each refit, and then draws of the regression's error.
-    `is_joint` marks the terms of the main regression, which adjust each other.
+    Attributes
+    ----------
+    terms : list of Term
+    coefficients : list of ndarray of shape (products, functions, scores)
+        For each term. The functions are a correction for each refit, and then the draws of the
+        regression's error.
+    is_joint : list of bool
+        Which terms were fitted together, in the main regression. Only among those does purifying
+        move a part of a pair into a main effect.
     """
 
     terms: Sequence[Term]
@@ -66,9 +74,9 @@ def corrected(
     rng, observed = np.random.default_rng(seed), training.take(slice(None))
     base, left_out = observed.shifted(scores.mean(axis=0)), observed.shifted(left_out)
     dispersion = objective.dispersion(observed, left_out)
-    # A coefficient's prior is worth one row. That decides only what the rows leave open.
-    curvature = observed.mean(objective.derivatives(observed.y, left_out)[1].T).mean()
-    penalty = max(curvature, dispersion / MOST_VARIANCE[objective.link])
+    # The penalty is worth one average row, so it matters only for coefficients with hardly any.
+    curvature = objective.mean_curvature(observed, left_out)
+    penalty = max(curvature, dispersion / objective.most_variance)
 
     matrix = sparse.hstack([term.matrix(training.x) for term in terms], format="csc")
     sizes = [term.means.size for term in terms]
@@ -78,7 +86,7 @@ def corrected(
     for number, block in enumerate(blocks):
         columns = sparse.csr_array(matrix[:, block])
         columns.eliminate_zeros()
-        # Some levels of a large factor have only a few of the rows.
+        # A block of a large factor's levels concerns few rows. Row 0 ensures that there is one.
         rows = np.union1d(np.flatnonzero(np.diff(columns.indptr)), [0])
         ridge = Ridge(
             objective, observed.take(rows), base[rows], columns[rows], np.full(len(block), penalty)
@@ -87,6 +95,7 @@ def corrected(
         coefficients[block, : len(scores)] = _by_refit(ridge, fit, scores[:, rows])
         coefficients[block, len(scores) :] = _draws(ridge, fit, left_out[rows], dispersion, rng)
         if number == 0:
+            # The later regressions explain what the main one has left.
             base = base + columns @ fit.coefficients
     ends = np.cumsum(sizes)
     return Correction(
@@ -113,14 +122,16 @@ def _blocks(sizes: Sequence[int], room: int) -> Iterator[Any]:
 
 
 def _by_refit(ridge: Ridge, fit: Solution, scores: Floats) -> Floats:
-    """Return, to first order, the coefficients with each refit in the place of their mean."""
+    """Return the coefficients that would correct each refit: (columns, refits, scores).
+
+    `fit` corrects the refits' mean, and one Newton step carries it over to each of them.
+    """
     gaps = (scores.mean(axis=0) - scores).swapaxes(0, 1)
     pulls = np.empty(gaps.shape)
-    for first in range(0, len(gaps), 4096):
-        rows = slice(first, first + 4096)
-        pulls[rows] = gaps[rows] @ ridge.objective.curvatures(
-            ridge.observed.y[rows], fit.scores[rows]
-        )
+    for first in range(0, len(gaps), _ROWS_AT_ONCE):
+        rows = slice(first, first + _ROWS_AT_ONCE)
+        curvatures = ridge.objective.curvatures(ridge.observed.y[rows], fit.scores[rows])
+        pulls[rows] = gaps[rows] @ curvatures
     sums = ridge.matrix.T @ ridge.observed.weighted(pulls).swapaxes(1, 2).reshape(len(gaps), -1)
     shifts = fit.solve(sums).reshape(*fit.coefficients.shape, -1)
     return fit.coefficients[:, None] + shifts.swapaxes(1, 2)
@@ -129,17 +140,19 @@ def _by_refit(ridge: Ridge, fit: Solution, scores: Floats) -> Floats:
 def _draws(
     ridge: Ridge, fit: Solution, left_out: Floats, dispersion: float, rng: np.random.Generator
 ) -> Floats:
-    """Draw errors whose outer products add up to the sandwich covariance, with the prior's."""
+    """Draw errors of the coefficients: (columns, draws, scores).
+
+    The sum of their outer products estimates the sandwich covariance, to which the prior adds.
+    """
     from scipy import sparse
 
     observed, (n_columns, width) = ridge.observed, fit.coefficients.shape
     gradients = observed.weighted(ridge.objective.derivatives(observed.y, left_out)[0])
     by_unit = [observed.by_unit(ridge.matrix.multiply(g[:, None])) for g in gradients.T]
     scatter = dispersion * np.diag(np.tile(ridge.penalty, width))
-    for _, block in dense_blocks(sparse.hstack(by_unit, format="csr")):
-        scatter += block.T @ block
+    scatter += cross_products(sparse.hstack(by_unit, format="csr"))
     variances, directions = np.linalg.eigh(scatter)
     normal = rng.standard_normal((len(scatter), _N_DRAWS)) / np.sqrt(_N_DRAWS)
-    draws = (directions * np.sqrt(variances.clip(0))) @ directions.T @ normal
+    draws = (directions * np.sqrt(variances.clip(0))) @ (directions.T @ normal)
     draws = draws.reshape(width, n_columns, -1).swapaxes(0, 1)
     return fit.solve(draws).swapaxes(1, 2)

@@ -19,11 +19,12 @@ from ...records.recipe import Recipe
 from ...rng import RRandom
 from ...running import Run, serial_blas
 from ..refits import refitted
+from ..ridge import serial_algebra
 from ..terms import Term, knots_for, size_of
 from .correction import Correction, corrected
 
 MOST_PAIRS = 20
-# Refits need little averaging, as they are averaged themselves.
+# A refit has so many times fewer families than the model, since the refits are averaged too.
 _FEWER_FAMILIES = 5
 _MOST_PAIR_CELLS = 10_000
 # Points are evaluated so many at a time, as each has a value for every draw.
@@ -32,7 +33,7 @@ _BLOCK = 512
 
 @dataclass(frozen=True, eq=False)
 class Estimator:
-    """Refits on complementary halves, one after the other, and their correction."""
+    """Refits on halves of the rows, each followed by that on the other half, with a correction."""
 
     model: Fit
     refits: list[Fit]
@@ -51,18 +52,16 @@ class Estimator:
         refitter = _Refitter(training, _recipe(model), [term.columns for term in terms])
         results = list(run.fits("Refitting", refitter, list(zip(halves, seeds, strict=True))))
         scores = np.array([result.scores for result in results])
+        # Every row is left out of exactly half of the refits.
         left_out = 2 * np.mean(scores * ~np.array(halves)[..., None], axis=0)
         run.phase("Correcting the refits")
-        # Only a BLAS that is loaded can be held to one thread.
-        import scipy.linalg  # noqa: F401
-
-        with serial_blas:
+        with serial_algebra():
             correction = corrected(model.objective, training, terms, scores, left_out, seed)
         return cls(model, [result.model for result in results], correction)
 
     @property
     def components(self) -> list[Columns]:
-        """Those that have a band, the model's largest first."""
+        """The components that have a band, the model's largest first."""
         return [term.columns for term in self.correction.terms]
 
     def at(self, columns: Columns, points: Floats, origin: Floats | None) -> tuple[Floats, Floats]:
@@ -72,10 +71,11 @@ class Estimator:
         """
         n_refits, results = len(self.refits), []
         for block in np.array_split(points, math.ceil(len(points) / _BLOCK)):
-            functions = self._functions(
-                columns, block if origin is None else np.r_[block, [origin]]
-            )
-            functions = functions if origin is None else functions[:-1] - functions[-1]
+            if origin is None:
+                functions = self._functions(columns, block)
+            else:
+                functions = self._functions(columns, np.r_[block, [origin]])
+                functions = functions[:-1] - functions[-1]
             refits, draws = functions[:, :n_refits], functions[:, n_refits:]
             # Halves vary about their mean as an estimate from all rows does about the truth.
             variance = refits.var(axis=1) + np.square(draws).sum(axis=1)
@@ -84,6 +84,7 @@ class Estimator:
         return estimate, error
 
     def _functions(self, columns: Columns, points: Floats) -> Floats:
+        """Evaluate the corrected refits, then the draws of error: (points, functions, scores)."""
         with serial_blas:
             functions = self.model.objective.reported(self.correction.at(columns, points))
         for i, refit in enumerate(self.refits):
@@ -106,6 +107,8 @@ class _Refit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Refitter:
+    """Grows a forest on one half, and keeps only its scores and the `wanted` components."""
+
     training: Training
     recipe: Recipe
     wanted: list[Columns]
@@ -121,7 +124,7 @@ class _Refitter:
 
 
 def _recipe(model: Fit) -> Recipe:
-    """Grow as the model was grown, on its sets and on every single predictor."""
+    """Return the model's settings, limited to its interactions but open to every main effect."""
     params, constraints = model.params, model.params.interaction_constraints
     if isinstance(model, PrunedRecord):
         singles = [(name,) for name in model.design.names if _is_allowed(name, params)]

@@ -66,6 +66,11 @@ class Bands:
         -------
         pandas.DataFrame
             Indexed as by `effect`, with ``value``, ``estimate``, ``lower`` and ``upper``.
+
+        Raises
+        ------
+        ValueError
+            If the component has no band.
         """
         return self._on_grid(name, grid, resolution, None)
 
@@ -143,13 +148,12 @@ class Bands:
     def __repr__(self) -> str:
         table = self.table()
         shown = table[table["in_model"]].drop(columns=["is_reference", "in_model"])
-        listing = shown.to_string(index=False, float_format="{:.4g}".format, max_rows=60)
-        return (
+        title = (
             f"Pointwise {percent_text(self.level)} confidence intervals ({table.attrs['unit']}) "
             f"from {self.n_refits} refits. table() adds any dropped predictors."
-            + f"\n{listing}"
-            * (len(shown) > 0)
         )
+        listing = shown.to_string(index=False, float_format="{:.4g}".format, max_rows=60)
+        return title if shown.empty else f"{title}\n{listing}"
 
     @property
     def _model(self) -> Fit:
@@ -186,11 +190,13 @@ class Bands:
         estimate, error = self._estimator.at(key, points, start)
         value = values_of(model, key, points)
         value = value if start is None else value - values_of(model, key, start[None])
-        # A part of the variance is known from only so many pairs of refits.
+        # The variance is estimated from the units and the pairs of refits, so the fewer of them
+        # give the degrees of freedom.
         reach = stdtrit(min(self.n_units - 1, self.n_refits // 2), (1 + self.level) / 2) * error
         found = {"value": value, "estimate": estimate, "lower": estimate - reach}
         found["upper"] = estimate + reach
         if key in model.decomposition()[1].columns:
+            # A band is widened to hold the model's own value.
             found["lower"] = np.minimum(found["lower"], value)
             found["upper"] = np.maximum(found["upper"], value)
         notes: dict[str, Any] = {"level": self.level, "complete": False}

@@ -13,13 +13,15 @@ from ..splines import Splines, hats
 # A spline's coefficients may vary this many times as much as the forest's components suggest.
 # Smoothing too little costs a little power; smoothing too much would cost the level.
 _SLACK = 4.0
-# The same for a term as it is fitted to the held-out rows, and the most that one update changes.
+# They may also vary this many times as much as the term does once fitted to the held-out rows.
 _FITTED_SLACK = 16.0
+# One update divides a penalty by at most this.
 _MOST_RELAXATION = 30.0
 # A column's reach is the variance that it may add to the fit, summed over the rows, in units of
 # the noise. The coefficient of a column below this reach would be shrunk to almost nothing.
 _LEAST_REACH = 0.05
 _MOST_SPLINES = 1500
+# Beyond this ratio of its variance to the noise's, a main effect gets no further knots.
 _MOST_STRENGTH = 16
 # The reach of a column that is meant to be free. It only keeps collinear columns solvable.
 _FREE_REACH = 1e7
@@ -106,6 +108,7 @@ def basis_for(
     kept = np.argsort(-reach, kind="stable")[:_MOST_SPLINES]
     kept = np.sort(kept[reach[kept] >= _LEAST_REACH])
 
+    # A constant and the components come first, scaled alike and nearly without a penalty.
     given = np.column_stack([np.ones(n), *(v - v.mean() for v in components.values())])
     size = np.sqrt(np.mean(given**2, axis=0))
     given = np.divide(given, size, out=np.zeros_like(given), where=size > 0)
@@ -132,9 +135,8 @@ def _tensor(
     """
     n = len(x)
     worth = n * np.clip(strength, 1, _MOST_STRENGTH)
-    n_knots = max(
-        2, round(2 * worth ** (1 / 3) if len(columns) == 1 else n ** (0.5 / len(columns)))
-    )
+    wanted = 2 * worth ** (1 / 3) if len(columns) == 1 else n ** (0.5 / len(columns))
+    n_knots = max(2, round(wanted))
     product = Splines(np.zeros((n, 1), np.intp), np.ones((n, 1)), 1)
     for j in columns:
         knots = _knots(x[:, j], n if is_factor[j] else n_knots, shape)

@@ -13,9 +13,9 @@ from ...fitting.parts import PartValues, shares_of
 from ...records.forest import ForestRecord
 from ...records.pruned import forest_of
 from ...records.recipe import Recipe
-from ...running import Run, serial_blas
+from ...running import Run
 from ..refits import refitted
-from ..ridge import MOST_VARIANCE, Ridge
+from ..ridge import Ridge, serial_algebra
 from ..terms import Term, knots_for, size_of
 from .basis import basis_for
 from .score import Evidence, NullModels
@@ -25,7 +25,7 @@ from .score import Evidence, NullModels
 _LEAST_SPLITS = 250
 _MOST_CANDIDATES = 30
 _MOST_MAIN_EFFECTS = 50
-# The splines that add to a candidate: the most coefficients, and what the prior of each is worth.
+# The splines of `_missed` have at most so many coefficients, each with a prior of so many rows.
 _MOST_COEFFICIENTS = 600
 _PRIOR_ROWS = 10
 # Without noise the residuals are errors of approximation, which are no evidence. So the noise
@@ -51,7 +51,7 @@ class Finding(NamedTuple):
 
 
 class _Contrast(NamedTuple):
-    """One number to explain on some rows, and the weights of the reported scores that model it."""
+    """A single outcome on some rows, with the `weights` of the reported scores that model it."""
 
     rows: Mask
     observed: Observations
@@ -63,9 +63,8 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
     training, finding, recipe, seed = half
     forest, rows = refitted(training, finding, recipe, seed, run)
     if recipe.n_splits is None and (forest.params.n_splits or 0) < _LEAST_SPLITS:
-        forest, rows = refitted(
-            training, finding, replace(recipe, n_splits=_LEAST_SPLITS), seed, run
-        )
+        longer = replace(recipe, n_splits=_LEAST_SPLITS)
+        forest, rows = refitted(training, finding, longer, seed, run)
     forest, x, held_out = forest_of(forest), rows.x[~finding], rows.take(~finding)
     source = PartValues(forest, run)
     ranked = shares_of(source, source.all()).ranked()
@@ -75,13 +74,11 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
         return {}
     parts = [part for part in ranked if len(part.columns) == 1][:_MOST_MAIN_EFFECTS] + candidates
     components = dict(zip([part.columns for part in parts], source.at(x, parts), strict=True))
-    # Taken as a difference, an empty rest would be rounding errors that mimic any interaction.
+    # The other components are added up. Subtracting these from the scores would leave rounding
+    # errors that can mimic an interaction.
     rest = source.at(x, [part for part in ranked if part.columns not in components])
     components[()] = sum(rest, np.zeros((len(x), forest.objective.width)))
-    # Only a BLAS that is loaded can be held to one thread.
-    import scipy.linalg  # noqa: F401
-
-    with serial_blas:
+    with serial_algebra():
         for columns, missed in _missed(forest, [part.columns for part in candidates], x):
             components[columns] = components[columns] + missed
         return _tested(forest, x, held_out, components)
@@ -90,14 +87,14 @@ def findings_of(half: Half, run: Run) -> dict[Columns, Finding]:
 def _missed(
     forest: ForestRecord, candidates: list[Columns], x: Floats
 ) -> Iterator[tuple[Columns, Floats]]:
-    """Yield, at `x`, coarse splines for what the forest left of each candidate in its own rows.
+    """Fit coarse splines of each candidate to the forest's residuals, and evaluate them at `x`.
 
-    Steps are slow to learn a faint smooth interaction, or a slope for each of many levels.
+    Trees are slow to learn a faint smooth interaction, or a slope for each of many levels.
     """
     objective, training = forest.objective, forest.require_training()
     observed = training.take(slice(None))
     scores = observed.shifted(forest.score_rows(training.rows))
-    penalty = _PRIOR_ROWS * observed.mean(objective.derivatives(observed.y, scores)[1].T).mean()
+    penalty = _PRIOR_ROWS * objective.mean_curvature(observed, scores)
     for columns in candidates:
         knots = knots_for(training, columns)
         if (size := size_of(knots)) * objective.width <= _MOST_COEFFICIENTS:
@@ -111,6 +108,7 @@ def _missed(
 def _tested(
     forest: ForestRecord, x: Floats, held_out: Observations, components: dict[Columns, Floats]
 ) -> dict[Columns, Finding]:
+    """Test each interaction among the `components`, which hold their values at the rows `x`."""
     objective = forest.objective.of_one_score
     is_factor = [predictor.kind == "factor" for predictor in forest.design.predictors]
     found: dict[Columns, list[tuple[Mask, Evidence]]] = {c: [] for c in components if len(c) > 1}
@@ -124,7 +122,7 @@ def _tested(
             _LEAST_SHARE_OF_VARIANCE * objective.dispersion(observed, base),
         )
         information = observed.mean(objective.derivatives(observed.y, base)[1][:, 0]) / dispersion
-        basis = basis_for(x[rows], is_factor, terms, information, MOST_VARIANCE[objective.link])
+        basis = basis_for(x[rows], is_factor, terms, information, objective.most_variance)
         ridge = Ridge(objective, observed, base, basis.matrix, dispersion * basis.penalty)
         models = NullModels(basis, ridge, dispersion, scores)
         for columns, items in found.items():
@@ -133,7 +131,7 @@ def _tested(
 
 
 def _contrasts(forest: ForestRecord, x: Floats, held_out: Observations) -> Iterator[_Contrast]:
-    """Take the outcome apart into single numbers that vary.
+    """Yield the single outcomes on which a candidate is tested, but none that is constant.
 
     Among the rows of two classes, the log-odds are the difference of their scores. So a chain of
     pairs that joins all classes tests all scores. It joins those that the forest confuses most.
@@ -167,7 +165,7 @@ def _pooled(items: list[tuple[Mask, Evidence]], held_out: Observations) -> Findi
         [(e.score, e.variance, e.freedom, e.saved) for _, e in items], axis=0
     )
     variance = max(variance, np.square(held_out.by_unit(terms)).sum())
-    # What is left of a direction that the null model spans is rounding and shrinkage.
+    # The null model can express this candidate, so only rounding errors are left to test.
     if variance < 1e-12:
         return Finding(0.0, 1.0)
     freedom = min(freedom, held_out.n_units - 1)

@@ -16,7 +16,7 @@ from ...running import running
 from .half import Half, findings_of
 
 _LEAST_UNITS = 20
-# The tests would use up all of the level, and are approximations. So a fifth of it is held back.
+# The p-values are approximate, so they are raised by this factor as a margin of safety.
 _MARGIN = 1.25
 _N_FAMILIES = {"fast": 20, "r": 50}
 _NOT_FOR_GROWING = (

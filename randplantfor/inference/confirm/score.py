@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Columns, Floats, Mask
-from ..ridge import MOST_VARIANCE, Ridge, dense_blocks
+from ..ridge import Ridge, dense_blocks
 from .basis import Basis
 
+# How often the penalties are adapted to the held-out rows, by `Basis.relaxed`.
 _RELAXATIONS = 3
 
 
@@ -54,9 +55,9 @@ class NullModels:
         self._full, self._coefficients = full, fit.coefficients
         self._unfitted = self._derivatives(forest)[0]
         self._inverse = fit.solve(np.eye(len(full.penalty)))
-        self._weighted = full.matrix.multiply(
-            np.sqrt(self._derivatives(fit.scores)[1])[:, None]
-        ).tocsr()
+        curvature = self._derivatives(fit.scores)[1]
+        self._weighted = full.matrix.multiply(np.sqrt(curvature)[:, None]).tocsr()
+        # With the weighted basis W, the hat matrix H has 2 H - H H = W absorbed W'.
         absorbed = self._inverse + (self._inverse * full.penalty) @ self._inverse
         lost = [((rows @ absorbed) * rows).sum(axis=1) for _, rows in dense_blocks(self._weighted)]
         self._kept_by_full: Floats = 1 - np.concatenate(lost)
@@ -78,10 +79,11 @@ class NullModels:
         loads, kept = residualised(new), self.kept_noise(used)
         score, freedom = float(new @ residuals), float(kept.sum())
         noise = full.objective.dispersion(full.observed, fit.scores, freedom)
-        # Where a larger set ends and the candidate begins depends on the rows that purified them.
-        # That is as uncertain as if the larger set were noise.
+        # How an effect is divided between the candidate and a larger set depends on the rows that
+        # purified them. To allow for that, the larger sets' fit is counted as further noise.
         above = null.matrix @ (fit.coefficients[:, 0] * self._basis.above(candidate)[used])
-        # The splines can fit whole groups, and so hide their noise. The forest has not seen them.
+        # The splines can fit whole groups, and so hide their noise. With groups the errors are
+        # therefore those of the forest, which has not seen these rows.
         errors = residuals / np.sqrt(kept) if full.observed.groups is None else self._unfitted
         return Evidence(
             score,
@@ -109,16 +111,15 @@ class NullModels:
         return kept
 
     def _derivatives(self, scores: Floats) -> list[Floats]:
-        observed = self._full.observed
-        return [
-            observed.weighted(v[:, 0]) for v in self._full.objective.derivatives(observed.y, scores)
-        ]
+        """Return the rows' weighted gradients and curvatures."""
+        objective, observed = self._full.objective, self._full.observed
+        return [observed.weighted(v[:, 0]) for v in objective.derivatives(observed.y, scores)]
 
     def _saved(self, scores: Floats, new: Floats) -> float:
         """Return the loss saved by the best step along `new`."""
         from scipy import sparse
 
         step = sparse.csr_array(new[:, None] / np.sqrt(np.mean(new**2)))
-        penalty = np.array([self._dispersion / MOST_VARIANCE[self._full.objective.link]])
+        penalty = np.array([self._dispersion / self._full.objective.most_variance])
         line = replace(self._full, base=scores, matrix=step, penalty=penalty)
         return line.loss(scores) - line.loss(line.fit().scores)

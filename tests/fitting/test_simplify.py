@@ -238,6 +238,8 @@ def test_bad_calls():
         model.simplify(y=data.y)
     with pytest.raises(ValueError, match="no rows"):
         model.simplify(5, data[:0])
+    with pytest.raises(ValueError, match=r"'group' that training never saw.*Leave those rows out"):
+        model.simplify(5, data.assign(group="new"))
 
 
 @pytest.mark.parametrize(

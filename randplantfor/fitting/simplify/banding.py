@@ -11,9 +11,11 @@ from ...records.box_sums import BoxSums, locate
 from ...records.footprints import Footprint
 from ...records.round_numbers import floors
 
+# The best bands are sought among at most so many cuts, since that takes the square of their number.
 _MOST_STEPS = 1024
 _N_CURVES = 32
-# What rounding all of a predictor's cuts may lose: of what its best cuts lose, and of its variance.
+# Moving a predictor's cuts to round values may lose this share of what its best cuts lose, plus
+# this share of its variance.
 _OF_LOSS, _OF_VARIANCE = 0.15, 1e-5
 
 _Places = NDArray[np.intp]
@@ -49,6 +51,7 @@ def stretches(
     sums = _Sums(curves.repeat(np.diff(ends), axis=0), histogram.mass)
     edges = sums.best_edges(ends[n_fixed:], max_bands - n_fixed)
 
+    # Each cut now moves to the roundest value nearby that loses little.
     variance = sums.squares[edges[0] :].sum()
     loss = max(variance - sums.explained(edges[:-1], edges[1:]).sum(), 0)
     allowed = (_OF_LOSS * loss + _OF_VARIANCE * variance) / len(edges)
@@ -57,7 +60,7 @@ def stretches(
         places = np.arange(edges[i - 1] + 1, edges[i + 1])
         gains = sums.explained(edges[i - 1], places) + sums.explained(places, edges[i + 1])
         is_good = gains >= gains[edges[i] - places[0]] - allowed
-        # A cut moves only as far as it stays good all the way.
+        # It may not pass over a value that loses too much.
         run = np.cumsum(~is_good)
         is_good &= run == run[edges[i] - places[0]]
         edges[i] = places[np.lexsort((gains, coarseness[places - 1], is_good))[-1]]
@@ -76,6 +79,7 @@ def groups(store: BoxSums, histogram: Footprint, cells: Ints, max_bands: int) ->
     curves = _curves(store, k, steps, np.full(len(steps), 0.5), cells, 1)
     curves = curves[np.r_[0, store.cuts[k].searchsorted(grid, "right")]]
     curves -= histogram.mass @ curves
+    # The levels are sorted along the first principal component of their curves.
     direction = np.linalg.eigh(curves.T * histogram.mass @ curves)[1][:, -1]
     order = np.argsort(curves @ (direction * np.sign(direction.sum() or 1)), kind="stable")
     ends = np.r_[_some(len(order)), len(order)]
@@ -84,6 +88,7 @@ def groups(store: BoxSums, histogram: Footprint, cells: Ints, max_bands: int) ->
 
 
 def _some(count: int) -> _Places:
+    """Return evenly spaced positions below `count`, at most `_MOST_STEPS` of them."""
     return np.arange(0, count, -(-count // _MOST_STEPS))
 
 
@@ -124,28 +129,28 @@ class _Sums:
 def _curves(
     store: BoxSums, k: int, steps: _Places, ranks: Floats, cells: Ints, max_bands: int
 ) -> Floats:
-    """Trace the scores along a predictor, beside rows that lie nearby: (steps, curves).
+    """Trace the scores along the predictor `k`, with the others at rows' values: (steps, curves).
 
-    Far from the rows a model may do anything. So each curve changes to another row about every
-    other band, and adds up the jumps that its rows see.
+    `ranks` holds the share of the rows below each of the `steps`. Far from its rows a model may do
+    anything, so the jump at a step is measured on a row whose own value lies near it. A curve adds
+    up such jumps, and changes to another row about every other band.
     """
     which = [i for i, columns in enumerate(store.columns) if k in columns]
     n_blocks, phases = max(1, max_bands // 2), (np.arange(_N_CURVES) + 0.5) / _N_CURVES
     middles = (np.floor(ranks[1:, None] * n_blocks + phases) - phases + 0.5) / n_blocks
     # Reflecting at the ends keeps the curves there on different rows.
     places = (1 - np.abs(1 - np.abs(middles))) * (cells.shape[1] - 1)
-    beside = cells[:, cells[k].argsort(kind="stable")[places.astype(np.intp).ravel()]]
+    beside = cells.take(cells[k].argsort(kind="stable")[places.astype(np.intp).ravel()], axis=1)
     scores = []
     for side in (steps[:-1], steps[1:]):
         beside[k] = side.repeat(_N_CURVES)
-        rows = np.ascontiguousarray(beside)
-        scores.append(store.evaluator.total(rows, np.array(which, np.int32), None, 1))
+        scores.append(store.evaluator.total(beside, np.array(which, np.int32), None, 1))
     jumps = (scores[1] - scores[0]).reshape(len(steps) - 1, _N_CURVES * store.weights.shape[1])
     return np.vstack([np.zeros(jumps.shape[1]), jumps.cumsum(axis=0)])
 
 
 def _coarseness(predictor: Predictor, cuts: Floats) -> Floats:
-    """Rank cuts by the coarsest step of which they are a multiple."""
+    """Rate how round each cut is, by the coarsest round step of which it is a multiple."""
     finite, ranks = np.where(np.isfinite(cuts), cuts, 0), np.full(len(cuts), -np.inf)
     for level, rounded in enumerate(floors(predictor, finite)):
         ranks[np.isneginf(ranks) & (rounded == finite)] = -level

@@ -8,19 +8,24 @@ import numpy as np
 from ...arrays import Floats
 from ...design import Observations, Training
 from ...design.frames import read_table
+from ...messages import listing
 from ...records.box_sums import locate
 from ...records.footprints import Footprint
 from ...records.pruned import PrunedRecord
 from ...records.sketch import Sketch, curvatures_of, sketch_of
 
-# The rows that are made up, and the most numbers in them.
+# So many rows are made up, or fewer if they would hold more than so many numbers.
 _N_ROWS, _MOST_NUMBERS = 2**16, 2**24
+# So many pairs have their weights adjusted, so many times each.
 _MOST_RAKED, _RAKINGS = 8, 5
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Coded rows `x`, the model's `scores` of them without the offset, and what a change costs."""
+    """Coded rows `x`, with the model's `scores` of them, which lack the offset.
+
+    `curvatures` says for each row how much a change of its scores would add to the loss.
+    """
 
     x: Floats
     observed: Observations
@@ -34,7 +39,7 @@ class Evidence:
         """Whether the rows were given or held, rather than made up."""
         return isinstance(self.observed, Training)
 
-    def are(self, keys: Any) -> bool:
+    def have_keys(self, keys: Any) -> bool:
         """Whether these are the rows with these keys, in their order."""
         return isinstance(self.observed, Training) and np.array_equal(self.observed.keys, keys)
 
@@ -52,8 +57,8 @@ def evidence_for(model: PrunedRecord, data: Any, y: Any, weights: Any, offset: A
     x = sketch.draw(min(_N_ROWS, _MOST_NUMBERS // len(store.cuts)), len(store.cuts))
     scores, zeros = intercept + store.total(x, nthreads=nthreads), np.zeros(len(x))
     curvatures = curvatures_of(objective, Observations(y=zeros), scores)
-    # The rows were drawn in proportion to their curvature, which the weights undo. These then
-    # include any offset, of which the footprints know nothing.
+    # The rows were drawn in proportion to their curvature, which the weights undo. With an offset
+    # the weights are exposures, and cannot be matched to the footprints, which count rows.
     masses = _raked(x, 1 / curvatures, () if model.design.offset else model.footprints)
     return Evidence(
         x, Observations(y=zeros, weights=masses), scores, masses * curvatures, sketch, False
@@ -70,12 +75,21 @@ def _real_rows(
         return model.held_training, model.held_training is not None
     outcome, table = model.design.outcome, read_table(data, model.design.columns)
     named = set(outcome.columns) <= set(table.names)
-    if has_outcome := y is not None or (named and model.design.formula is not None):
-        rows = model.observe(data, y, weights=weights, offset=offset)
+    has_outcome = y is not None or (named and model.design.formula is not None)
+    if not has_outcome:
+        # Any valid outcome lets the rows be coded. It is not used.
+        y = np.full(table.n_rows, (outcome.classes or [1.0])[0], object)
+    rows = model.observe(data, y, weights=weights, offset=offset, unknown="average")
+    unseen = [
+        k for k in model.used_columns if rows.unknown is not None and rows.unknown[:, k].any()
+    ]
+    if unseen:
+        raise ValueError(
+            f"data has values of {listing([model.design.names[k] for k in unseen])} that training "
+            "never saw, for which simplify() has no band. Leave those rows out."
+        )
+    if has_outcome:
         model.objective.check(rows)
-    else:
-        stand_in = np.full(table.n_rows, (outcome.classes or [1.0])[0], object)
-        rows = model.observe(data, stand_in, weights=weights, offset=offset)
     return rows, has_outcome
 
 

@@ -19,8 +19,10 @@ from .values import averaged, on_values, refined
 P = TypeVar("P", bound=Panels)
 
 _MOST_BANDS = 256
+# The bands and the new shares are found on so many of the rows.
 _N_FEW = 2**12
-# Of the mean loss, which widens an interval by half as much.
+# Prediction intervals are kept if the mean loss rises by at most this share. They should then be
+# wider by only half as much.
 _SLIGHT_RISE = 0.04
 
 
@@ -31,6 +33,7 @@ def simplify(
     max_bands = checks.integer("max_bands", max_bands, 2, _MOST_BANDS)
     objective, (intercept, store), nthreads = model.objective, model.terms, model.threads(None)
     rows = evidence_for(model, data, y, weights, offset)
+    # A few rows, taken in proportion to their curvature, can count alike.
     ranks = rows.curvatures.cumsum() / rows.curvatures.sum()
     few = rows.x[ranks.searchsorted((np.arange(_N_FEW) + 0.5) / _N_FEW)]
     bandings, grouped = _bandings(model, rows.sketch, locate(store.cuts, few), max_bands)
@@ -56,11 +59,12 @@ def simplify(
         oob_scores=None,
         row_keys=None,
     )
-    if model.oob_scores is not None and rows.are(model.row_keys):
-        # This errs towards too large an error, as the change also undoes what was overfitted.
+    if model.oob_scores is not None and rows.have_keys(model.row_keys):
+        # These scores overstate the error a little: the change also removes some overfitting,
+        # which out-of-bag scores never had.
         scores = model.oob_scores + change + shift
         simple = replace(simple, oob_scores=scores, row_keys=model.row_keys)
-    return _redrawn(simple, _share_ratios(objective, store, simple.store, few))
+    return _with_new_tables(simple, _share_ratios(objective, store, simple.store, few))
 
 
 def _bandings(
@@ -69,6 +73,7 @@ def _bandings(
     """Return each used predictor's bands, and the band of each level of the regrouped factors."""
     design, display = model.design, model.display
     panels = [] if display is None else [*display.coarse.values(), *display.asis.values()]
+    # The bands of these factors must be stretches of their levels, and cannot be regrouped.
     in_order = {*design.kept_order, *dict(model.params.monotone)}
     in_order.update(name for maps in panels if maps.kept for name in maps.C)
     bandings, grouped = {}, {}
@@ -92,9 +97,8 @@ def _losses(
     variance, lost = objective.variances(np.stack([rows.scores, change]), rows.curvatures)
     if rows.have_outcomes:
         both = observed.shifted(np.stack([rows.scores, rows.scores + change]))
-        errors = tuple(
-            objective.error(observed.mean(objective.row_loss(observed.y, both))).tolist()
-        )
+        mean_losses = observed.mean(objective.row_loss(observed.y, both))
+        errors = tuple(objective.error(mean_losses).tolist())
     earlier = model.simplification
     return Simplification(
         max_bands=max_bands if earlier is None else min(max_bands, earlier.max_bands),
@@ -116,7 +120,7 @@ def _errs_alike(model: PrunedRecord, losses: Simplification) -> bool:
 def _keeping_totals(objective: Objective, rows: Evidence, change: Floats) -> Floats:
     """Return what to add to a change of the scores so that it leaves the predicted totals alone."""
     observed, before = rows.observed, rows.observed.shifted(rows.scores)
-    if objective.link == "identity":
+    if objective.is_quadratic:
         return np.asarray(observed.mean(-change.T))
     from scipy.optimize import least_squares
 
@@ -137,7 +141,7 @@ def _share_ratios(objective: Objective, old: BoxSums, new: BoxSums, x: Floats) -
     return np.divide(shares[1], shares[0], out=np.ones(len(old)), where=shares[0] > 0)
 
 
-def _redrawn(model: PrunedRecord, share_ratios: Floats) -> PrunedRecord:
+def _with_new_tables(model: PrunedRecord, share_ratios: Floats) -> PrunedRecord:
     """Make the shares and the panels those of the model's new components."""
     design, store, table = model.design, model.store, model.components.copy()
     names = [design.component_name(columns) for columns in store.columns]
@@ -145,10 +149,12 @@ def _redrawn(model: PrunedRecord, share_ratios: Floats) -> PrunedRecord:
     if (display := model.display) is None:
         return replace(model, components=table)
 
+    places = {name: index for index, name in enumerate(names)}
+
     def with_bands(name: str, panels: P) -> P:
-        if name not in names:
+        if name not in places:
             return panels
-        cuts = dict(zip(panels.S, store.own_cuts(names.index(name)), strict=True))
+        cuts = dict(zip(panels.S, store.own_cuts(places[name]), strict=True))
         return replace(panels, cuts={k: cuts[k] for k in panels.C})
 
     coarse = {name: with_bands(name, panels) for name, panels in display.coarse.items()}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from ...records.box_sums import OPEN, BoxSums, Cuts, locate
 from .banding import Banding
 
@@ -29,7 +29,9 @@ def averaged(store: BoxSums, bandings: Mapping[int, Banding]) -> BoxSums:
         above = above[::-1].cumsum(axis=0)[::-1]
         # Within a band, a step becomes the share of its mass that lies above.
         steps[k] = above[np.r_[0, grid.searchsorted(store.cuts[k], "right")]] / above[0]
-    return _redrawn(store, steps, {k: np.arange(1.0, table.shape[1]) for k, table in steps.items()})
+    return _with_steps(
+        store, steps, {k: np.arange(1.0, table.shape[1]) for k, table in steps.items()}
+    )
 
 
 def on_values(sums: BoxSums, bandings: Mapping[int, Banding]) -> BoxSums:
@@ -41,10 +43,10 @@ def on_values(sums: BoxSums, bandings: Mapping[int, Banding]) -> BoxSums:
         steps[k] = 1.0 * np.less_equal.outer(
             np.r_[0, sums.cuts[k]], banding.bands[np.r_[0, changes + 1]]
         )
-    return _redrawn(sums, steps, cuts).compacted()
+    return _with_steps(sums, steps, cuts).compacted()
 
 
-def _redrawn(sums: BoxSums, steps: Mapping[int, Floats], cuts: Mapping[int, Floats]) -> BoxSums:
+def _with_steps(sums: BoxSums, steps: Mapping[int, Floats], cuts: Mapping[int, Floats]) -> BoxSums:
     """Replace the step that starts at each cell of a predictor by a function of new cells.
 
     `steps` are (old cells, new cells) for each predictor that the sums use.
@@ -88,13 +90,14 @@ def refined(
     """
     cells, weights = locate(sums.cuts, x), weights / weights.mean()
     residuals = (shortfall - weights @ shortfall / len(x)).T.copy()
-    steps = {}
+    tables = {}
     for index, columns in enumerate(sums.columns):
         starts = [np.unique(np.r_[0, edges]) for edges in sums.lower[sums.boxes(index)].T]
         shape = [*map(len, starts[: len(columns)])]
         if set(fixed).isdisjoint(columns) and math.prod(shape) <= _MOST_CELLS:
-            steps[index] = starts, np.zeros((len(residuals), *shape))
-    for index, (starts, table) in [*steps.items()] * _SWEEPS:
+            tables[index] = starts, np.zeros((len(residuals), *shape))
+    # In turn, each table takes the mean of the residuals in its cells, shrunk towards 0.
+    for index, (starts, table) in [*tables.items()] * _SWEEPS:
         places = np.zeros(len(x), np.intp)
         for k, along in zip(sums.columns[index], starts, strict=False):
             bands = along.searchsorted(np.arange(len(sums.cuts[k]) + 1), "right") - 1
@@ -104,12 +107,14 @@ def refined(
             move = (np.bincount(places, weights * rest, len(mass)) - _PRIOR_ROWS * values) / mass
             values += move
             rest -= move[places]
+    return _with_tables(sums, tables)
 
-    lower, jumps = (
-        np.split(sums.lower, sums.offsets[1:-1]),
-        np.split(sums.weights, sums.offsets[1:-1]),
-    )
-    for index, (starts, table) in steps.items():
+
+def _with_tables(sums: BoxSums, tables: Mapping[int, tuple[list[Ints], Floats]]) -> BoxSums:
+    """Add tables to some of the sums, each given as its cells' starts and (scores, *cells)."""
+    lower, jumps = (np.split(part, sums.offsets[1:-1]) for part in (sums.lower, sums.weights))
+    for index, (starts, table) in tables.items():
+        # The weight of a corner is the table's difference along all axes.
         for axis in range(1, table.ndim):
             table = np.diff(table, axis=axis, prepend=0)
         corners = np.nonzero(table.any(axis=0))
@@ -126,4 +131,5 @@ def refined(
 
 
 def _merged(corners: BoxSums) -> BoxSums:
+    """Add up the corners that coincide, as `cornered` does for boxes that have upper edges."""
     return replace(corners, upper=np.full_like(corners.lower, OPEN)).cornered()

@@ -23,7 +23,10 @@ Labels = NDArray[np.intp]
 
 
 def distinct_rows(cells: Ints) -> tuple[Labels, Labels]:
-    """Number the distinct columns of `cells`: return one position of each, and every number."""
+    """Find the distinct rows among `cells`, which are (predictors, rows).
+
+    Return the position of one row of each kind, and for every row the number of its kind.
+    """
     first, labels = np.zeros(1, np.intp), np.zeros(cells.shape[1], np.intp)
     for column in cells:
         keys = labels * (int(column.max()) + 1) + column
@@ -49,7 +52,8 @@ def sums_by_column(sums: BoxSums) -> dict[int, list[int]]:
 class Background:
     """Coded rows, and the sums of a model that add up to their scores.
 
-    Only the sums that contain a predictor are evaluated when it changes.
+    Only the sums that contain a predictor are evaluated when it changes. A *mark* flags a value
+    that training never saw, for which the sums that contain its predictor count as 0.
     """
 
     def __init__(self, model: Fit, rows: Training, nthreads: int) -> None:
@@ -120,6 +124,7 @@ class Background:
             ]
             yield slice(0, self.n_rows), rest[:, None] + np.stack(parts, axis=1)
             return
+        # Sums of the same predictors are tabulated together, on the distinct cells alone.
         groups = defaultdict(list)
         for index in self.touching(columns):
             term = self.sums.columns[index]
@@ -170,7 +175,10 @@ class Background:
         return values
 
     def _share_from(self, columns: list[int], corners: Ints) -> Floats:
-        """Return the share of the rows at or above each corner, by mirroring both."""
+        """Return the share of the rows that lie at or above each corner.
+
+        With all axes reversed, those are the rows at or below it, which `_below` adds up.
+        """
         cuts = tuple(self.sums.cuts[k] for k in columns)
         top = np.array([len(edges) for edges in cuts], np.int32)
         rows, mass = self.cells[columns].T, self.rows.counts[:, None]
@@ -181,7 +189,10 @@ class Background:
     def _table(
         self, which: list[int], down: tuple[Columns, Ints], across: tuple[Columns, Ints]
     ) -> Floats:
-        """Add up sums at every pair of cells from two sets of columns: (down, across, scores)."""
+        """Add up sums at every combination of two lists of cells: (down, across, scores).
+
+        `down` and `across` each hold some columns, and their cells as (columns, points).
+        """
         chosen, width = Selection(self.sums, which, self.nthreads), across[1].shape[1]
         size, parts = max(1, 8 * BLOCK // (chosen.n_cells * width)), []
         for start in range(0, down[1].shape[1], size):

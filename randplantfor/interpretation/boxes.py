@@ -13,6 +13,8 @@ from ..records.box_sums import BoxSums
 from ..records.fit import Fit
 from ..records.forest import ForestRecord
 from ..records.pruned import forest_of
+from .merging import INTERCEPT
+from .scales import Scale, names_of
 
 # R's root box ends this far above the largest training value.
 ROOT_MARGIN = 0.02
@@ -51,6 +53,11 @@ def rpf_boxes(x: Any, family: int = 1, *, max_interaction: int | None = None) ->
         box holds ``lower <= x < upper``, and is open at the ends of the training range. Factors
         appear as codes. A box that holds a number's missing values has the lower edge NaN, and
         the upper edge -inf if it holds nothing else.
+
+    Raises
+    ------
+    ValueError
+        If the forest was not kept, it has no such family, or the cells are too many to list.
     """
     forest = forest_of(x).family(family)
     order = forest.purified_order or forest.params.max_interaction
@@ -64,10 +71,9 @@ def rpf_boxes(x: Any, family: int = 1, *, max_interaction: int | None = None) ->
     for (columns, lower, upper, _), end in zip(trees, np.cumsum(sizes), strict=True):
         edges[end - len(lower) : end, list(columns)] = np.stack([lower, upper], axis=-1)
     values = forest.objective.reported(np.concatenate([values for *_, values in trees]))
-    classes = design.outcome.classes or ()
-    value_names = [f"value_{label}" for label in classes] if len(classes) > 2 else ["value"]
+    value_names = names_of("value", Scale(forest).classes)
     edge_names = [f"{name}_{side}" for name in design.names for side in ("lower", "upper")]
-    names = [design.component_name(columns) or "(Intercept)" for columns, *_ in trees]
+    names = [design.component_name(columns) or INTERCEPT for columns, *_ in trees]
     labels = {
         "tree": np.repeat(np.array(names, object), sizes),
         "order": np.repeat([len(columns) for columns, *_ in trees], sizes),

@@ -10,9 +10,9 @@ from .background import Labels, distinct_rows
 
 
 def strata(trees: BoxSums, cells: Ints, threshold: float) -> dict[int, Labels | None]:
-    """For each predictor of a family, number the rows' cells of those it is associated with.
+    """For each predictor of a family, label the rows that agree on its associated predictors.
 
-    The result is None for a predictor that no permutation within them could move.
+    The result is None for a predictor that no permutation among such rows could change.
     """
     bins = _bins(trees, cells)
     partners: dict[int, list[int]] = {k: [] for k in bins}

@@ -11,12 +11,12 @@ from ..design import Rows, Unknown
 from ..records.fit import Fit, record_of
 from ..running import Run, running
 from .inputs import by_size, required_rows
-from .merging import NONE_SET, Merge, Merged, are_one_hot
+from .merging import INTERCEPT, NONE_SET, OFFSET, Merge, Merged, are_one_hot
 from .scales import Scale
 from .terms import shap_array, terms_by
 from .words import value_texts
 
-INTERCEPT, OFFSET = "(Intercept)", "(Offset)"
+# The values of a merged predictor are spelled out if it has at most so many columns.
 _MOST_SAID = 3
 
 
@@ -56,6 +56,11 @@ def shap_values(
         With the index of `data`, a column for each predictor, ``(Offset)`` if the model has one,
         and ``(Intercept)``. A row adds up to its score. With over two classes, the columns are
         ``<predictor>__class:<level>``, and those of a class add up to its score.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If there are no rows, `data` does not suit the model, or an argument is invalid.
     """
     model = record_of(model)
     rows, scale = required_rows(model, data, unknown, offset), Scale(model)
@@ -105,6 +110,11 @@ def explain(
         ``predictor``), ``at``, which gives the row's values in words, and ``value``, which adds up
         to the score. With over two classes there is a ``value_<class>`` for each. A classifier has
         ``attrs["probabilities"]``, and a model with a log link ``attrs["mean"]``.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If `row` is not one row that suits the model, or an argument is invalid.
     """
     model = record_of(model)
     run, design, objective = Run(model.threads(nthreads)), model.design, model.objective
@@ -127,12 +137,11 @@ def explain(
         **scale.columns(np.vstack([*fixed.values(), values[order]])),
     }
     notes: dict[str, Any] = {"words": words, "parts": {":".join(t): list(t) for t in terms}}
-    response = objective.response(model.score_rows(rows, run.nthreads) + fixed.get(OFFSET, 0))[
-        0
-    ].tolist()
+    scores = model.score_rows(rows, run.nthreads) + fixed.get(OFFSET, 0)
+    [response] = objective.response(scores).tolist()
     if design.outcome.classes is not None:
         notes["probabilities"] = dict(zip(map(str, design.outcome.classes), response, strict=True))
-    elif objective.link == "log":
+    elif objective.is_multiplicative:
         notes["mean"] = response[0]
     return scale.labelled(pd.DataFrame(table), "explanation", **notes)
 

@@ -70,6 +70,12 @@ def partial_dependence(
         Indexed by the grid. ``value`` is the mean; with two classes it is the second's, and with
         more there is a ``value_<class>`` for each. ``rows`` counts the rows nearest each point,
         by weights that have a mean of 1.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If there are no rows, a predictor or a value of `grid` is unknown to the model, or an
+        argument is invalid.
     """
     model = record_of(model)
     rows, scale = weighted_rows(model, data, unknown, weights, offset), Scale.of(model, type)
@@ -125,6 +131,11 @@ def ice(
         Indexed by ``row``, the index of `data`, then by `by`, and last by the grid. The columns
         are ``value``, or ``value_<class>``. ``result["value"].unstack()`` has a row a curve.
         Rows of unequal weight also have a column ``weight``.
+
+    Raises
+    ------
+    ValueError, TypeError
+        As in `partial_dependence`.
     """
     model = record_of(model)
     rows, scale = required_rows(model, data, unknown, offset), Scale.of(model, type)
@@ -143,23 +154,13 @@ def ice(
     with running(model.threads(nthreads), progress) as run:
         run.phase("ICE curves")
         background = Background(model, without_outcome(model, rows), run.nthreads)
-        for some, scores in background.curves(
-            columns, background.cells_of(columns, crossed(grids))
-        ):
+        points = background.cells_of(columns, crossed(grids))
+        for some, scores in background.curves(columns, points):
             values[some] = scale(scores)
             run.tick(min(1, some.stop / n_rows))
     if centre:
         values -= values[:, :1].copy()
-    curves: Any = pd.MultiIndex.from_arrays(labels)
-    points: Any = pd.MultiIndex.from_arrays([grid_index(model, columns, grids)])
-    codes: list[Any] = [np.repeat(level, n_points) for level in curves.codes]
-    codes.append(np.tile(points.codes[0], n_rows))
-    index = pd.MultiIndex(
-        [*curves.levels, *points.levels],
-        codes,
-        names=[*curves.names, *points.names],
-        verify_integrity=False,
-    )
+    index = _curve_index(labels, grid_index(model, columns, grids))
     table = pd.DataFrame(scale.columns(values), index=index, copy=False)
     mass = counted.weights if data is None else design.weights_of(data, weights)
     if mass is not None:
@@ -189,6 +190,16 @@ def mean_at(
         scores += background.average(index, columns, points, marks)
         run.tick(done / len(touching))
     return scale(scores)
+
+
+def _curve_index(labels: list["pd.Index[Any]"], grid: "pd.Index[Any]") -> pd.MultiIndex:
+    """Give each row's `labels` every point of the grid, without factorising the long columns."""
+    curves: Any = pd.MultiIndex.from_arrays(labels)
+    points: Any = pd.MultiIndex.from_arrays([grid])
+    codes: list[Any] = [np.repeat(level, len(points)) for level in curves.codes]
+    codes.append(np.tile(points.codes[0], len(curves)))
+    levels, names = [*curves.levels, *points.levels], [*curves.names, *points.names]
+    return pd.MultiIndex(levels, codes, names=names, verify_integrity=False)
 
 
 def _grids(

@@ -1,4 +1,4 @@
-"""The checks that a validator asks for."""
+"""Checks a model on rows with outcomes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,15 +14,19 @@ from ..design.frames import read_table
 from ..messages import listing
 from ..records.fit import Fit, record_of
 from ..running import Run, running
+from .bins import bins_along, bins_of, merged_into
 from .drift import drift_table, has_drifted
 from .held_out import honest_scores
 from .inputs import some_of
 from .losses import WORDS, Loss
-from .residuals import Residuals, bins_along, bins_of, leftover, merged_into
+from .residuals import Residuals, leftover
 from .scales import Scale
 from .words import number_text
 
+# The residuals are tested over the pairs of so many predictors, each cut into so many bins.
 _MOST_PAIRED, _PAIR_BINS = 15, 4
+# Above every label of `bins_along`, so that two labels fit into one number.
+_N_LABELS = 64
 #: Residuals count as a finding below this p.
 SIGNIFICANT = 0.05
 
@@ -140,6 +144,11 @@ def diagnose(
     Returns
     -------
     Diagnosis
+
+    Raises
+    ------
+    ValueError, TypeError
+        If there are no rows with outcomes, or `data` does not suit the model.
     """
     model = record_of(model)
     if data is not None:
@@ -155,35 +164,32 @@ def diagnose(
     with running(model.threads(nthreads), progress) as run:
         run.phase("Diagnosing")
         drift, index, scale = drift_table(model, rows), rows.rows.index, Scale(model, True)
+        # Only the training rows themselves match their histograms far better than chance.
         is_alike = bool((drift["psi"] <= 0.01 * drift["chance"]).all())
         scores, is_oob, source = honest_scores(model, rows, is_alike, run)
         if not (is_scored := ~np.isnan(scores[:, 0])).all():
-            rows, scores, is_oob, index = (
-                some_of(rows, is_scored),
-                scores[is_scored],
-                is_oob[is_scored],
-                index[is_scored],
-            )
+            rows, scores = some_of(rows, is_scored), scores[is_scored]
+            is_oob, index = is_oob[is_scored], index[is_scored]
         scores = rows.shifted(scores)
         residuals = Residuals(scale, rows, scores)
-        calibration, notes = _calibration(residuals, rows, scale)
+        calibration, p_value = _calibration(residuals, len(rows))
         by_predictor, left = _along_predictors(model, rows, residuals, run)
     classes = model.design.outcome.classes
     names = [".pred"] if classes is None else [f".pred_{label}" for label in classes]
     predictions = pd.DataFrame(model.objective.response(scores), index, names)
-    per = " per unit of exposure" * (model.objective.link == "log" and rows.offset is not None)
-    notes["outcome"] = scale.unit.replace("probability", "rate") + per
+    outcome = scale.observed_unit + (" per unit of exposure" if residuals.per_exposure else "")
     errors = _errors(model, rows, scores)
     if is_oob.all() and model.estimate is not None:
         estimate = float(model.objective.error(model.estimate.loss))
+        # The fit's estimate is worth a mention if it is clearly lower, on nearly the same rows.
         if estimate < 0.99 * errors["model"][0] and len(rows) > 0.9 * model.marginals[0].n_rows:
             errors.attrs["estimate"] = estimate
     return Diagnosis(
         errors,
         predictions.assign(out_of_bag=is_oob),
-        scale.labelled(calibration, "calibration", **notes),
+        scale.labelled(calibration, "calibration", p_value=p_value, outcome=outcome),
         scale.labelled(_lift(calibration, min(0, rows.y.min())), "lift"),
-        scale.labelled(by_predictor, "by_predictor", outcome=notes["outcome"]),
+        scale.labelled(by_predictor, "by_predictor", outcome=outcome),
         Scale(model).labelled(left, "residuals"),
         scale.labelled(drift, "drift"),
         source,
@@ -199,28 +205,25 @@ def _errors(model: Fit, rows: Training, scores: Floats) -> pd.DataFrame:
         np.array([mean, mean + spread, rows.mean(baseline)])
     )
     lines = [(objective.metric, error, of_constant, upper - error)]
-    for name in ["error"] * bool(objective.n_classes) + ["auc"] * (objective.n_classes == 2):
-        if (loss := Loss.of(objective, name)).is_defined(rows.y):
+    for name in ("error", "auc"):
+        if name in objective.loss_names and (loss := Loss.of(objective, name)).is_defined(rows.y):
             lines.append((WORDS[name], loss(scores, rows), loss(constant, rows), np.nan))
     return pd.DataFrame(lines, columns=["metric", "model", "constant", "se"])
 
 
-def _calibration(
-    residuals: Residuals, rows: Training, scale: Scale
-) -> tuple[pd.DataFrame, dict[str, Any]]:
+def _calibration(residuals: Residuals, n_rows: int) -> tuple[pd.DataFrame, float]:
+    """Tabulate bins of the prediction, with the p-value of a test that all are calibrated."""
     from scipy.special import chdtrc
 
-    count, tables = int(np.clip(len(rows) // 30, 2, 10 if len(rows) < 20_000 else 20)), []
+    count, tables = int(np.clip(n_rows // 30, 2, 10 if n_rows < 20_000 else 20)), []
     for column, rates in enumerate(residuals.rates.T):
         # Rounding must not set apart rows that have the same rate.
         bins = bins_of(rates.astype(np.float32).astype(float), count, residuals.exposure)
         tables.append(residuals.table(residuals.totals(bins, column), first=column))
     table = pd.concat(tables, ignore_index=True)
-    is_noisy = table["se"] > 0
-    statistic = np.square(
-        (table["actual"] - table["expected"])[is_noisy] / table["se"][is_noisy]
-    ).sum()
-    return table, {"p_value": float(chdtrc(len(table), statistic))}
+    noisy = table[table["se"] > 0]
+    statistic = np.square((noisy["actual"] - noisy["expected"]) / noisy["se"]).sum()
+    return table, float(chdtrc(len(table), statistic))
 
 
 def _lift(calibration: pd.DataFrame, floor: float) -> pd.DataFrame:
@@ -235,6 +238,7 @@ def _lift(calibration: pd.DataFrame, floor: float) -> pd.DataFrame:
 def _along_predictors(
     model: Fit, rows: Training, residuals: Residuals, run: Run
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the tables ``by_predictor`` and ``residuals``."""
     names, tables, found, coarse, ranges = model.design.names, [], {}, [], []
     for k, name in enumerate(names):
         labels, bins = bins_along(rows, k)
@@ -251,8 +255,10 @@ def _along_predictors(
     order = np.lexsort([-np.array(ranges), ~np.isin(np.arange(len(names)), model.used_columns)])
     pairs = list(combinations(order[:_MOST_PAIRED].tolist(), 2))
     for done, (j, k) in enumerate(pairs, 1):
-        totals = residuals.totals(coarse[j].astype(np.intp) * 64 + coarse[k])
-        found[model.design.component_name((j, k))] = leftover(totals, *divmod(totals.bins, 64))
+        totals = residuals.totals(coarse[j].astype(np.intp) * _N_LABELS + coarse[k])
+        found[model.design.component_name((j, k))] = leftover(
+            totals, *divmod(totals.bins, _N_LABELS)
+        )
         run.tick(0.5 + 0.5 * done / len(pairs))
     left = pd.DataFrame(found.values(), columns=["size", "p_value"])
     left.insert(0, "term", list(found))

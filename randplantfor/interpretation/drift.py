@@ -6,8 +6,8 @@ import pandas as pd
 from ..design import Training
 from ..records.fit import Fit
 from ..records.marginals import Marginal
+from .bins import merged_into
 from .inputs import known
-from .residuals import merged_into
 
 #: The usual limit of the population stability index.
 LARGE_DRIFT = 0.1
@@ -15,7 +15,7 @@ _BINS = 10
 
 
 def has_drifted(table: pd.DataFrame) -> "pd.Series[bool]":
-    """Mark the predictors whose index is large, however few the rows."""
+    """Mark the predictors whose index is large even after allowing for chance."""
     return table["psi"] - 3 * table["chance"] > LARGE_DRIFT
 
 
@@ -29,6 +29,7 @@ def drift_table(model: Fit, rows: Training) -> pd.DataFrame:
 
 
 def _drift(marginal: Marginal, rows: Training, column: int) -> tuple[float, float, float]:
+    """Return a predictor's ``psi``, ``chance`` and ``outside``, as `Diagnosis` describes them."""
     x, is_new, n_bins = rows.x[:, column], ~known(rows, column), len(marginal.counts)
     if not n_bins:
         return np.nan, np.nan, float(rows.mean(is_new))
@@ -43,6 +44,7 @@ def _drift(marginal: Marginal, rows: Training, column: int) -> tuple[float, floa
     has_rows = now + before > 0
     # Half a row keeps an empty bin's logarithm finite.
     p, q = (np.maximum(counts[has_rows], 0.5) / max(counts.sum(), 1) for counts in (now, before))
-    spread = rows.mean(rows.counts)
-    chance = (len(p) - 1) * spread * (1 / len(x) + 1 / marginal.n_rows)
+    # Unequal weights add to the noise by their mean square.
+    inflation = rows.mean(rows.counts)
+    chance = (len(p) - 1) * inflation * (1 / len(x) + 1 / marginal.n_rows)
     return float((p - q) @ np.log(p / q)), float(chance), float(outside)

@@ -20,6 +20,7 @@ from .scales import Scale
 from .selection import Selection
 from .words import row_text
 
+# An interaction's table has at most so many values of a predictor by default, and so many rows.
 _RESOLUTION = 50
 _DEFAULT_ROWS = 200_000
 
@@ -121,9 +122,9 @@ def score_at(model: Fit, row: Floats) -> Floats:
     return Scale(model)(model.score_rows(Rows(row[None], None, pd.RangeIndex(1)))[0])
 
 
-def component_index(model: Fit, columns: Sequence[int]) -> int:
-    """Find a component among the model's, or say that it has none of these predictors."""
-    present, wanted = model.decomposition()[1].columns, tuple(sorted(columns))
+def component_index(model: Fit, columns: Sequence[int], nthreads: int = 1) -> int:
+    """Return the number of the component of these predictors, or raise a `ValueError`."""
+    present, wanted = model.decomposition(nthreads)[1].columns, tuple(sorted(columns))
     if wanted not in present:
         name_of = model.design.component_name
         cause = "did not keep" if isinstance(model, PrunedRecord) else "never grew"
@@ -136,14 +137,13 @@ def component_index(model: Fit, columns: Sequence[int]) -> int:
 
 def component_at(model: Fit, columns: Sequence[int], points: Floats, nthreads: int) -> Floats:
     """Evaluate a component at coded points, (points, predictors), on the reported scale."""
-    model.decomposition(nthreads)
-    return sum_at(model, [component_index(model, columns)], columns, points, nthreads)
+    return sum_at(model, [component_index(model, columns, nthreads)], columns, points, nthreads)
 
 
 def sum_at(
     model: Fit, members: Sequence[int], columns: Sequence[int], points: Floats, nthreads: int
 ) -> Floats:
-    """Do the same for the sum of some components, whose predictors together are `columns`."""
+    """Evaluate the sum of some components, as `component_at` does. They span `columns`."""
     sums = model.decomposition(nthreads)[1]
     chosen = Selection(sums, members, nthreads)
     cuts, size = tuple(sums.cuts[k] for k in chosen.columns), 8 * BLOCK // chosen.n_cells

@@ -50,7 +50,7 @@ def step_grid(model: Fit, column: int, cuts: Floats, most: int | None) -> Floats
 
 
 def thinned(starts: Floats, picks: Any, marginal: Marginal) -> Floats:
-    """Keep the steps at these positions, and the steps on which a heavy tie starts and ends."""
+    """Keep the `starts` at the positions `picks`, and those of the steps at a heavy tie."""
     ends = starts.searchsorted([] if marginal.lists_values else marginal.ties, "right")
     return np.unique(starts.take(np.r_[picks, ends, ends - 1].astype(int), mode="clip"))
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -61,11 +61,19 @@ def importance(
         the term's variance over that of the score; and ``mean_abs``, its mean absolute value.
         Shares of correlated terms need not add up to 1. With over two classes, variances are
         summed and ``mean_abs`` is averaged over the classes, and each has a ``mean_abs_<class>``.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If rows are needed and there are none, `data` does not suit the model, or an argument is
+        invalid.
     """
     model = record_of(model)
     checks.choice("by", by, ("component", "predictor", "order"))
+    checks.choice("unknown", unknown, get_args(Unknown))
+    needs_rows = by != "component" or merge or weights is not None
     has_rows = data is not None or model.held_training is not None
-    if not has_rows and isinstance(model, PrunedRecord) and by == "component" and not merge:
+    if not (has_rows or needs_rows) and isinstance(model, PrunedRecord):
         kept = model.components.loc[model.components["kept"], ["component", "order", "model_share"]]
         table = kept.rename(columns={"model_share": "share"})
     else:

@@ -26,11 +26,8 @@ def required_rows(model: Fit, data: Any, unknown: Unknown, offset: Any = False) 
         raise ValueError("This needs rows, and the model does not hold its own. Pass them as data.")
     if offset is not None and offset is not False:
         raise ValueError("offset is for the rows in data. Pass those too.")
-    return (
-        replace(model.held_training.rows, offset=None)
-        if offset is False
-        else model.held_training.rows
-    )
+    rows = model.held_training.rows
+    return replace(rows, offset=None) if offset is False else rows
 
 
 def weighted_rows(
@@ -60,7 +57,9 @@ def without_outcome(model: Fit, rows: Rows, weights: Floats | None = None) -> Tr
 def some_of(rows: Training, chosen: Any) -> Training:
     """Return some rows, chosen by a mask or positions, in the same coding."""
     marks = None if rows.unknown is None else rows.unknown[chosen]
-    return Training(rows.design, rows.x[chosen], None, marks, **rows.take(chosen).__getstate__())
+    return Training(
+        rows.design, rows.x[chosen], None, marks, **rows.take(chosen).fields_of(Observations)
+    )
 
 
 def known(rows: Training, column: int) -> Mask:

@@ -1,7 +1,7 @@
 """Friedman's H."""
 
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any
 
@@ -47,8 +47,8 @@ def interaction_strength(
         Measure these, or all pairs of these. By default all predictors, or the pairs that share
         a component: on the link scale the others have an H of 0.
     type : {"link", "prob", "numeric"}, default "link"
-        As in `partial_dependence`, with any offset at 0. Beyond the scores, the time grows with
-        the square of the rows, and interactions show where the scores have none.
+        As in `partial_dependence`, with any offset at 0. For probabilities and means, the time
+        grows with the square of the rows, and effects that add up in the scores can interact.
     class_ : optional
         One of three or more classes. By default the sums of squares are added over the classes.
     weights : str or vector, optional
@@ -65,6 +65,11 @@ def interaction_strength(
         ``component`` (or ``predictor``); ``h2``, the statistic H²; ``h``, its root; and ``sd``,
         the standard deviation of the part that is not additive. The rows are by falling ``sd``,
         as H can be large for two predictors that hardly matter.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If there are no rows, `data` does not suit the model, or an argument is invalid.
     """
     model = record_of(model)
     rows, scale = weighted_rows(model, data, unknown, weights), Scale.of(model, type)
@@ -95,16 +100,19 @@ def interaction_strength(
 
 
 class _OfScores:
-    """The part that is not additive and the whole, at each row and up to constants.
+    """The two functions whose variances H² divides, at each row and up to constants.
 
-    Scores are sums, so a sum that lacks one of the two sides cancels from the first.
+    `pair` and `overall` return the part of a joint effect that is not additive, and the whole
+    effect. Only sums that hold predictors of both sides add to the first, so no other is evaluated.
     """
 
     def __init__(self, background: Background, scale: Scale) -> None:
         self._background, self._scale = background, scale
         self._zero = np.zeros(background.base.shape)
-        remembered = lru_cache(max(4, 2 * BLOCK // self._zero.size))
-        self._average, self._alone = remembered(self._find_average), remembered(self._find_alone)
+        self._average = lru_cache(max(4, 2 * BLOCK // self._zero.size))(self._find_average)
+        # Every pair needs two of these, and each takes all sums of a predictor. If they were
+        # forgotten, the time would grow faster than the number of pairs.
+        self._alone = cache(self._find_alone)
 
     def pair(self, j: int, k: int) -> tuple[Floats, Floats]:
         gap, containing = self._zero.copy(), self._background.containing
@@ -135,11 +143,11 @@ class _OfScores:
 
 
 class _OfResponses:
-    """The same from the definition, on the distinct values of the predictors."""
+    """What `_OfScores` gives, for means or probabilities. These are no sums, so nothing cancels."""
 
     def __init__(self, background: Background, scale: Scale) -> None:
         self._background, self._scale = background, scale
-        self._dependence = lru_cache(len(background.cells))(self._find_dependence)
+        self._dependence = cache(self._find_dependence)
 
     def pair(self, j: int, k: int) -> tuple[Floats, Floats]:
         both = self._find_dependence((j, k))
@@ -148,11 +156,9 @@ class _OfResponses:
     def overall(self, j: int) -> tuple[Floats, Floats]:
         points, marks, labels = self._distinct((j,))
         whole = self._scale(self._background.scores)
-        gap = whole - self._dependence((j,))
+        gap, mass = whole - self._dependence((j,)), np.bincount(labels, self._background.rows.mass)
         for some, scores in self._background.curves([j], points, marks):
-            gap[some] -= np.average(
-                self._scale(scores), 1, np.bincount(labels, self._background.rows.mass)
-            )
+            gap[some] -= np.average(self._scale(scores), 1, mass)
         return gap, whole
 
     def _find_dependence(self, columns: Columns) -> Floats:

@@ -50,6 +50,11 @@ def ale(
         Indexed by the edges of the bins: ``value`` or ``value_<class>``, centred over the rows,
         and ``rows``, the count in the bin that ends there. If rows lack the predictor, a last
         entry gives their mean prediction less its mean over the bins.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If the predictor is a factor or has no value in the rows, and as in `partial_dependence`.
     """
     model = record_of(model)
     rows, scale = weighted_rows(model, data, unknown, weights), Scale.of(model, type)
@@ -69,10 +74,12 @@ def ale(
     is_tied, last = np.isin(x, ties), len(edges) - 1
     upper = edges.searchsorted(x).clip(1 - is_tied, last)
     lower = np.maximum(upper - 1 + is_tied, 0)
+    # A step from one edge to the next is measured on the rows between them. The rows of a tie
+    # also measure the step above it, where there may be hardly any other rows.
+    moves = [(upper, has_value & (upper > 0)), (upper + 1, has_value & is_tied & (upper < last))]
     steps, sizes = np.zeros((len(edges), scale.width)), np.zeros(len(edges))
-    # A tie's rows tell the steps on both of its sides, where there may be hardly any others.
-    for end, moved in ((upper, has_value & (upper > 0)), (upper + 1, has_value & is_tied)):
-        if (moved := moved & (end <= last)).any():
+    for end, moved in moves:
+        if moved.any():
             low, high = (
                 scale(rest + background.part_with([column], cells.take(edge, 1, mode="clip")))
                 for edge in (end - 1, end)
@@ -80,6 +87,7 @@ def ale(
             np.add.at(steps, end[moved], (mass[:, None] * (high - low))[moved])
             np.add.at(sizes, end[moved], mass[moved])
     values = (steps / np.where(sizes > 0, sizes, 1)[:, None]).cumsum(axis=0)
+    # A row counts equally at the two edges of its bin when the curve is centred.
     counts, starts = (np.bincount(e[has_value], mass[has_value], last + 1) for e in (upper, lower))
     values -= np.average(values, 0, counts + starts)
 

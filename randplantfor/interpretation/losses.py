@@ -1,4 +1,4 @@
-"""The losses by which permutation importance judges scores."""
+"""The losses by which `permutation_importance` and `diagnose` judge scores."""
 
 from dataclasses import dataclass
 
@@ -32,10 +32,8 @@ class Loss:
     @classmethod
     def of(cls, objective: Objective, name: str | None, ties: float = 0.5) -> "Loss":
         """Check the arguments ``loss`` and ``ties``."""
-        allowed = [_fitted(objective), *(["logloss", "error"] if objective.n_classes else ["mse"])]
-        allowed += ["auc"] * (objective.n_classes == 2)
-        name = allowed[0] if name is None else name
-        checks.choice("For this outcome, loss", name, dict.fromkeys(allowed))
+        name = objective.loss_names[0] if name is None else name
+        checks.choice("For this outcome, loss", name, objective.loss_names)
         ties = checks.number("ties", ties, "from 0 to 1", lambda t: 0 <= t <= 1)
         return cls(name, objective, ties)
 
@@ -52,7 +50,7 @@ class Loss:
         return float(rows.mean(self._by_row(scores, rows.y)))
 
     def _by_row(self, scores: Floats, y: Floats) -> Floats:
-        if self.name == _fitted(self.objective):
+        if self.name == self.objective.loss_names[0]:
             return self.objective.row_loss(y, scores)
         response = self.objective.response(scores)
         if self.name == "mse":
@@ -67,8 +65,3 @@ class Loss:
         negative, positive = (np.bincount(ranks, rows.weighted(rows.y == k)) for k in (0, 1))
         beaten = negative.cumsum() - (1 - self.ties) * negative
         return float(beaten @ positive / (negative.sum() * positive.sum()))
-
-
-def _fitted(objective: Objective) -> str:
-    """Name the loss by which a model was judged while it was fitted."""
-    return "deviance" if objective.link == "log" else objective.criterion or "mse"

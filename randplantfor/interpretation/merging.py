@@ -12,8 +12,11 @@ from ..records.fit import Fit
 #: A ``merge`` argument: for each new name, the predictors that it stands for.
 Merge: TypeAlias = Mapping[str, Iterable[str]] | None
 
-#: The names of the predictors, merged or not, of a term, in the order of the term's name.
+#: The names of a term's predictors, merged or not, in the order in which its name joins them.
 TermParts: TypeAlias = tuple[str, ...]
+
+#: The names of the terms that depend on no predictor.
+INTERCEPT, OFFSET = "(Intercept)", "(Offset)"
 
 #: The level of one-hot columns at which none of them is 1.
 NONE_SET = "(none)"
@@ -25,7 +28,8 @@ class Merged:
     Attributes
     ----------
     columns : dict
-        For each name, the fit's columns that it stands for. A merged one has its first's place.
+        For each name, the fit's columns that it stands for. A merged predictor stands where its
+        first column does.
     """
 
     def __init__(self, design: Design, merge: Merge) -> None:
@@ -42,6 +46,7 @@ class Merged:
         for name in taken.intersection(owners.values()):
             raise ValueError(f"merge uses the name of the predictor {name!r}. Choose another.")
         self._names = [owners.get(k, name) for k, name in enumerate(design.names)]
+        _check_distinct_terms(set(owners.values()), set(self._names))
         #: Gives the order of the names within a term's name.
         self.key = {name: collation_key(name) for name in self._names}.__getitem__
         self.columns: dict[str, Columns] = {}
@@ -55,6 +60,13 @@ class Merged:
             parts = dict.fromkeys(self._names[k] for k in columns)
             terms[tuple(sorted(parts, key=self.key))].append(index)
         return terms
+
+
+def _check_distinct_terms(merged: set[str], names: set[str]) -> None:
+    """Refuse a merged name that a result could also give to another term."""
+    for name in sorted(merged):
+        if name in (INTERCEPT, OFFSET) or (":" in name and names.issuperset(name.split(":"))):
+            raise ValueError(f"merge uses {name!r}, which names another term. Choose another name.")
 
 
 def are_one_hot(model: Fit, columns: Columns) -> bool:

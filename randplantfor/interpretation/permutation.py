@@ -1,6 +1,5 @@
 """Permutation importance: out of bag, conditional, and on held-out rows."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,6 +85,12 @@ def permutation_importance(
         By falling importance: ``predictor``; ``importance``, the mean rise; and ``sd``, its
         spread over the families or permutations. With `conditional`, ``marginal`` has the plain
         importance beside it.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If there are neither rows left out of bag nor held-out rows, the loss does not suit the
+        outcome, or an argument is invalid.
     """
     model = record_of(model)
     names = model.design.names
@@ -112,6 +117,7 @@ def permutation_importance(
     label = "family" if data is None else "permutation"
     single = pd.DataFrame(values[-1], pd.RangeIndex(1, values.shape[1] + 1, name=label), names)
     if raw:
+        single.attrs["seed"] = first_seed
         return single
     table = pd.DataFrame({"importance": single.mean(), "sd": single.std()})
     if conditional:
@@ -133,7 +139,11 @@ class _Shuffler:
         rng: np.random.Generator,
         run: Run,
     ) -> Floats:
-        """Shuffle each predictor within its cells of rows: (permutations, predictors)."""
+        """Return the loss's rise when a predictor is shuffled: (permutations, predictors).
+
+        `cells` labels, for each predictor, the rows among which its values may move. With None
+        they cannot move, and the rise is 0.
+        """
         rises = np.zeros((self.n_perm, len(background.cells)))
         before, marks = self.loss(background.scores, background.rows), background.marks
         for done, (k, labels) in enumerate(cells.items(), 1):
@@ -142,6 +152,7 @@ class _Shuffler:
             part = background.total(background.containing[k])
             places = labels.argsort(kind="stable")
             for rise in rises:
+                # Sorting a shuffle by the labels shuffles the rows within each cell.
                 order, shuffled = np.empty_like(places), rng.permutation(len(places))
                 order[places] = shuffled[labels[shuffled].argsort(kind="stable")]
                 moved = None if marks is None else marks[k, order][None]
@@ -160,7 +171,7 @@ def _out_of_bag(
 ) -> Floats:
     """Return the marginal rises and, given a threshold, the conditional: (1 or 2, families, p)."""
     training = model.held_training
-    if training is None or (in_bag := (forest := forest_of(model)).in_bag) is None:
+    if training is None or (in_bag := forest_of(model).in_bag) is None:
         cause = (
             "a deterministic forest leaves none out"
             if model.params.deterministic
@@ -170,12 +181,14 @@ def _out_of_bag(
             f"Out-of-bag importance needs the families and the rows that they left out, and {cause}"
             ". Pass held-out rows as data instead."
         )
+    forest = forest_of(model)
     names, seeds = forest.design.names, family_seeds(stream, len(in_bag))
 
-    def judge(index: int) -> tuple[Floats, Mask]:
+    def judge(index: int) -> tuple[Floats, Mask, Mask]:
         """Return a family's rises, and which predictors it uses and which it could not move."""
         rises = np.full((1 if threshold is None else 2, len(names)), np.nan)
-        flags, left_out = np.zeros((2, len(names)), bool), np.flatnonzero(in_bag[index] == 0)
+        is_used, is_stuck = np.zeros((2, len(names)), bool)
+        left_out = np.flatnonzero(in_bag[index] == 0)
         if shuffler.loss.is_defined(training.y[left_out]):
             background = Background(forest.family(index + 1), some_of(training, left_out), 1)
             schemes = [_unconditional(background)]
@@ -184,19 +197,19 @@ def _out_of_bag(
             for rise, cells in zip(rises, schemes, strict=True):
                 rng = np.random.default_rng(seeds[index])
                 rise[:] = shuffler.rises(background, cells, rng, Run(1)).mean(axis=0)
-            flags[0, list(schemes[-1])] = True
-            flags[1, [k for k, labels in schemes[-1].items() if labels is None]] = True
-        return rises, flags
+            is_used[list(schemes[-1])] = True
+            is_stuck[[k for k, labels in schemes[-1].items() if labels is None]] = True
+        return rises, is_used, is_stuck
 
-    values, counts = [], np.zeros((2, len(names)), int)
-    with ThreadPoolExecutor(run.nthreads) as pool:
-        for rises, flags in pool.map(judge, range(len(in_bag))):
-            values.append(rises)
-            counts += flags
-            run.tick(len(values) / len(in_bag))
+    values = []
+    n_used, n_stuck = np.zeros((2, len(names)), int)
+    for rises, is_used, is_stuck in run.map(judge, range(len(in_bag))):
+        values.append(rises)
+        n_used, n_stuck = n_used + is_used, n_stuck + is_stuck
+        run.tick(len(values) / len(in_bag))
     if np.isnan(values).all():
         raise ValueError("No family left out rows that can be judged. Pass held-out rows as data.")
-    if stuck := [names[k] for k in np.flatnonzero(2 * counts[1] > counts[0])]:
+    if stuck := [names[k] for k in np.flatnonzero(2 * n_stuck > n_used)]:
         warn(
             f"In most families, conditioning leaves no rows between which {listing(stuck)} could "
             "be shuffled, so the conditional importance is too near 0. Raise threshold, or grow "

@@ -1,5 +1,6 @@
 """The largest contributions to each of many predictions."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -44,6 +45,7 @@ def reasons(
     data : data frame or 2-D array, optional
         By default the training rows, if the model holds them.
     top : int, default 4
+        The most reasons for a row.
     by : {"component", "predictor"}, default "component"
         Whether a reason is a component, or a predictor with its SHAP value.
     direction : {"both", "up", "down"}, default "both"
@@ -64,6 +66,11 @@ def reasons(
         With the index of `data`: ``reason_1`` and ``value_1``, what it adds to the score, then
         ``reason_2`` and so on. They are missing where a row has no more reasons. With over two
         classes, the first column is the ``class``.
+
+    Raises
+    ------
+    ValueError, TypeError
+        If there are no rows, `data` does not suit the model, or an argument is invalid.
     """
     model = record_of(model)
     rows, scale = required_rows(model, data, unknown), Scale(model)
@@ -95,7 +102,9 @@ def reasons(
     return scale.labelled(pd.DataFrame(table, rows.index), "reasons")
 
 
-def _strongest(parts: Any, n_rows: int, top: int, strength: Any) -> tuple[Offsets, Floats]:
+def _strongest(
+    parts: Iterator[Floats], n_rows: int, top: int, strength: np.ufunc
+) -> tuple[Offsets, Floats]:
     """Return the numbers and values of each row's strongest terms, with -1 where none is left."""
     codes, values, first = np.full((n_rows, top), -1), np.zeros((n_rows, top)), 0
     while batch := list(islice(parts, _TERMS_AT_ONCE)):

@@ -26,7 +26,7 @@ class Scale:
         checks.choice("type", type, ("link", "numeric", "prob"))
         if type == "prob" and not model.objective.n_classes:
             raise ValueError('type="prob" is for classification. Leave it out for regression.')
-        return cls(model, type == ("numeric" if model.objective.link == "log" else "prob"))
+        return cls(model, type == model.objective.response_type)
 
     def __call__(self, scores: Floats) -> Floats:
         """Convert internal scores, which lie along the last axis."""
@@ -48,6 +48,14 @@ class Scale:
     @property
     def unit(self) -> str:
         """What the values measure, in words."""
+        return self._in_words("probability")
+
+    @property
+    def observed_unit(self) -> str:
+        """The same for means of the outcome, among which a class has a rate."""
+        return self._in_words("rate")
+
+    def _in_words(self, share_of_class: str) -> str:
         outcome = self.model.design.outcome
         subject = outcome.name
         if outcome.classes is not None and not self.classes:
@@ -56,8 +64,8 @@ class Scale:
         if not self.is_response:
             unit = self.model.objective.score_name(subject)
         else:
-            unit = subject if outcome.classes is None else f"probability of {subject}"
-        # With several classes, whoever names one of them adds it.
+            unit = subject if outcome.classes is None else f"{share_of_class} of {subject}"
+        # With a column for each class, the caller adds the class that it shows.
         return unit.removesuffix(f" of {subject}") if self.classes else unit
 
     @property
@@ -72,7 +80,7 @@ class Scale:
         )
 
     def labelled(self, table: pd.DataFrame, kind: str, **more: Any) -> pd.DataFrame:
-        """Note on a result what it is. The notes are plain data, as Parquet files need."""
+        """Say in a result's ``attrs`` what it is, as plain data that a Parquet file can hold."""
         table.attrs.update(kind=kind, unit=self.unit, classes=self.classes, **more)
         return table
 

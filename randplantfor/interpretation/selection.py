@@ -13,7 +13,9 @@ _MOST_UNUSED = 32
 
 
 class Selection:
-    """The sum of chosen sums.
+    """The total of some of a model's sums.
+
+    If the model has many other predictors, these sums are copied without them.
 
     Attributes
     ----------

@@ -19,7 +19,7 @@ from .scales import Scale
 def terms_by(
     by: str, model: Fit, rows: Rows, merged: Merged, run: Run
 ) -> tuple[list[TermParts], Iterable[Floats]]:
-    """Name the components, or else the predictors, and give each one's (rows, reported scores)."""
+    """Return the components, or the predictors, and their values as (rows, reported scores)."""
     if by == "predictor":
         return [(name,) for name in merged.columns], shap_array(model, rows, merged, run)
     terms = merged.terms(model.decomposition(run.nthreads)[1].columns)

@@ -61,11 +61,13 @@ def _text(value: Any, digits: int, is_number: bool) -> str:
 def number_texts(ticks: Any) -> list[str]:
     """Write round numbers, such as ticks, with all the digits that they have."""
     values = np.asarray(ticks, float)
+    # The least gap between the numbers tells which digits are rounding errors.
     gap = np.diff(np.unique(values)).min(initial=np.abs(values).max(initial=0))
     values = np.where(np.abs(values) < 1e-6 * gap, 0, values)
     sizes = np.abs(values) / (gap or 1)
     digits = np.minimum(15, 3 + np.ceil(np.log10(np.maximum(sizes, 1)))).astype(int)
     texts = [number_text(*pair) for pair in zip(values.tolist(), digits.tolist(), strict=True)]
+    # Four digits get a comma only in the company of longer numbers.
     if any("," in text for text in texts):
         return [f"{t[:-3]},{t[-3:]}" if re.fullmatch(r"−?\d{4}", t) else t for t in texts]
     return texts

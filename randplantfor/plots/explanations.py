@@ -9,8 +9,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
 from ..arrays import Floats
-from ..interpretation.contributions import INTERCEPT, OFFSET
 from ..interpretation.inputs import by_size
+from ..interpretation.merging import INTERCEPT, OFFSET
 from ..interpretation.words import number_text, percent_text
 from ..messages import counted
 from . import style

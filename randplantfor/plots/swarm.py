@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from ..arrays import Floats
 from ..design.frames import read_table
-from ..interpretation.contributions import INTERCEPT, OFFSET
 from ..interpretation.inputs import by_size, shown_classes
+from ..interpretation.merging import INTERCEPT, OFFSET
 from . import marks, style
 from .rankings import ranked_panels
 

@@ -3,11 +3,11 @@
     python tests/benchmarks/scaling.py
 
 The models have every main effect and pair of simulated rows, with about as many boxes each. A
-ratio of 10 is linear.
+ratio of 10 is linear, but for `interaction_strength`, whose pairs grow from 15 to 190: 12.7 times.
+The calls that fit the model again are left out, as their time is that of the fits.
 """
 
 import io
-import time
 from math import comb
 
 import numpy as np
@@ -15,6 +15,7 @@ import pandas as pd
 from matplotlib import pyplot
 
 import randplantfor as rp
+import timing
 
 ROWS, PREDICTORS = (10_000, 100_000), (6, 20)
 
@@ -40,30 +41,32 @@ def drawn(figure):
 
 
 CALLS = {
+    "predict": lambda m, d: m.predict(d),
+    "predict_components": lambda m, d: m.predict_components(d),
     "importance": lambda m, d: rp.importance(m, d),
+    "  by predictor": lambda m, d: rp.importance(m, d, by="predictor"),
     "shap_values": lambda m, d: rp.shap_values(m, d),
     "reasons": lambda m, d: rp.reasons(m, d),
     "explain": lambda m, d: rp.explain(m, d.head(1)),
     "effect": lambda m, d: m.effect("x0:x1"),
     "partial_dependence": lambda m, d: rp.partial_dependence(m, "x0", d),
+    "  of a pair": lambda m, d: rp.partial_dependence(m, "x0:x1", d, resolution=20),
     "ice": lambda m, d: rp.ice(m, "x0", d, resolution=10),
     "ale": lambda m, d: rp.ale(m, "x0", d),
     "interaction_strength": lambda m, d: rp.interaction_strength(m, d),
+    "  of each predictor": lambda m, d: rp.interaction_strength(m, d, by="predictor"),
     "permutation_importance": lambda m, d: rp.permutation_importance(m, d, n_perm=1, seed=1),
     "diagnose": lambda m, d: rp.diagnose(m, d),
     "plot of all components": lambda m, d: drawn(rp.plot(m, data=d, top=len(m.beta))),
     "summary": lambda m, d: m.summary(),
+    "simplify": lambda m, d: m.simplify(20),
+    "  with rows": lambda m, d: m.simplify(20, d),
 }
 
 
 def seconds(call, model, data):
     """Return the least processor time of as many runs as fit into half a second, or of one."""
-    times = []
-    while sum(times) < 0.5 and len(times) < 5:
-        start = time.process_time()
-        call(model, data)
-        times.append(time.process_time() - start)
-    return min(times)
+    return timing.seconds(lambda: call(model, data), budget=0.5)[0]
 
 
 def main():

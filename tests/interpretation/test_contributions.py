@@ -114,6 +114,14 @@ def test_a_model_without_components(forest):
         effect(model, "x1")
 
 
+def test_importance_without_rows_does_not_pass_over_arguments(pruned):
+    model, data = pruned
+    with pytest.raises(ValueError, match="weights are for the rows in data"):
+        importance(model, weights=data.tied)
+    with pytest.raises(ValueError, match="unknown must be one of"):
+        importance(model, unknown="skip")
+
+
 def test_a_row_of_an_array():
     x = np.arange(60.0).reshape(30, 2)
     model = rpf(x, x[:, 0], n_families=2, n_splits=5, prune=False, seed=1)
@@ -147,6 +155,8 @@ def test_merged_predictors_are_one_player(forest, predicted):
         ({"a": ["x1"], "b": ["x1", "x2"]}, "in two lists"),
         ({"x1": ["x2", "tied"]}, "name of the predictor 'x1'"),
         ({"a": ["x9"]}, "no predictor 'x9'"),
+        ({"x1:x2": ["tied"]}, "names another term"),
+        ({"(Intercept)": ["tied"]}, "names another term"),
         (["x1", "x2"], "must be a dict"),
     ],
 )

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from datasets import make_data
 from randplantfor import RRandom, ale, ice, interaction_strength, partial_dependence, rpf
-from randplantfor.interpretation import background, selection
+from randplantfor.interpretation import background, interactions, selection
 
 
 def scales(model):
@@ -143,6 +143,20 @@ def test_h_of_a_forest_measures_its_component(forest):
     model, data = forest
     result = interaction_strength(model).set_index("component")["sd"]
     assert_allclose(result, model.predict_components(data).m[result.index].std(ddof=0), atol=1e-12)
+
+
+def test_h_evaluates_a_sum_equally_often_however_many_pairs_there_are(monkeypatch):
+    data = make_data(RRandom(1), 100)
+    model = rpf("y ~ .", data, n_families=5, n_splits=200, max_interaction=2, prune=False, seed=1)
+    calls, average = [], background.Background.average
+    monkeypatch.setattr(
+        background.Background, "average", lambda *given: calls.append(given) or average(*given)
+    )
+    # As with very many rows, hardly any evaluation can be remembered.
+    monkeypatch.setattr(interactions, "BLOCK", 1)
+    n_pairs = len(interaction_strength(model))
+    assert n_pairs > 8
+    assert len(calls) <= 4 * n_pairs
 
 
 def test_dates_and_infinite_values_come_back_as_they_went_in(predicted):

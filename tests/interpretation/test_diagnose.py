@@ -75,6 +75,17 @@ def test_training_rows_are_recognised_in_any_order_and_among_others(model, tmp_p
     assert rp.diagnose(rp.load(tmp_path / "m.rpf"), simulate(1, 8000)).source == "8,000 rows"
 
 
+def test_the_findings_call_the_outcome_by_its_name():
+    data = simulate(0, 200).rename(columns={"y": "probability"})
+    model = rp.rpf("probability ~ a", data, n_families=20, n_splits=5, prune=False, seed=1)
+    new = simulate(1, 200).rename(columns={"y": "probability"})
+    assert "The mean probability is" in repr(rp.diagnose(model, new))
+    model = rp.rpf(data[["a"]], data.probability > 0, n_splits=5, prune=False, seed=1)
+    assert "The mean rate of probability = True is" in repr(
+        rp.diagnose(model, new, new.probability > 0)
+    )
+
+
 def test_discrete_rows_that_coincide_by_chance_are_new():
     rng = np.random.default_rng(1)
     train, new = (pd.DataFrame(rng.integers(0, 3, (400, 3)), columns=list("aby")) for _ in "12")

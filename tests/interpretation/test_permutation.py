@@ -55,6 +55,12 @@ def test_threads_change_nothing_and_a_threshold_of_one_is_marginal(fitted):
         assert both.importance.to_numpy() == pytest.approx(both.marginal.to_numpy())
 
 
+def test_the_single_values_keep_their_fresh_seed(pruned):
+    first = permutation_importance(*pruned, raw=True)
+    again = permutation_importance(*pruned, raw=True, seed=first.attrs["seed"])
+    pd.testing.assert_frame_equal(first, again, check_exact=True)
+
+
 def test_a_warning_when_conditioning_leaves_single_rows():
     x = uniform_frame(RRandom(1), 100, 5)
     model = rpf(x, x.sum(axis=1), n_families=4, n_splits=200, prune=False, seed=1)

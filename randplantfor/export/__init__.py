@@ -28,7 +28,8 @@ def to_sql(
     model : PrunedModel
     table : str, or tuple of str
         Such as ``"policies"`` or ``"main.policies"``. In a tuple, the parts may contain dots. It
-        has the columns that the model was fitted on, with NULL for a missing value.
+        has the columns that the model was fitted on, with NULL for a missing value. Levels that
+        are not numbers or booleans must read as in `to_tables` when they are cast to text.
     dialect : str, default "duckdb"
         "duckdb", "postgres" and "sqlite" are tested. Any other of sqlglot's may work.
     keep : list of str, optional
@@ -47,6 +48,8 @@ def to_sql(
 
     Raises
     ------
+    TypeError
+        If the model is a forest that has not been pruned.
     ValueError
         If the model's tables have over 500,000 values. See `PrunedModel.simplify`.
     """
@@ -65,10 +68,13 @@ def to_excel(model: Any, path: Place, data: Any = None) -> None:
     model : PrunedModel
     path : str, path or binary file
     data : data frame, optional
-        Rows to fill the sheet "Price" with. By default it has one made-up row.
+        Rows to fill the sheet "Price" with. By default it has one made-up row. If the model's
+        offset was a vector, it goes in a column "offset", or "offset_" if a predictor is so named.
 
     Raises
     ------
+    TypeError
+        If the model is a forest that has not been pruned.
     ValueError
         If the model's tables have over 200,000 values. See `PrunedModel.simplify`.
     """

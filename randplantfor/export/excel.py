@@ -16,14 +16,16 @@ from ..design.factors import as_factor
 from ..design.frames import read_table
 from ..design.quantities import from_numbers, to_numbers
 from ..design.terms import Input
+from ..interpretation.contributions import INTERCEPT
 from . import formulas
 from .excel_pricing import LARGEST, Pricing
-from .rating import INTERCEPT, Rating, score_names
-from .tables import frames_of
+from .rating import Rating
+from .tables import frames_of, value_columns
 
 _MOST_VALUES = 200_000
 # Excel's limits.
 _MOST_ROWS, _LONGEST_TITLE = 1_048_576, 31
+# A workbook writes these characters as _xHHHH_, and so also the _ of text that looks like that.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _BOLD, _PLAIN, _INPUT = Font(bold=True), PatternFill(), PatternFill("solid", fgColor="FFF2CC")
 
@@ -38,7 +40,10 @@ def workbook_of(model: Any, data: Any) -> bytes:
     frames = frames_of(rating)
     titles = {name: _title(number, name) for number, name in enumerate(frames)}
     sheet = Pricing(rating, frames, titles)
-    rows = [[_example(rating, one) for one in sheet.inputs]] if data is None else _rows(sheet, data)
+    if data is None:
+        rows: Iterable[Any] = [[_example(rating, sheet, one) for one in sheet.inputs]]
+    else:
+        rows = _rows(sheet, data)
     book = Workbook(write_only=True)
     lines = (
         [*values, *(_Formula("=" + text.replace("#", str(row))) for _, text in sheet.columns)]
@@ -47,7 +52,7 @@ def workbook_of(model: Any, data: Any) -> bytes:
     header = [one.name + " (UTC)" * bool(one.zone) for one in sheet.inputs]
     _add(book, "Price", header + [name for name, _ in sheet.columns], lines, len(header))
     for name, frame in frames.items():
-        shown = frame[_numbers_of(rating, frame)]
+        shown = frame[value_columns(rating)]
         labels = frame.index.to_frame(index=False).to_numpy()
         lines = (
             [*words, *values]
@@ -60,18 +65,14 @@ def workbook_of(model: Any, data: Any) -> bytes:
     return content.getvalue()
 
 
-def _numbers_of(rating: Rating, frame: pd.DataFrame) -> list[str]:
-    names = score_names(rating.record, "value") + score_names(rating.record, "ratio")
-    return [name for name in names if name in frame]
-
-
-def _example(rating: Rating, column: Input) -> Any:
+def _example(rating: Rating, sheet: Pricing, column: Input) -> Any:
     """Make up a value that the model can price."""
     axes = [axis for axis in rating.axes if axis.formula[0] == formulas.column(column.name)]
     if axes and axes[0].levels:
         return axes[0].levels[0][0]
     cuts = [cut for axis in axes for cut in axis.cuts[np.isfinite(axis.cuts)]]
-    value = np.sort(cuts)[len(cuts) // 2] if cuts else float(column.name != "offset")
+    # Without cuts, this is an offset, which is neutral at 0, or an exposure, which is so at 1.
+    value = np.sort(cuts)[len(cuts) // 2] if cuts else float(column.name != sheet.offset_column)
     return _cell_values(np.array([value]), column)[0]
 
 
@@ -102,6 +103,7 @@ def _title(number: int, name: str) -> str:
 
 
 def _add(book: Any, title: str, header: list[str], rows: Iterable[Any], n_inputs: int = 0) -> None:
+    """Add a sheet, whose first `n_inputs` columns are coloured as the ones to fill in."""
     sheet = book.create_sheet(title)
     sheet.freeze_panes = "A2"
     for place, text in enumerate(header, 1):

@@ -12,7 +12,7 @@ from ..design.roles import Source
 from ..design.syntax import Expression
 from ..design.terms import Input
 from . import formulas
-from .rating import INTERCEPT, Axis, Rating, score_names, too_large
+from .rating import Axis, Rating, score_names, too_large
 
 #: A cell cannot be infinite, nor can a formula name a larger number.
 LARGEST = 9e307
@@ -34,6 +34,8 @@ class Pricing:
         The raw columns, which come first.
     columns : list of (str, str)
         The header and the formula of each further column: the predictions, then their steps.
+    offset_column : str or None
+        The input that is the offset itself, if there is one.
     bands : list of list
         The rows of the sheet "Bands".
     """
@@ -42,11 +44,19 @@ class Pricing:
         self, rating: Rating, frames: dict[str, pd.DataFrame], titles: dict[str, str]
     ) -> None:
         design = rating.record.design
-        source = design.offset if design.offset is None or design.offset.name else Source("offset")
+        source = design.offset
+        if source is not None and source.name is None:
+            # The offset was a vector, so it gets a column, whose name no predictor may have.
+            name = "offset"
+            while name in design.columns:
+                name += "_"
+            source = Source(name)
+        self.offset_column = None if source is None or source.term else source.name
         shift, inputs = rating.offset(source)
         needed = {one.name: one for axis in rating.axes for one in axis.formula[1]}
         needed = {name: needed[name] for name in design.columns if name in needed}
         self.inputs = list((needed | {i.name: needed.get(i.name, i) for i in inputs}).values())
+        # The predictions come first, but their formulas are known only at the end.
         self.columns = [(name, "") for name in rating.predictions]
         self.bands: list[list[Any]] = []
 
@@ -58,16 +68,13 @@ class Pricing:
         scores = []
         for score, suffix in enumerate(score_names(rating.record, "")):
             cells = []
-            for table in [None, *rating.tables]:
-                name = INTERCEPT if table is None else table.name
-                steps = zip(table.axes, table.strides, strict=True) if table else ()
+            for table in rating.with_intercept:
+                values = _column_of(frames[table.name], titles[table.name], score)
+                steps = zip(table.axes, table.strides, strict=True)
                 place = "+".join(["1", *(f"({bands[axis]}-1)*{stride}" for axis, stride in steps)])
-                letter = get_column_letter(frames[name].index.nlevels + score + 1)
-                values = f"'{titles[name]}'!${letter}$2:${letter}${len(frames[name]) + 1}"
-                cells.append(self._add(name + suffix, f"INDEX({values},{place})"))
-            scores.append(
-                self._add("score" + suffix, "+".join([f"SUM({cells[0]}:{cells[-1]})", *offset]))
-            )
+                cells.append(self._add(table.name + suffix, f"INDEX({values},{place})"))
+            total = "+".join([f"SUM({cells[0]}:{cells[-1]})", *offset])
+            scores.append(self._add("score" + suffix, total))
         parts, results = formulas.responses(rating.record.objective, scores)
         by_name = {score: score for score in scores}
         by_name |= {
@@ -80,6 +87,7 @@ class Pricing:
 
     def _add(self, header: str, formula: str) -> str:
         """Add a column, and return the reference to its cell."""
+        # A row's number has up to seven digits.
         if len(formula) + 6 * formula.count("#") >= _LONGEST_FORMULA:
             raise ValueError(
                 f"The {header} needs too long a formula. Add it to the data as a column."
@@ -136,16 +144,21 @@ class Pricing:
         return f"IF({is_missing},{missing if predictor.has_missing else 'NA()'},{search})"
 
 
+def _column_of(frame: pd.DataFrame, title: str, score: int) -> str:
+    """Refer to one score's values on the sheet of a table, where they follow the labels."""
+    letter = get_column_letter(frame.index.nlevels + score + 1)
+    return f"'{title}'!${letter}$2:${letter}${len(frame) + 1}"
+
+
 def _written(node: Expression, columns: dict[str, str]) -> str:
+    """Write a portable formula as a spreadsheet does, with these texts for its columns."""
     if node.form == "column":
         return columns[node.text]
     if node.form == "constant":
         text = repr(float(np.clip(node.value, -LARGEST, LARGEST))).removesuffix(".0").upper()
         return f"({text})" if node.value < 0 else text
-    name, parts = (
-        _SPELLINGS.get(node.text, node.text.upper()),
-        [_written(a, columns) for a in node.arguments],
-    )
+    name = _SPELLINGS.get(node.text, node.text.upper())
+    parts = [_written(argument, columns) for argument in node.arguments]
     if node.form == "call":
         return f"{name}({','.join(parts)})"
     return f"({name.join(parts)})" if len(parts) > 1 else f"(0-{parts[0]})"

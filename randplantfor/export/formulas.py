@@ -1,7 +1,8 @@
 """Terms and links, written with the few operations that SQL and spreadsheets have alike.
 
-Those are ``+ - * /``, comparisons as the first argument of ``ifelse``, ``coalesce``, and the
-functions in `PRIMITIVES`. A missing argument makes the result missing, except in ``coalesce``.
+Those are ``+ - * /``, comparisons as the first argument of ``ifelse``, ``coalesce``, ``abs``,
+``cos``, ``exp``, ``floor``, ``ln``, ``log10``, ``power``, ``sin`` and ``sqrt``. A missing argument
+makes the result missing, except in ``coalesce``.
 """
 
 from collections.abc import Sequence
@@ -14,15 +15,15 @@ from ..design.expressions import FACTOR_FUNCTIONS, arguments_of, evaluate, funct
 from ..design.syntax import Expression, deparse, parse
 from ..objectives import Objective
 
-PRIMITIVES = ("abs", "cos", "exp", "floor", "ln", "log10", "power", "sin", "sqrt")
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 _DOWN, _UP = "floor(a * b) / b", "-floor(-a * b) / b"
 # Keyed by an operation and its number of arguments, which are a, b and c.
 _MEANINGS = {
     **{(same, 1): "a" for same in ("(", "+", "I", "as.numeric", *FACTOR_FUNCTIONS)},
-    **{(symbol, 2): f"ifelse(a {symbol} b, 1, 0)" for symbol in COMPARISONS},
+    **{(symbol, 2): f"ifelse(a {symbol} b, 1, 0)" for symbol in _COMPARISONS},
     ("!", 1): "ifelse(a == 0, 1, 0)",
+    # In R, FALSE & NA is FALSE and TRUE | NA is TRUE. The last ifelse keeps any other NA missing.
     ("&", 2): "ifelse(coalesce(a, 1) == 0, 0, ifelse(coalesce(b, 1) == 0, 0, ifelse(a < b, 1, 1)))",
     ("|", 2): "ifelse(coalesce(a, 0) != 0, 1, ifelse(coalesce(b, 0) != 0, 1, ifelse(a < b, 0, 0)))",
     ("/", 2): "ifelse(b == 0, ifelse(a < 0, -Inf, Inf), a / b)",
@@ -56,12 +57,12 @@ def constant(value: float) -> Expression:
     return Expression("constant", repr(float(value)))
 
 
-def added(terms: Sequence[Expression]) -> Expression:
+def _added(terms: Sequence[Expression]) -> Expression:
     """Add up by halves, as engines limit the depth of an expression."""
     if len(terms) == 1:
         return terms[0]
     middle = len(terms) // 2
-    return Expression("operator", "+", (added(terms[:middle]), added(terms[middle:])))
+    return Expression("operator", "+", (_added(terms[:middle]), _added(terms[middle:])))
 
 
 def is_rounded(term: Expression) -> bool:
@@ -75,7 +76,7 @@ def portable(term: Expression) -> Expression:
 
 
 def _portable(node: Expression) -> tuple[Expression, int]:
-    """Also return a bound on the size of the result, which repeats its parts."""
+    """Rewrite a term, and bound the number of its nodes, which grows as arguments are repeated."""
     if not node.columns():
         return constant(evaluate(node, {})), 1
     if node.form == "column":
@@ -112,26 +113,19 @@ def responses(objective: Objective, scores: Sequence[str]) -> tuple[list[Express
 
     `scores` name the columns of the reported scores.
     """
-    if not objective.n_classes:
-        meaning = {"identity": "a", "log": "exp(a)"}[objective.link]
-        return [_filled(meaning, column(scores[0]))], [column("part_0")]
-    is_linear = objective.link == "identity"
-    # Some engines refuse an exponential that overflows or underflows.
-    low, high = (0, 1) if is_linear else (-300, 300)
-    clipped = f"ifelse(a < {low}, {low}, ifelse(a > {high}, {high}, a))"
-    meanings = [clipped if is_linear else f"exp({clipped})"]
-    if len(scores) == 1:
-        meanings.insert(0, f"1 - {clipped}" if is_linear else "1")
-    parts = [_filled(meaning, column(name)) for name in scores for meaning in meanings]
+    to_parts, to_response = objective.response_formulas
+    parts = [_filled(formula, column(name)) for name in scores for formula in to_parts]
     names = [column(f"part_{i}") for i in range(len(parts))]
-    share = f"ifelse(b == 0, {1 / len(parts)}, a / b)" if is_linear else "a / b"
-    return parts, [_filled(share, name, added(names)) for name in names]
+    total = _added(names)
+    return parts, [_filled(to_response, name, total) for name in names]
 
 
 _parsed = cache(parse)
 
 
 def _filled(meaning: str, *arguments: Expression) -> Expression:
+    """Put the arguments in place of a, b and c in a formula."""
+
     def fill(node: Expression) -> Expression:
         if node.form == "column":
             return arguments["abc".index(node.text)]

@@ -11,13 +11,13 @@ from ..design import Predictor
 from ..design.roles import Source
 from ..design.syntax import Expression
 from ..design.terms import Input
+from ..interpretation.contributions import INTERCEPT
 from ..interpretation.effects import component_at
 from ..interpretation.grids import crossed
+from ..interpretation.scales import Scale, names_of
 from ..records.fit import record_of
 from ..records.pruned import PrunedRecord
 from . import formulas
-
-INTERCEPT = "(Intercept)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,17 +86,16 @@ class Rating:
                 "Only a pruned model has tables. Use prune_components() on this forest."
             )
         design, store = record.design, record.store
+        # Components with the same cuts of a predictor share an axis.
         axes: dict[tuple[int, bytes], Axis] = {}
         layouts, size = {}, 0
         for index, columns in enumerate(store.columns):
-            name, cuts = (
-                design.component_name(columns),
-                dict(zip(columns, store.own_cuts(index), strict=True)),
-            )
+            name = design.component_name(columns)
+            cuts = dict(zip(columns, store.own_cuts(index), strict=True))
             keys = [(k, cuts[k].tobytes()) for k in design.positions(name)]
             axes |= {key: _axis(record, key[0], cuts[key[0]]) for key in keys if key not in axes}
             layouts[name] = keys
-            size += math.prod(len(axes[key]) for key in keys) * len(score_names(record, ""))
+            size += math.prod(len(axes[key]) for key in keys) * Scale(record).width
             if size > most:
                 raise too_large(form, f"its tables have more than {most:,} values")
         tables = []
@@ -110,6 +109,11 @@ class Rating:
     def intercept(self) -> Floats:
         """The reported score, or scores, before any component."""
         return self.record.objective.reported(self.record.terms[0])
+
+    @property
+    def with_intercept(self) -> list[Table]:
+        """The tables, after one of a single cell that holds the intercept."""
+        return [Table(INTERCEPT, (), self.intercept[None]), *self.tables]
 
     @property
     def predictions(self) -> list[str]:
@@ -127,8 +131,7 @@ class Rating:
 
 def score_names(record: PrunedRecord, stem: str) -> list[str]:
     """Name a column for each reported score."""
-    classes = record.design.outcome.classes or ()
-    return [f"{stem}_{label}" for label in classes] if len(classes) > 2 else [stem]
+    return names_of(stem, Scale(record).classes)
 
 
 def too_large(form: str, cause: str) -> ValueError:
@@ -140,6 +143,7 @@ def too_large(form: str, cause: str) -> ValueError:
 
 
 def _axis(record: PrunedRecord, k: int, cuts: Floats) -> Axis:
+    """Return the bands that these cuts make of the predictor in column `k`."""
     predictor = record.design.predictors[k]
     if predictor.kind == "factor":
         codes = {level: code for code, level in enumerate(predictor.levels, 1)}
@@ -154,6 +158,7 @@ def _axis(record: PrunedRecord, k: int, cuts: Floats) -> Axis:
         return Axis(predictor, cuts, cuts, list(bands.values()), points)
     thresholds = cuts if record.rounding is None else record.rounding.thresholds(k, cuts)
     if predictor.term and formulas.is_rounded(predictor.term.expression):
+        # Another program may compute the term a few last digits lower than a cut that it equals.
         margins = 1e-14 * np.abs(np.where(np.isfinite(cuts), cuts, 0))
         thresholds = np.minimum(thresholds, cuts - margins - 2e-16 * (cuts != 0))
     return Axis(predictor, cuts, thresholds, [], np.r_[np.nan, cuts])

@@ -3,42 +3,28 @@
 import base64
 import io
 import platform
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import metadata, resources
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import checks
 from ..inference.bands.tables import Bands
-from ..interpretation import Diagnosis, diagnose, effect, importance
+from ..interpretation import Diagnosis, diagnose, importance
 from ..interpretation.effects import reference_of, score_at
-from ..interpretation.grids import distinct_labels
 from ..interpretation.scales import Scale
-from ..interpretation.words import number_text, percent_text, value_texts
+from ..interpretation.words import number_text, percent_text
 from ..io.opening import Place, needing, write
 from ..plots import plot
 from ..records import summary
 from ..records.fit import record_of
 from ..records.pruned import PrunedRecord
 from ..running import running
+from .report_tables import contrasts_table, effect_table, frame_table, predictors_table
 
 _DPI = 110
-# A component's table has every step up to this many cells, and otherwise some values of each
-# number: by the component's order, and then for any higher one.
-_MOST_EXACT, _RESOLUTIONS = (60, 500, 4500), (14, 8, 5, 3)
-_MOST_LINES, _MOST_COLUMNS = 300, 32
-
-
-@dataclass(frozen=True)
-class _Table:
-    """Texts. The first `n_keys` of each line are labels."""
-
-    head: list[str]
-    lines: list[list[str]]
-    n_keys: int
-    note: str = ""
+_MOST_PREDICTORS = 24
 
 
 def report(
@@ -75,6 +61,13 @@ def report(
         As in `rpf`.
     **options
         For `diagnose`: ``y``, ``weights``, ``offset``, ``groups`` and ``unknown``.
+
+    Raises
+    ------
+    TypeError
+        If the model is a forest that has not been pruned, or `options` come without `data`.
+    ValueError
+        If `ratios` is asked of a model that has none.
     """
     with needing("report"):
         import jinja2
@@ -84,11 +77,12 @@ def report(
         raise TypeError("A report is of a pruned model. Call prune_components() first.")
     if options and data is None:
         raise TypeError(f"{next(iter(options))} is for the rows in data. Pass those too.")
+    top, equation = checks.integer("top", top), _equation(record, ratios)
     diagnosis = None if data is None else diagnose(record, data, progress=progress, **options)
     # With its forest, a model would draw its training rows as dots.
     record = replace(record, kept_forest=None)
     shares, components = importance(record), []
-    shown = shares.head(checks.integer("top", top))
+    shown = shares.head(top)
     with running(1, progress) as run:
         run.phase("Drawing the components")
         for name, share in zip(shown["component"], shown["share"], strict=True):
@@ -101,7 +95,7 @@ def report(
                     "bar": f"{100 * share / (shares['share'].max() or 1):.1f}",
                     "picture": _picture(record, name, bands=bands, ratios=ratios, size=size),
                     "is_wide": size[0] > 7,
-                    "table": _effect_table(record, name, ratios),
+                    "table": effect_table(record, name, ratios),
                 }
             )
             run.tick(len(components) / len(shown))
@@ -112,14 +106,14 @@ def report(
     page = environment.from_string(template).render(
         title=f"A model of {record.design.outcome.name}" if title is None else str(title),
         kind=summary.title_of(record),
-        facts=[*summary.facts(record), *_size(record)],
+        facts=[*summary.facts(record), *_n_rows(record)],
         remarks=list(summary.remarks(record)),
-        equation=_equation(record, ratios),
+        equation=equation,
         components=components,
-        contrasts=_contrasts(bands) if isinstance(bands, Bands) else None,
+        contrasts=contrasts_table(bands) if isinstance(bands, Bands) else None,
         n_others=len(shares) - len(shown),
         checks=None if diagnosis is None else _checks(diagnosis),
-        predictors=_predictors(record),
+        predictors=predictors_table(record),
         choices=list(summary.choices(record)),
         size=None if record.size_path is None else _picture(record, type="size"),
         versions=_versions(record),
@@ -128,7 +122,7 @@ def report(
 
 
 def _picture(*arguments: Any, **options: Any) -> str:
-    """Draw with `plot`, and return the picture as an address that holds it."""
+    """Draw with `plot`, and return the picture as a ``data:`` URL."""
     from matplotlib import pyplot
     from PIL import Image
 
@@ -143,7 +137,7 @@ def _picture(*arguments: Any, **options: Any) -> str:
     return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
-def _size(model: PrunedRecord) -> list[summary.Field]:
+def _n_rows(model: PrunedRecord) -> list[summary.Field]:
     # Weighted counts are rounded bin by bin.
     about = "about " * (model.design.weights is not None)
     n_rows = model.marginals[0].n_rows
@@ -162,110 +156,23 @@ def _equation(model: PrunedRecord, ratios: bool) -> str:
     return f"The model of {scale.unit} is the sum of {fixed} and these components."
 
 
-def _effect_table(model: PrunedRecord, name: str, ratios: bool) -> _Table:
-    order = len(model.design.component_columns(name))
-    table = effect(
-        model, name, ratios=ratios, resolution=60 if order == 1 else 24 if order < 4 else 3
-    )
-    if not table.attrs["complete"] or len(table) > _MOST_EXACT[min(order, 3) - 1]:
-        table = effect(model, name, ratios=ratios, resolution=_RESOLUTIONS[min(order, 4) - 1])
-    note = "A number's label is where its step starts."
-    if not table.attrs["complete"]:
-        note = "At some values only. to_tables() has every step."
-    elif all(model.design.predictors[k].levels for k in model.design.component_columns(name)):
-        note = ""
-    values = table[["ratio"]] if ratios else table
-    keys = [distinct_labels(table.index, level) for level in range(order)]
-    labels = [np.array(value_texts(distinct, 4), object)[codes] for codes, distinct in keys]
-    places = max(0, 3 - int(np.floor(np.log10(np.abs(values.to_numpy()).max() or 1))))
-    texts = np.array(
-        [[f"{x:z,.{places}f}".replace("-", "−") for x in line] for line in values.to_numpy()],
-        object,
-    )
-    names, head = (
-        list(map(str, table.index.names)),
-        [c.removeprefix("value_") for c in values.columns],
-    )
-    sizes = [len(distinct) for _, distinct in keys]
-    if order > 1 and len(head) == 1 and min(sizes) <= _MOST_COLUMNS:
-        # The predictor with the fewest values runs across.
-        across = int(np.argmin(sizes))
-        cube = np.moveaxis(np.arange(len(table)).reshape(sizes), across, -1).reshape(
-            -1, sizes[across]
-        )
-        head, texts = list(labels.pop(across)[cube[0]]), texts[cube, 0]
-        labels, note = (
-            [label[cube[:, 0]] for label in labels],
-            f"Across: {names.pop(across)}. {note}",
-        )
-    lines = np.column_stack([*labels, texts]).tolist()
-    if len(lines) > _MOST_LINES:
-        note += f" The first {_MOST_LINES} of {len(lines):,} lines."
-    return _Table([*names, *head], lines[:_MOST_LINES], len(names), note)
-
-
-def _frame_table(frame: pd.DataFrame) -> _Table:
-    def text(value: Any) -> str:
-        return value if isinstance(value, str) else "" if pd.isna(value) else number_text(value, 4)
-
-    lines = [list(map(text, line)) for line in frame.itertuples(index=False)]
-    return _Table(list(frame.columns), lines, 1)
-
-
-def _contrasts(bands: Bands) -> _Table:
-    table = bands.table()
-    note = (
-        f"Each value against its predictor's reference ({table.attrs['unit']}), with a pointwise "
-        f"{percent_text(bands.level)} confidence interval. The estimate is without shrinkage."
-    )
-    frame = table.assign(level=table["level"] + np.where(table["is_reference"], " (reference)", ""))
-    frame = frame.drop(columns=["is_reference", "in_model"]).head(_MOST_LINES)
-    return replace(_frame_table(frame), n_keys=2, note=note)
-
-
 def _checks(result: Diagnosis) -> dict[str, Any]:
+    """Return what the template shows of a diagnosis."""
     parts = {
         "calibration": "Calibration",
         "lift": "Lift",
         "residuals": "Residuals",
         "drift": "Drift",
     }
+    along = list(result.by_predictor.groupby("predictor", sort=False))
     return {
         "source": result.source,
         "findings": result.findings,
-        "errors": _frame_table(result.errors.rename(columns={"se": "standard error"})),
+        "errors": frame_table(result.errors.rename(columns={"se": "standard error"})),
         "pictures": {words: _picture(getattr(result, key)) for key, words in parts.items()},
-        "along": {
-            name: _picture(bins, size=(4.6, 3.4))
-            for name, bins in list(result.by_predictor.groupby("predictor", sort=False))[:24]
-        },
+        "along": {name: _picture(bins, size=(4.6, 3.4)) for name, bins in along[:_MOST_PREDICTORS]},
+        "n_others": len(along[_MOST_PREDICTORS:]),
     }
-
-
-def _predictors(model: PrunedRecord) -> _Table:
-    lines = []
-    for k, (predictor, marginal) in enumerate(
-        zip(model.design.predictors, model.marginals, strict=True)
-    ):
-        ends = (
-            " to ".join(value_texts(predictor.decode([marginal.low, marginal.high])))
-            if not predictor.levels
-            else f"{len(predictor.levels):,} levels"
-        )
-        n_missing = marginal.n_missing
-        if None in predictor.levels and len(marginal.counts):
-            n_missing = marginal.counts[marginal.edges == predictor.levels.index(None) + 1].sum()
-        missing = percent_text(n_missing / marginal.n_rows) if n_missing and marginal.n_rows else ""
-        lines.append(
-            [
-                predictor.name,
-                predictor.kind,
-                ends,
-                missing,
-                "yes" if k in model.used_columns else "no",
-            ]
-        )
-    return _Table(["predictor", "kind", "values", "missing", "in the model"], lines, 3)
 
 
 def _versions(model: PrunedRecord) -> list[summary.Field]:

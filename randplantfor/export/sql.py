@@ -18,7 +18,7 @@ from .sql_dialect import Dialect, Node, raw_column
 
 _MOST_VALUES = 500_000
 _LONGEST_SUM = 200
-# These would paste a step's expressions into each place that uses them.
+# Unless told otherwise, these would compute a step anew in each place that uses it.
 _INLINING = ("postgres", "sqlite")
 
 
@@ -30,11 +30,12 @@ def query_of(
     sqlglot.Dialect.get_or_raise(dialect)
     rating = Rating.of(model, "SQL", _MOST_VALUES)
     sql = Dialect(dialect)
-    kept = {f"kept_{i}": name for i, name in enumerate([keep] if isinstance(keep, str) else keep)}
+    kept = {f"kept_{i}": name for i, name in enumerate(_kept(keep, rating))}
     distinct = {axis.predictor.name: axis for axis in rating.axes}
     values = {name: f"x{i}_{_plain(name)}" for i, name in enumerate(distinct)}
     bands = {axis: f"band{i}_{_plain(axis.predictor.name)}" for i, axis in enumerate(rating.axes)}
 
+    # The query has four steps, each of which selects from the one before.
     inputs = {alias: raw_column(name) for alias, name in kept.items()}
     inputs |= {values[name]: sql.value(axis) for name, axis in distinct.items()}
     inputs["shift"] = sql.term(*_offset(rating, offset))
@@ -63,6 +64,16 @@ def query_of(
     if "\0" in query:
         raise ValueError("SQL cannot hold a name or a level with a NUL character. Rename it.")
     return query
+
+
+def _kept(keep: Any, rating: Rating) -> list[str]:
+    """Check the argument ``keep``."""
+    names = list(keep) if isinstance(keep, Iterable) and not isinstance(keep, str) else [keep]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"keep must be a list of the table's column names, not {keep!r}.")
+    if taken := [name for name in names if name in rating.predictions]:
+        raise ValueError(f"keep has {taken[0]!r}, which is the name of a prediction. Leave it out.")
+    return names
 
 
 def _score(

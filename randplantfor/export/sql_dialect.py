@@ -1,5 +1,6 @@
 """Expressions that give the same numbers in a database as they do here."""
 
+import math
 import numbers
 import sys
 from collections.abc import Iterable
@@ -15,6 +16,7 @@ from ..design.syntax import Expression
 from ..design.terms import Input
 from .rating import Axis, Table
 
+# A CASE tries its branches in turn, so a search among more thresholds than this is nested.
 _LONGEST_CHAIN = 24
 _OPERATORS = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "<": exp.LT, "<=": exp.LTE}
 _OPERATORS |= {">": exp.GT, ">=": exp.GTE, "==": exp.EQ, "!=": exp.NEQ}
@@ -32,6 +34,7 @@ Node: TypeAlias = Any
 
 
 def raw_column(name: str) -> Node:
+    """Refer to a column of the user's table, whose alias is t."""
     # Without its table, SQLite would take a column that is absent for text.
     return exp.column(exp.to_identifier(name, quoted=True), "t")
 
@@ -101,10 +104,8 @@ class Dialect:
             return self.term(formula, inputs)
         if not axis.levels:
             return self.read(inputs[0], axis.predictor.origin)
-        raw, kinds = (
-            raw_column(formula.text),
-            {type(v) for v in axis.predictor.levels if v is not None},
-        )
+        raw = raw_column(formula.text)
+        kinds = {type(level) for level in axis.predictor.levels if level is not None}
         if str in kinds or not kinds:
             return exp.cast(raw, "TEXT")
         if kinds == {bool}:
@@ -169,7 +170,7 @@ class Dialect:
         )
         array = exp.Array(expressions=[*map(self.number, values.tolist())])
         typed = exp.Cast(this=array, to=exp.DataType.build("DOUBLE[]"))
-        # As text, since sqlglot may shift a subscript by the dialect's first index.
+        # The subscript is written as text, since sqlglot may add the dialect's first index to it.
         return exp.Var(this=f"({self.text(typed)})[1 + {place}]")
 
     def _nested(self, values: Floats, bands: list[str]) -> Node:
@@ -182,7 +183,7 @@ class Dialect:
         """Count the thresholds at or below a value, from `first`."""
         if not len(thresholds):
             return _integer(first)
-        step = -(-len(thresholds) // _LONGEST_CHAIN)
+        step = math.ceil(len(thresholds) / _LONGEST_CHAIN)
         starts = range(0, len(thresholds) + 1, step)
         parts = [self._search(name, thresholds[i : i + step - 1], first + i) for i in starts]
         limits = [self.number(thresholds[i - 1]) for i in starts[1:]]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..interpretation.words import MISSING
-from .rating import INTERCEPT, Axis, Rating, Table, score_names
+from .rating import Axis, Rating, score_names
 
 _MOST_VALUES = 5_000_000
 
@@ -34,26 +34,42 @@ def to_tables(model: Any) -> dict[str, pd.DataFrame]:
     Raises
     ------
     ValueError
-        If the tables would have over 5 million values. See `PrunedModel.simplify`.
+        If the tables would have over 5 million values (see `PrunedModel.simplify`), or if a
+        predictor and a class would give two columns the same name.
     """
-    return frames_of(Rating.of(model, "tables", _MOST_VALUES))
+    rating = Rating.of(model, "tables", _MOST_VALUES)
+    numbers = value_columns(rating)
+    for name in {axis.predictor.name for axis in rating.axes} & {"value", "ratio"}:
+        for end in ("lower", "upper", "missing", "levels"):
+            if f"{name}_{end}" in numbers:
+                raise ValueError(
+                    f"The predictor {name!r} and the class {end!r} would both name the column "
+                    f"{name}_{end}. Rename one of them."
+                )
+    return frames_of(rating)
+
+
+def value_columns(rating: Rating) -> list[str]:
+    """Name the columns that hold a table's values, and then any that hold its ratios."""
+    stems = ["value", "ratio"] if rating.record.objective.ratio else ["value"]
+    return [name for stem in stems for name in score_names(rating.record, stem)]
 
 
 def frames_of(rating: Rating) -> dict[str, pd.DataFrame]:
     """Return the tables, whose rows are in the order of their cells."""
     described = {axis: _described(axis) for axis in rating.axes}
     frames = {}
-    for table in [Table(INTERCEPT, (), rating.intercept[None]), *rating.tables]:
+    for table in rating.with_intercept:
         cells = np.arange(len(table.values))
         columns: dict[str, Any] = {}
         labels = [described[axis].index for axis in table.axes] or [pd.Index(["all"])]
         for axis, stride in zip(table.axes, table.strides, strict=True):
             bands = described[axis].take(cells // stride % len(axis))
             columns |= {str(name): bands[name].array for name in bands}
-        columns |= dict(zip(score_names(rating.record, "value"), table.values.T, strict=True))
+        numbers = list(table.values.T)
         if rating.record.objective.ratio:
-            names = score_names(rating.record, "ratio")
-            columns |= dict(zip(names, np.exp(table.values.T), strict=True))
+            numbers += list(np.exp(table.values.T))
+        columns |= dict(zip(value_columns(rating), numbers, strict=True))
         index = pd.MultiIndex.from_product(labels) if len(labels) > 1 else labels[0]
         frames[table.name] = pd.DataFrame(columns, index)
     return frames

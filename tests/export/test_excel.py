@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from randplantfor import to_excel, to_tables
+from randplantfor import prune_components, rpf, to_excel, to_tables
 from randplantfor.export import excel
 
 OFFICE = os.environ.get("TEST_LIBREOFFICE")
@@ -66,6 +66,16 @@ def test_only_the_steps_of_pricing_are_formulas(fitted, data):
     assert "=1+1" in texts
     for sheet, table in zip(book.worksheets[1:], tables.values(), strict=False):
         assert [row[-1] for row in sheet.values][1:] == pytest.approx(list(table["value"]), 1e-14)
+
+
+def test_an_offset_does_not_share_the_cell_of_a_predictor_so_named(data):
+    x, file = pd.DataFrame({"offset": data.x1}), io.BytesIO()
+    small = {"n_families": 4, "n_splits": 9, "prune": False, "seed": 1}
+    forest = rpf(x, data.y, offset=data.exposure.to_numpy(), **small)
+    to_excel(prune_components(forest, rule="D", tau=0), file)
+    header, row = openpyxl.load_workbook(file)["Price"].values
+    assert header[:3] == ("offset", "offset_", ".pred")
+    assert row[1] == 0
 
 
 def test_too_large_a_model_leaves_no_file(fitted, monkeypatch, tmp_path):

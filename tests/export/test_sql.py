@@ -97,8 +97,7 @@ def test_unknown_values_give_null_or_are_averaged_out(fitted, kind, data, dialec
     assert_predicts(model, data, dialect, unknown="average")
 
 
-@pytest.mark.parametrize("dialect", ["duckdb"])
-def test_nan_is_missing(fitted, data, dialect):
+def test_nan_is_missing(fitted, data):
     with duckdb.connect() as database:
         database.register("given", data)
         database.execute(
@@ -132,6 +131,10 @@ def test_bad_calls(fitted, data, monkeypatch):
         to_sql(model, "t", "postgresq")
     with pytest.raises(ValueError, match="table must be a name"):
         to_sql(model, data)
+    with pytest.raises(TypeError, match="keep must be a list"):
+        to_sql(model, "t", keep=[0])
+    with pytest.raises(ValueError, match="name of a prediction"):
+        to_sql(model, "t", keep=[".pred"])
     with pytest.raises(ValueError, match="without an offset"):
         to_sql(model, "t", offset="x1")
     with pytest.raises(ValueError, match="offset="):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from randplantfor import rpf, to_tables
+from randplantfor import prune_components, rpf, to_tables
 
 
 def holds(table, name, values):
@@ -55,3 +55,11 @@ def test_bands_in_words():
 def test_ratios_multiply_under_a_log_link(fitted):
     for table in to_tables(fitted("poisson")).values():
         np.testing.assert_allclose(table["ratio"], np.exp(table["value"]))
+
+
+def test_a_class_cannot_overwrite_the_limits_of_a_band():
+    x = pd.DataFrame({"value": np.arange(90.0)})
+    y = pd.qcut(x.value, 3, labels=["lower", "middle", "upper"])
+    forest = rpf(x, y, n_families=4, n_splits=4, prune=False, seed=1)
+    with pytest.raises(ValueError, match="both name the column value_lower"):
+        to_tables(prune_components(forest, rule="D", tau=0))

@@ -15,7 +15,7 @@ from ..records.marginals import Marginal
 from .level_axis import LevelAxis
 from .number_axis import NumberAxis
 
-# So many values can be read one by one.
+# Up to so many values or levels can be read one by one, in any order.
 _MOST_LISTED = 12
 _SHADE_BINS = 24
 
@@ -88,12 +88,19 @@ def is_discrete(values: "pd.Index[Any]") -> bool:
 def grid_of_values(
     values: "pd.Index[Any]", counts: Any = None, are_steps: bool = False, bulk: Any = None
 ) -> AxisGrid:
-    """Lay out a table's distinct values, with the rows nearest each if they are known."""
+    """Lay out a table's distinct values, shaded by the `counts` of the rows nearest each.
+
+    `bulk` is as in `NumberAxis.over`.
+    """
     counts = np.zeros(len(values)) if counts is None else np.asarray(counts, float)
     if is_discrete(values):
         order = values.argsort()
         return on_levels(values[order], order, counts[order])
-    grid = _on_line(NumberAxis.over(values, bulk), values, np.arange(len(values)), are_steps)
+    line = NumberAxis.over(values, bulk)
+    if are_steps:
+        # The last step starts at the largest value, and needs a width to be seen.
+        line = replace(line, high=float(line.at(1 + max(1 / len(values), 0.03))))
+    grid = _on_line(line, values, np.arange(len(values)), are_steps)
     return shaded(grid, grid.spans, counts[grid.source])
 
 
@@ -128,6 +135,7 @@ def _stepped(
     apart: Floats,
     most: int | None,
 ) -> AxisGrid:
+    """Lay out a number's steps on a line, with the coded values `apart` in cells of their own."""
     decode, ends = predictor.decode, np.r_[marginal.edges, marginal.low, marginal.high, cuts]
     ends = np.unique(ends[np.isfinite(ends)]) if np.isfinite(ends).any() else np.zeros(1)
     # The last step can start at the largest value, and needs a width to be seen.
@@ -135,24 +143,19 @@ def _stepped(
     last = gaps.min(initial=np.ptp(ends) / MOST_LINES)
     if not marginal.lists_values:
         last = max(last, 0.03 * np.ptp(ends)) * (ends[-1] in cuts)
+    # The histogram as a distribution function: so many rows lie `below` each of the `knots`.
     below = np.r_[0.0, seen.counts.cumsum()]
     knots = np.r_[seen.edges, seen.edges[-1:] + last, ends[0]][: len(below)]
-    bulk = None
-    if below[-1]:
-        # A tie of most of the rows would leave no spread to tell a long tail by.
-        is_tie = (seen.counts > below[-1] / 2) & (seen.counts < below[-1])
-        rest = np.r_[0.0, np.where(is_tie, 0, seen.counts).cumsum()]
-        low, middle, high = np.interp([0.1, 0.5, 0.9], rest / rest[-1], knots)
-        tie = knots[:-1][is_tie]
-        bulk = decode([tie.min(initial=low), middle, tie.max(initial=high)])
+    bulk = decode(_bulk(seen.counts, knots)) if below[-1] else None
     line = NumberAxis.over(decode(np.r_[ends[0], ends[-1] + last, cuts, apart]), bulk)
     if len(seen.counts) and not seen.lists_values and seen.counts[0] > below[-1] / 4:
-        # A heavy tie at the start needs a width too.
+        # Many rows may share the smallest value, such as 0, which then needs a width too.
         line = replace(line, low=float(line.at(-0.07)), first=line.low)
 
     starts = np.r_[ends[0], cuts[cuts > ends[0]]]
     if most is not None and len(starts) > most:
-        # Half follow the cuts, which are dense where the data are, and half are even on the page.
+        # Half of the steps are taken evenly among the cuts, which are dense where the data are,
+        # and half evenly along the axis.
         shares = np.linspace(0, 1, most // 2)
         even = line.share(line.numbers(decode(starts))).searchsorted(shares)
         starts = thinned(starts, np.r_[shares * (len(starts) - 1), even], marginal)
@@ -166,6 +169,18 @@ def _stepped(
     spans = np.vstack([np.c_[edges[:-1], edges[1:]], *(line.cell(value)[::2] for value in apart)])
     counts = np.r_[counts, np.isnan(apart) * seen.n_missing]
     return shaded(_on_line(line, decode(codes), codes, True), spans, counts)
+
+
+def _bulk(counts: Any, knots: Floats) -> list[float]:
+    """Return about the 10%, 50% and 90% quantiles of a histogram whose bins start at `knots`."""
+    # If most rows share one value, all three would be that value, and hide any long tail. The
+    # other rows are then used: as they are under half, 20% of them are at most 10% of all.
+    is_tie = (counts > counts.sum() / 2) & (counts < counts.sum())
+    tail = 0.2 if is_tie.any() else 0.1
+    rest = np.r_[0.0, np.where(is_tie, 0, counts).cumsum()]
+    low, middle, high = np.interp([tail, 0.5, 1 - tail], rest / rest[-1], knots)
+    tie = knots[:-1][is_tie]
+    return [tie.min(initial=low), middle, tie.max(initial=high)]
 
 
 def shaded(grid: AxisGrid, spans: Floats, counts: Floats) -> AxisGrid:

@@ -12,7 +12,6 @@ from ..inference.bands.tables import Bands
 from ..inference.stability import Stability
 from ..interpretation.grids import distinct_labels
 from ..interpretation.scales import Scale, names_of
-from ..interpretation.words import percent_text
 from ..records.fit import Fit
 
 
@@ -24,21 +23,6 @@ def check_bands(bands: Any, reference: Floats | None) -> None:
         )
     if isinstance(bands, Stability) and reference is not None:
         raise ValueError("Against a reference, bands must come from uncertainty().")
-
-
-def bands_in_words(bands: Any, on_lines: bool, on_maps: bool) -> str:
-    """Say what the bands mean."""
-    if isinstance(bands, Bands):
-        return intervals_in_words(bands.level, on_lines, on_maps)
-    middle = f"the middle {percent_text(bands.level)} of {bands.source}"
-    return f"Bands span {middle}: a spread, not a confidence interval."
-
-
-def intervals_in_words(level: float, on_lines: bool, on_maps: bool) -> str:
-    """Say how confidence intervals are drawn."""
-    notes = [f"Bands are pointwise {percent_text(level)} confidence intervals."] * on_lines
-    notes += [f"Dots mark where a {percent_text(level)} interval shows an effect."] * on_maps
-    return " ".join(notes)
 
 
 def band_table(

@@ -21,14 +21,16 @@ from ..interpretation.words import number_text
 from ..messages import counted
 from ..records.box_sums import BoxSums, locate
 from ..records.fit import Fit
-from . import charts, marks, style
+from . import marks, style
 from .axis_grids import AxisGrid, grid_of_predictor
-from .charts import Chart
+from .chart_drawing import frame
+from .charts import MANY_LEVELS, Chart
 from .families import FamilyView
 from .level_axis import LevelAxis
+from .limits import FLAT, Limits, scale_ends, shared_limits
 from .look import Look
 from .marks import Panel
-from .sheet import new_page
+from .page_layout import new_page
 from .text import term_text
 
 _MOST_CELLS = 200
@@ -36,7 +38,11 @@ _MOST_CELLS = 200
 
 @dataclass(frozen=True, eq=False)
 class _Tree:
-    """A tree's axes, and its boxes as (boxes, axes, 2) with their values; or else its cells."""
+    """A tree or a component, ready to draw.
+
+    A tree has `spans` of shape (boxes, grids, 2), and a value for each box. A component has none,
+    and a value for each cell of its grids.
+    """
 
     name: str
     grids: list[AxisGrid]
@@ -74,7 +80,8 @@ def boxes(
     if hidden := sum(map(bool, sums.columns)) - len(drawn):
         note += f" Not drawn: {counted(hidden, f'other {what}')}."
     title = f"The {'components' if forest.purified_order else 'leaves'} of {view.title}"
-    single = np.concatenate([[0], *(tree.values for tree in drawn if len(tree.grids) == 1)])
+    extents = {i: scale_ends(tree.values) for i, tree in enumerate(drawn) if len(tree.grids) == 1}
+    limits = shared_limits(extents, FLAT)
     reach = max((np.abs(t.values).max() for t in drawn if len(t.grids) == 2), default=0) or 1
     scale = ScalarMappable(Normalize(-reach, reach), style.DIVERGING)
 
@@ -84,9 +91,9 @@ def boxes(
         plain = [Chart("", "", "", tree.grids, [Panel("", tree.values)]) for tree in drawn]
         figure, areas = new_page(plain, title, note, Look())
         axes = [style.tidy(area.add_subplot()) for area in areas]
-    for tree, panel in zip(drawn, axes, strict=False):
-        if len(tree.grids) == 1:
-            _draw_bars(panel, tree, (single.min(), single.max()))
+    for place, (tree, panel) in enumerate(zip(drawn, axes, strict=False)):
+        if place in limits:
+            _draw_bars(panel, tree, *limits[place])
         else:
             _draw_rectangles(panel, tree, scale)
         panel.set_title(term_text(tree.name, 34), loc="left", fontsize=10, fontweight="bold")
@@ -105,7 +112,7 @@ def _tree(view: FamilyView, sums: BoxSums, index: int, levels: bool) -> _Tree:
             grid = replace(grid, axis=LevelAxis(pd.Index(grid.source, name=grid.axis.name)))
         grids[k] = grid
     order = [family.design.position(part) for part in name.split(":")]
-    if grids[order[-1]].n_levels > max(grids[order[0]].n_levels, 2 * charts.MANY_LEVELS):
+    if grids[order[-1]].n_levels > max(grids[order[0]].n_levels, 2 * MANY_LEVELS):
         order.reverse()
     along = [grids[k] for k in order]
     if family.purified_order:
@@ -132,8 +139,8 @@ def _runs(grid: AxisGrid, inside: Any) -> list[Any]:
     return [(run[0, 0], run[-1, 1]) for run in np.split(spans, breaks) if len(run)]
 
 
-def _draw_bars(ax: Axes, tree: _Tree, extent: tuple[float, float]) -> None:
-    charts.frame(ax, tree.grids[0], extent, "value")
+def _draw_bars(ax: Axes, tree: _Tree, limits: Limits, scale_name: str) -> None:
+    frame(ax, tree.grids[0], limits, f"value{scale_name}")
     marks.draw_zero(ax.yaxis)
     spans = tree.grids[0].spans if tree.spans is None else tree.spans[:, 0]
     corners = marks.rectangles(spans[:, 0], spans[:, 1], 0 * tree.values, tree.values)

@@ -13,11 +13,14 @@ from ..interpretation.diagnosis import SIGNIFICANT, Diagnosis
 from ..interpretation.drift import LARGE_DRIFT, has_drifted
 from ..interpretation.inputs import shown_classes
 from ..interpretation.words import number_text, percent_text
+from ..messages import counted
 from . import style
-from .charts import key
 from .level_axis import LevelAxis
 from .look import Look
-from .rankings import draw_ranked, in_percent, left_out, ranked_panels
+from .notes import left_out
+from .rankings import draw_ranked, in_percent, ranked_panels
+from .results import require, require_names
+from .text import term_text, text_width
 
 # The mean of fewer rows says little, and would give away their outcomes.
 _FEWEST_ROWS = 5
@@ -28,7 +31,10 @@ def overview(result: Diagnosis, class_: Any = None) -> Figure:
     """Draw the calibration, the lift, the residuals and the drift on one page."""
     shown_classes(result.calibration.attrs["classes"], class_)
     figure = style.new_figure(11, 8.6)
-    margins = {"left": 0.12, "right": 0.97}
+    # Notes are wrapped to the panels' present width, so the bars' labels are taken off it now.
+    names = result.residuals["term"].head(10), result.drift["predictor"].head(10)
+    labels = sum(max([0.7, *(text_width(term_text(name, 46)) for name in part)]) for part in names)
+    margins = {"left": labels / 11, "right": 0.97}
     axes = figure.subplots(2, 2, height_ratios=[5, 4], gridspec_kw=margins).ravel().tolist()
     calibration(result.calibration, axes[0], class_)
     lift(result.lift, axes[1], class_)
@@ -39,6 +45,7 @@ def overview(result: Diagnosis, class_: Any = None) -> Figure:
 
 def calibration(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None) -> Figure:
     """Draw the mean outcome against the mean prediction, for bins of the prediction."""
+    require(table, "expected", "actual", "se", "rows")
     series = list(_series(table, class_))
     [ax] = style.panels(ax, 1, 5.6 + 1.2 * (len(series) > 1), 5.0)
     for _, bins, colour in series:
@@ -55,6 +62,7 @@ def calibration(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None)
 
 def lift(table: pd.DataFrame, ax: Axes | None = None, class_: Any = None) -> Figure:
     """Draw how much of the outcome's total lies in the rows with the highest predictions."""
+    require(table, "share", "captured", "lift", "rows")
     series = list(_series(table, class_, 0))
     [ax] = style.panels(ax, 1, 5.6 + 1.2 * (len(series) > 1), 5.0)
     for _, bins, colour in series:
@@ -78,6 +86,7 @@ def by_predictor(
     size: Any = None,
 ) -> Figure:
     """Draw the actual and the expected mean along each predictor."""
+    require(table, "predictor", "bin", "expected", "actual", "se", "rows")
     names = table["predictor"].unique()
     shown = names[: style.how_many(top, len(names))]
     shown_classes(table.attrs["classes"], class_)
@@ -99,23 +108,30 @@ def by_predictor(
         style.measure(panel.yaxis, table.attrs["outcome"] * (place % 3 == 0))
     _name_classes(axes[min(len(axes), 3) - 1], series)
     note = f"Dots are the actual means, and bars the expected ones. {_LINES}"
+    if (table["rows"][table["predictor"].isin(shown)] < _FEWEST_ROWS).any():
+        note += f" Bins of fewer than {_FEWEST_ROWS} rows are left out."
     return style.titled(axes, "Actual against expected", note + left_out(names, shown))
 
 
 def residuals(table: pd.DataFrame, ax: Axes | None = None, top: float = 15) -> Figure:
     """Draw how much each term could still add to the score."""
+    require_names(table, "term", "size", "p_value")
     shown = table.iloc[: style.how_many(top, len(table))]
     [ax] = ranked_panels(ax, shown["term"].tolist())
-    tints = np.where(shown["p_value"] < SIGNIFICANT, style.RED, style.RULE).tolist()
+    is_real = shown["p_value"] < SIGNIFICANT
+    tints = np.where(is_real, style.RED, style.RULE).tolist()
     texts = ["p < 0.001" if p < 0.001 else f"p = {p:.2g}" * (p < 0.5) for p in shown["p_value"]]
     draw_ranked(ax, shown["size"], tints, texts)
     style.measure(ax.xaxis, f"standard deviation, in {table.attrs['unit']}")
-    note = f"Red ones are beyond chance, allowing for the {len(table):,} terms tried."
+    verdict = "Red ones are" if is_real.any() else "None is"
+    tried = counted(len(table), "term")
+    note = f"The strongest evidence comes first. {verdict} beyond chance, given {tried} tried."
     return style.titled([ax], "Left in the residuals", note)
 
 
 def drift(table: pd.DataFrame, ax: Axes | None = None, top: float = 15) -> Figure:
     """Draw each predictor's population stability index."""
+    require_names(table, "predictor", "psi", "outside")
     shown = table.iloc[: style.how_many(top, len(table))]
     [ax] = ranked_panels(ax, shown["predictor"].tolist())
     tints = np.where(has_drifted(shown), style.RED, style.RULE)
@@ -141,4 +157,4 @@ def _series(
 
 def _name_classes(ax: Axes, series: list[tuple[str, pd.DataFrame, Any]]) -> None:
     if len(series) > 1:
-        key(ax, [name for name, *_ in series], [colour for *_, colour in series], "")
+        style.key(ax, [name for name, *_ in series], [colour for *_, colour in series], "")

@@ -1,5 +1,6 @@
 """How a fit made its choices: the number of splits, the pruning and the tuning."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,7 @@ def pruning(model: Fit, ax: Axes | None = None) -> Figure:
     _ring(ax, across[chosen][0], error[chosen][0])
     kept = zip(thresholds, table.groupby("tau")["n_kept"].max(), strict=True)
     ticks = [f"{number_text(100 * tau)}{'%' * bool(tau < np.inf)}\n{n:,.0f}" for tau, n in kept]
-    every = -(-len(ticks) // 10)
+    every = math.ceil(len(ticks) / 10)
     ax.set_xticks(np.arange(len(thresholds))[::every], ticks[::every])
     style.name_axis(ax.xaxis, "smallest share that is kept, and components kept")
     source = "out-of-bag" if method == "oob" else "cross-validated"
@@ -142,8 +143,8 @@ def tuning(model: Fit, ax: Axes | None = None) -> Figure:
 def _with_errors(model: Fit, table: pd.DataFrame, method: str) -> Any:
     """Return the errors, and those a standard error below and above."""
     error, spread = (table[name].to_numpy() for name in model.objective.column_names(method))
-    # An RMSE's standard error is that of its square.
-    loss = error**2 if model.objective.metric == "RMSE" else error
+    # The standard error is that of the mean loss, of which an RMSE is the root.
+    loss = error**model.objective.error_power
     return model.objective.error(loss + np.array([[0], [-1], [1]]) * np.nan_to_num(spread))
 
 

@@ -22,14 +22,15 @@ from .bands import band_at, band_cuts, band_table
 from .charts import Chart, as_lines, by_class, should_swap
 from .facets import facets_along, prepared_facets
 from .lattice import Lattice
+from .limits import Limits, scale_ends
 from .look import Look
 from .marks import Panel
-from .support import Support, scale_ends
+from .support import Support
 
 _MOST_FACETS = 3
-# The colours of a map end where all but this share of the rows do.
+# This share of the rows may lie beyond each end of a heat map's colours.
 _BEYOND_COLOURS = 0.0025
-# A band flares in a number's tails, and may leave the scale for this share of the rows.
+# A band widens in a number's tails, and may leave the scale for this share of the rows.
 _BEYOND_BANDS = 0.01
 
 
@@ -91,7 +92,8 @@ class ComponentCharts:
         table = band_table(self.bands, model, plain, self.reference) if is_component else None
         facets = prepared_facets(model, plain) if is_component else None
         if facets is None:
-            # Merged predictors stay together on the map. Otherwise the finest two do.
+            # The sides of the picture go to merged predictors first, and then to those with the
+            # most cuts. The others vary from panel to panel.
             sizes = {k: len(columns) for columns in self.merged.columns.values() for k in columns}
             ranked = sorted(plain, key=lambda k: (-sizes[k], -len(cuts[k])))
             facets = facets_along(model, {k: cuts[k] for k in ranked[2 - len(flags) :]})
@@ -105,18 +107,11 @@ class ComponentCharts:
         grids, values = lattice.grids, self._at(members, lattice)
         is_map = len(grids) == 2 and not as_lines(grids[0], grids[1], self._most_lines)
         band = None
-        # Dots on a map would be read as a test, which a spread is not.
+        # On a map a band is drawn as dots that suggest a test, which the spread of refits is not.
         if table is not None and not (is_map and isinstance(self.bands, Stability)):
             band = band_at(table, model, lattice.points)[..., self.shown]
         footprint = None if flags else self._footprint(cuts)
         support = None if footprint is None else lattice.support(footprint)
-        limits = scale_ends(values, support, _BEYOND_COLOURS * is_map)
-        if support is not None and len(grids) == 2 and not is_map:
-            # Only the faded part of a line may leave the scale.
-            limits = scale_ends(values[support.level >= 0.5], None, 0)
-        if band is not None and not is_map:
-            low, high = scale_ends(band, support, 0 if grids[0].n_levels else _BEYOND_BANDS)
-            limits = min(low, limits[0]), max(high, limits[1])
         panels = self._panels(lattice, values, band, support)
         classes = [scale.classes[k] for k in self.shown] if len(self.shown) > 1 else []
         chart = Chart(
@@ -126,16 +121,15 @@ class ComponentCharts:
             grids,
             panels if len(grids) == 1 else by_class(panels, classes),
             classes if len(grids) == 1 else [],
-            limits=limits,
+            limits=_limits(values, band, support, grids, is_map),
             group=len(panels) if facets else 0,
             n_omitted=len(lattice.titles) - len(panels),
             most_lines=self._most_lines,
             look=self.look,
         )
         if self.reference is not None and not facets and not flags:
-            chart = replace(
-                chart, reference=list(lattice.places(model.design, self.reference[None])[0])
-            )
+            [place] = lattice.places(model.design, self.reference[None])
+            chart = replace(chart, reference=list(place))
         if self.reference is not None and scale.ratio:
             chart = replace(chart, label=scale.ratio, are_ratios=True)
         return chart
@@ -146,7 +140,7 @@ class ComponentCharts:
         return MOST_LINES if isinstance(self.bands, Stability) else 4
 
     def _arranged(self, members: list[int], lattice: Lattice) -> Lattice:
-        """Choose what runs across, and sort many levels: alone by effect, else as the fit did."""
+        """Choose what runs across. Sort many levels by effect, or in a pair as the fit did."""
         if len(lattice.grids) == 1:
             return lattice.sorted_by(self._at(members, lattice)[:, 0])
         lattice = lattice.sorted_by(*(grid.source for grid in lattice.grids))
@@ -176,12 +170,13 @@ class ComponentCharts:
         counts = [float(m.counts[m.edges == 1].sum()) for m in marginals]
         names = [self.model.design.names[k] for k in columns]
         rest = marginals[0].n_rows - sum(counts)
-        # Weighted counts are rounded.
+        # Weighted counts are rounded, so each column's may be off by a row.
         if rest > (0 if self.model.design.weights is None else len(columns)):
             names, counts, columns = [*names, NONE_SET], [*counts, rest], (*columns, -1)
         return on_levels(pd.CategoricalIndex(names, name=name), np.array(columns), np.array(counts))
 
     def _at(self, members: list[int], lattice: Lattice) -> Floats:
+        """Evaluate the sum, less its value at any reference: (points, classes)."""
         sums = self.model.decomposition()[1]
         columns = sorted(set().union(*(sums.columns[index] for index in members)))
         x = np.stack([lattice.points[k] for k in columns], axis=1)
@@ -194,7 +189,7 @@ class ComponentCharts:
         if self.rows is not None:
             return next(counted_on(cuts, self.rows, [cuts]))
         within = [f for f in getattr(self.model, "footprints", ()) if set(f.columns) <= set(cuts)]
-        # One predictor's rows tell nothing about a map.
+        # The histogram of one predictor does not tell which parts of a map are empty.
         best = max(within, key=lambda footprint: len(footprint.columns), default=None)
         return best if best is not None and len(best.columns) >= min(2, len(cuts)) else None
 
@@ -217,3 +212,24 @@ class ComponentCharts:
             if len(grids) == 2 or grids[0].n_levels:
                 parts["support"] = support.level.repeat(len(self.shown)).reshape(shape)
         return [Panel(titles[i], **{key: part[i] for key, part in parts.items()}) for i in kept]
+
+
+def _limits(
+    values: Floats,
+    band: Floats | None,
+    support: Support | None,
+    grids: list[AxisGrid],
+    is_map: bool,
+) -> Limits:
+    """Return the ends of a chart's scale, which a few extreme rows do not stretch."""
+    if is_map:
+        return scale_ends(values, support, _BEYOND_COLOURS)
+    if support is not None and len(grids) == 2:
+        # Only the faded part of a line may leave the scale.
+        low, high = scale_ends(values[support.level >= 0.5])
+    else:
+        low, high = scale_ends(values, support)
+    if band is None:
+        return low, high
+    lower, upper = scale_ends(band, support, 0 if grids[0].n_levels else _BEYOND_BANDS)
+    return min(low, lower), max(high, upper)

@@ -21,8 +21,9 @@ def condition(
 ) -> str:
     """Describe ``lower <= x < upper`` for coded edges, of which an open one is NaN.
 
-    Missing numbers lie below all others, so a stretch that is open below holds them. If the
-    edges are in an order of a factor's levels other than the model's, `recoded` has their codes.
+    Missing numbers lie below all others, so a stretch that is open below holds them. `levels`
+    tells whether to write a factor's levels or their codes. If a family has put those levels in an
+    order of its own, `recoded` has the value that each is compared with the edges as.
     """
     predictor, marginal = model.design.predictors[column], model.marginals[column]
     name = shortened(predictor.name, 24)

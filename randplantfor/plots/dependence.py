@@ -17,14 +17,15 @@ from ..interpretation.inputs import by_size
 from ..messages import counted
 from . import charts, marks, style
 from .axis_grids import AxisGrid, grid_of_values, is_discrete, shaded
-from .bands import intervals_in_words
+from .chart_drawing import draw_alone, frame
 from .charts import Chart
 from .level_axis import LevelAxis
+from .limits import scale_ends
 from .look import Look
 from .marks import Panel
+from .notes import GREY_BARS, intervals_in_words
 from .number_axis import NumberAxis
 from .results import Values
-from .support import scale_ends
 from .text import NORMAL, shortened
 
 _TITLES = {
@@ -49,6 +50,8 @@ def on_grid(
     read, *ends = (Values.of(table, class_, stem) for stem in stems)
     numbers = np.stack([read.values, *(end.values for end in ends)], axis=1)
     numbers = np.log(numbers) if are_ratios else numbers
+    if None in table.index.names:
+        raise ValueError("The table's index must be its predictors, as it was returned.")
     if table.index.nlevels > 2:
         raise ValueError("Draw a component of three or more predictors with plot(model, name).")
     counts = table["rows"].to_numpy() if "rows" in table else np.zeros(len(table))
@@ -59,7 +62,7 @@ def on_grid(
         bulk = None if kind == "partial_dependence" else _bulk(values)
         grid = grid_of_values(values, np.bincount(codes, counts), kind == "effect", bulk)
         if kind == "ale" and isinstance(grid.axis, NumberAxis):
-            # A bin ends at its edge.
+            # The rows that are counted at an edge lie between the edge before and that one.
             spans, edges = grid.spans.copy(), grid.places[: grid.n_joined]
             spans[: len(edges)] = np.c_[np.r_[edges[:1], edges[:-1]], edges]
             grid = shaded(grid, spans, counts[grid.source])
@@ -77,7 +80,7 @@ def on_grid(
 
     is_mean, is_single = kind == "partial_dependence", len(grids) == 1
     is_map = not is_single and not charts.as_lines(grids[0], grids[1])
-    notes = ["Grey bars show where the data are."] * bool(grids[0].shade[:, 2].any())
+    notes = [GREY_BARS] * bool(grids[0].shade[:, 2].any())
     if "reference" in table.attrs:
         notes.append(f"Against {table.attrs['reference']}.")
     if ends:
@@ -90,11 +93,11 @@ def on_grid(
         [panel] if is_single else charts.by_class([panel], read.classes),
         read.classes if is_single else [],
         is_centred=not is_mean,
-        limits=None if is_map or not ends else scale_ends(numbers, None, 0),
+        limits=None if is_map or not ends else scale_ends(numbers),
         are_ratios=are_ratios,
         look=Look.of(size, colours),
     )
-    return charts.draw_alone(chart, ax)
+    return draw_alone(chart, ax)
 
 
 def ice(
@@ -113,20 +116,19 @@ def ice(
     chosen = marks.some(np.arange(n_curves), style.how_many(top, n_curves))
     curves, means = curves[chosen][:, grid.source], means[grid.source]
 
-    size = Chart("", "", "", [grid], [Panel("", means)]).size(
-        *(4.4, 3.8) if read.classes else (6.8, 4.4)
-    )
-    axes = style.panels(ax, curves.shape[2], *size, 1.7 if index.nlevels == 3 else 0.7)
+    # With by=, the index has that predictor between the row and the grid's value.
+    has_key = index.nlevels == 3
+    plain_size = (4.4, 3.8) if read.classes else (6.8, 4.4)
+    size = Chart("", "", "", [grid], [Panel("", means)]).size(*plain_size)
+    axes = style.panels(ax, curves.shape[2], *size, 1.7 if has_key else 0.7)
     colours = to_rgba_array([style.BLUE] * len(chosen))
-    if index.nlevels == 3:
+    if has_key:
         colours = _colours_by(index[:: len(values)].get_level_values(1), chosen, axes)
-    colours[:, 3] = np.clip(5 / np.sqrt(len(chosen)), 0.05, 0.9) * (
-        1.3 if index.nlevels == 3 else 0.8
-    )
+    colours[:, 3] = np.clip(5 / np.sqrt(len(chosen)), 0.05, 0.9) * (1.3 if has_key else 0.8)
     is_centred = table.attrs["centred"]
     label = f"change in {read.unit}" if is_centred else read.unit
     for place, panel in enumerate(axes):
-        charts.frame(panel, grid, (curves.min(), curves.max()), label if place % 3 == 0 else "")
+        frame(panel, grid, (curves.min(), curves.max()), label if place % 3 == 0 else "")
         _draw_curves(panel, grid, curves[..., place], means[:, place], colours.clip(0, 1))
         if is_centred:
             marks.draw_zero(panel.yaxis)
@@ -160,7 +162,7 @@ def _colours_by(values: "pd.Index[Any]", chosen: Any, axes: list[Axes]) -> Any:
         labels = np.array(levels.labels)[named].tolist()
         labels += [counted(len(distinct) - len(named), "other")] * (len(named) < len(distinct))
         tints = [*colours[named], style.RULE][: len(labels)]
-        charts.key(axes[min(len(axes), 3) - 1], labels, tints, levels.name)
+        style.key(axes[min(len(axes), 3) - 1], labels, tints, levels.name)
         return colours[places[chosen]]
     line = replace(NumberAxis.over(values, _bulk(values)), apart=())
     numbers = line.numbers(values[chosen]).clip(line.low, line.high)
@@ -174,5 +176,6 @@ def _colours_by(values: "pd.Index[Any]", chosen: Any, axes: list[Axes]) -> Any:
 
 
 def _bulk(values: "pd.Index[Any]") -> "pd.Index[Any] | None":
+    """Return the 10%, 50% and 90% quantiles, if there are any values."""
     ordered = values.dropna().sort_values()
     return ordered[(np.array([0.1, 0.5, 0.9]) * len(ordered)).astype(int)] if len(ordered) else None

@@ -94,20 +94,22 @@ def split_diagram(
             'Draw the leaves with type="boxes".'
         )
     n_splits = len(history.splits)
-    root = Node(
-        {}, history.roots[0] * (n_splits == 0) + (0 if history.base is None else history.base)
-    )
+    base = 0 if history.base is None else history.base
+    root = Node({}, history.roots[0] * (n_splits == 0) + base)
     most, n_done, n_shown = style.how_many(top, n_splits), 0, 0
     for half in replay(history, root):
         n_done, n_shown = n_done + 1, n_shown + view.shows(half.tree)
         if n_shown == most:
             break
+    levelled = _tree_with_level(view, root)
     layout = _Layout(view, root, levels, _recoded(view, history))
     note = (
         "A prediction adds up the coloured leaves whose conditions, and those on the way to them, "
         "hold. Circles number the splits. A dashed line starts a tree, and the leaf that it comes "
         "from stays."
     )
+    if levelled is not None and view.shows(levelled):
+        note += " Both sides of split 1 include the overall level of the predictions."
     if n_done < n_splits:
         note += f" Shown as it stood after {n_done:,} of {n_splits:,} splits (see top=)."
     if hidden := n_done - layout.n_forks:
@@ -116,8 +118,16 @@ def split_diagram(
     [ax] = style.panels(ax, 1, width + 0.15, height + 1.0, 0)
     ax.set_axis_off()
     ax.set(xlim=(-0.02, width), ylim=(height, 0))
-    layout.draw(ax)
+    layout.draw(ax, levelled)
     return style.titled([ax], f"The splits of {view.title}", note)
+
+
+def _tree_with_level(view: FamilyView, root: Node) -> Columns | None:
+    """Return the first split's tree if both halves have one sign, and so stand for an intercept."""
+    if not root.forks:
+        return None
+    _, lower, upper = root.forks[0]
+    return lower.tree if view.value(lower.value) * view.value(upper.value) > 0 else None
 
 
 def _recoded(view: FamilyView, history: History) -> dict[int, Floats]:
@@ -135,6 +145,22 @@ def _has_names(node: Node) -> bool:
     return any(lower.tree != node.tree for _, lower, _ in node.forks)
 
 
+def _drawn_depths(view: FamilyView, root: Node) -> dict[Node, int]:
+    """Remove the forks that lead to no chosen tree, and return the depths of the nodes left."""
+    nodes, depths = [root], {root: 0}
+    for node in nodes:
+        halves = [half for _, *pair in node.forks for half in pair]
+        nodes += halves
+        depths.update(dict.fromkeys(halves, depths[node] + 1))
+    wanted = {root}
+    for node in reversed(nodes):
+        node.forks = [fork for fork in node.forks if wanted.intersection(fork[1:])]
+        wanted.update(half for _, *pair in node.forks for half in pair)
+        if node.forks or view.shows(node.tree):
+            wanted.add(node)
+    return {node: depth for node, depth in depths.items() if node in wanted}
+
+
 class _Layout:
     """Places the nodes in inches: a column for each depth, and a line for each end of a branch."""
 
@@ -142,20 +168,11 @@ class _Layout:
         self, view: FamilyView, root: Node, levels: bool, recoded: dict[int, Floats]
     ) -> None:
         self._view = view
-        nodes, depths = [root], {root: 0}
-        for node in nodes:
-            halves = [half for _, *pair in node.forks for half in pair]
-            nodes += halves
-            depths.update(dict.fromkeys(halves, depths[node] + 1))
-        wanted = {root}
-        for node in nodes[::-1]:
-            node.forks = [fork for fork in node.forks if wanted.intersection(fork[1:])]
-            wanted.update(half for _, *pair in node.forks for half in pair)
-            wanted.update([node] * bool(node.forks or view.shows(node.tree)))
-        self._nodes = [node for node in nodes if node in wanted]
+        depths = _drawn_depths(view, root)
+        self._nodes = list(depths)
         self.n_forks = len(self._nodes) // 2
 
-        self._texts, widths = {}, np.zeros(max(depths[node] for node in self._nodes) + 1)
+        self._texts, widths = {}, np.zeros(max(depths.values()) + 1)
         for node in self._nodes:
             words = "root"
             if node is not root:
@@ -182,9 +199,11 @@ class _Layout:
         else:
             self._down[node], self.height = self.height + _LINE / 2, self.height + _LINE
 
-    def draw(self, ax: Axes) -> None:
+    def draw(self, ax: Axes, levelled: Columns | None) -> None:
+        """Draw the nodes. The `levelled` tree sets no colour scale: all others would look white."""
         values = {n: float(self._view.value(n.value)) for n in self._nodes if self._texts[n][1]}
-        reach = max(map(abs, values.values()), default=0) or 1
+        others = [value for node, value in values.items() if node.tree != levelled]
+        reach = max(map(abs, others), default=0) or max(map(abs, values.values()), default=0) or 1
         scale: Any = ScalarMappable(Normalize(-reach, reach), style.DIVERGING)
         look: dict[str, Any] = {"fontsize": _TEXT, "va": "center_baseline", "zorder": 4}
         for node in self._nodes:
@@ -222,10 +241,5 @@ class _Layout:
             if _has_names(node):
                 name = self._view.family.design.component_name(lower.tree)
                 room = int((self._across[lower][1] + 0.25) / text_width("n", 1.1 * _TEXT))
-                ax.text(
-                    end,
-                    top - 0.7 * _BOX,
-                    term_text(name, room),
-                    fontsize=_TEXT,
-                    fontweight="bold",
-                )
+                text = term_text(name, room)
+                ax.text(end, top - 0.7 * _BOX, text, fontsize=_TEXT, fontweight="bold")

@@ -89,14 +89,24 @@ def plot(
     -------
     matplotlib.figure.Figure
         It is not shown. Call its ``savefig``, or ``matplotlib.pyplot.show``.
+
+    Raises
+    ------
+    TypeError
+        If `x` is none of these, or the plot does not take an option.
+    ValueError
+        If the model lacks the component or the record that `type` draws, if a table lacks its
+        rows or columns, or if `ax` is given for a picture of several panels.
     """
     x = x if isinstance(x, pd.DataFrame | Stability | Diagnosis) else _record(x)
     draw = _drawer(x, name, type)
     arguments = [x] if name is None else [x, name]
     known = [key for key in inspect.signature(draw).parameters if key != "name"][1:]
-    for option in (option for option in options if option not in known):
-        raise TypeError(f"This plot does not take {option}. {suggestion(option, known)}")
+    for option in options:
+        if option not in known:
+            raise TypeError(f"This plot does not take {option}. {suggestion(option, known)}")
     figure = draw(*arguments, **options)
+    # IPython calls this method when it shows the figure.
     vars(figure)["_repr_mimebundle_"] = partial(_leave_pyplot, figure)
     return figure
 
@@ -118,6 +128,8 @@ def _record(x: Any) -> Fit:
 
 
 def _drawer(x: Any, name: Any, kind: str | None) -> "Callable[..., Figure]":
+    """Return the function that draws this `kind` of plot of `x`."""
+    # These load matplotlib, which is slow and is needed only now.
     from . import (
         boxes,
         checking,

@@ -16,7 +16,7 @@ from ..messages import counted
 from . import style
 from .rankings import listed_panels
 from .results import Values
-from .text import NORMAL, SMALL, shortened, term_text
+from .text import NORMAL, SMALL, shortened, term_text, text_width
 
 _MOST_PARTS = 4
 
@@ -53,14 +53,18 @@ def decomposition(
     starts, steps, heads = [], [], []
     for part in names[: style.how_many(top, len(names))]:
         terms, values = list(shares[part]), np.array(list(shares[part].values()))
+        total = values.sum(axis=0)
+        if terms == [part]:
+            # A main effect alone would only repeat the predictor's bar.
+            terms, values = [], values[:0]
         terms = [term_text(term, 40) + f" ÷ {len(parts[term])}" * (term != part) for term in terms]
         if len(terms) > _MOST_PARTS:
             terms[_MOST_PARTS - 1 :] = [counted(len(terms) - _MOST_PARTS + 1, "other")]
             values = np.vstack([values[: _MOST_PARTS - 1], values[_MOST_PARTS - 1 :].sum(axis=0)])
         heads.append(len(labels))
         labels += [shortened(table.attrs["words"][part], 44), *terms]
-        starts += [0 * values[0], *(values.cumsum(axis=0) - values)]
-        steps += [values.sum(axis=0), *values]
+        starts += [0 * total, *(values.cumsum(axis=0) - values)]
+        steps += [total, *values]
     axes, width = listed_panels(ax, labels, read.values.shape[1]), read.values.shape[1]
     first, change = np.reshape(starts, (-1, width)) + read.values[0], np.reshape(steps, (-1, width))
     is_head = np.isin(np.arange(len(labels)), heads)
@@ -72,7 +76,8 @@ def decomposition(
         for head in heads:
             panel.axhline(head - 0.5, color=style.RULE, lw=0.6)
             panel.get_yticklabels()[head].set_fontweight("bold")
-    note = " A solid bar is a predictor's SHAP value, and the pale ones are its parts."
+    note = " A solid bar is a predictor's SHAP value"
+    note += "." if is_head.all() else ", and the pale ones are its parts."
     if len(heads) < len(names):
         note += f" Not drawn: {counted(len(names) - len(heads), 'other predictor')}."
     levels = np.vstack([read.values[:1], first + change])
@@ -87,33 +92,39 @@ def force(
     ends = read.values.sum(axis=0)
     levels = ends - [steps.clip(0).sum(axis=0), steps.clip(max=0).sum(axis=0)]
     lines = max(2, (steps > 0).sum(axis=0).max(), (steps < 0).sum(axis=0).max())
-    axes = style.panels(ax, len(ends), 9 if len(ends) == 1 else 6.5, 2.1 + 0.2 * lines, 0.2)
+    labels = [shortened(label, 56) for label in labels]
+    # The labels of what raises the prediction hang to the left, and the others to the right.
+    widths = np.array([text_width(label) + 0.7 for label in labels])
+    room = np.array([widths[(s * steps > 0).any(axis=1)].max(initial=1.4) for s in (1, -1)])
+    axes = style.panels(ax, len(ends), max(9, room.sum() + 4), 2.1 + 0.2 * lines, 0.2, 1)
     tip = 0.008 * (np.ptp(levels) or 1)
     for panel, pushes, end, start in zip(axes, steps.T, ends, read.values[0], strict=True):
-        for sign, tint in ((1, style.RED), (-1, style.BLUE)):
-            edge, order = end, [i for i in by_size(abs(pushes)) if sign * pushes[i] > 0]
-            for rank, i in enumerate(order):
-                tail, point = edge - pushes[i], sign * tip
-                across = [tail, edge, edge + point * bool(rank), edge, tail, tail + point]
-                panel.fill(across, [0, 0, 0.9, 1.8, 1.8, 0.9], fc=tint, ec="white", lw=0.8)
-                # The nearest term's label hangs lowest, so that no line crosses a label.
-                middle, depth = (edge + tail) / 2, rank - len(order)
-                panel.vlines(middle, depth, 0, tint, lw=0.6)
-                text = f"{shortened(labels[i], 44)}  {_signed(pushes[i])}"
-                _write(panel, text, middle, depth, -sign / 2, color=tint)
-                edge = tail
-        for level, word, height, weight in (
-            (start, "intercept", 3.5, "normal"),
-            (end, "prediction", 2.3, "bold"),
-        ):
-            panel.vlines(level, 0 if word == "prediction" else 1.8, height + 0.4, style.INK, lw=0.8)
-            side = 1 if (level >= (start + end) / 2) else -1
-            _write(
-                panel, f"{word} {number_text(level, 4)}", level, height, side / 2, fontweight=weight
-            )
+        _draw_arrows(panel, labels, pushes, end, tip)
+        # The two labels point away from each other.
+        side = 0.5 if end >= start else -0.5
+        panel.vlines([start, end], [1.8, 0], [3.9, 2.7], style.INK, lw=0.8)
+        _write(panel, f"intercept {number_text(start, 4)}", start, 3.5, -side)
+        _write(panel, f"prediction {number_text(end, 4)}", end, 2.3, side, fontweight="bold")
         panel.set(ylim=(-lines - 0.7, 4.2), yticks=[])
         panel.spines["left"].set_visible(False)
-    return _finished(axes, table, class_, levels, "What pushes one prediction", "", 0.4)
+    inches = style.length(axes[0].xaxis)
+    pads = room / max(inches - room.sum(), inches / 4)
+    return _finished(axes, table, class_, levels, "What pushes one prediction", "", pads)
+
+
+def _draw_arrows(ax: Axes, labels: list[str], pushes: Floats, end: float, tip: float) -> None:
+    """Draw the arrows that meet at the prediction, the largest nearest to it."""
+    for sign, tint in ((1, style.RED), (-1, style.BLUE)):
+        edge, order = end, [i for i in by_size(abs(pushes)) if sign * pushes[i] > 0]
+        for rank, i in enumerate(order):
+            tail, point = edge - pushes[i], sign * tip
+            across = [tail, edge, edge + point * bool(rank), edge, tail, tail + point]
+            ax.fill(across, [0, 0, 0.9, 1.8, 1.8, 0.9], fc=tint, ec="white", lw=0.8)
+            # The nearest term's label hangs lowest, so that no line crosses a label.
+            middle, depth = (edge + tail) / 2, rank - len(order)
+            ax.vlines(middle, depth, 0, tint, lw=0.6)
+            _write(ax, f"{labels[i]}  {_signed(pushes[i])}", middle, depth, -sign / 2, color=tint)
+            edge = tail
 
 
 def _pooled(table: pd.DataFrame, class_: Any, top: float) -> tuple[Values, list[str], Floats]:
@@ -137,13 +148,16 @@ def _finished(
     levels: Floats,
     title: str,
     note: str,
-    room: float = 0.22,
+    pads: Any = (0.22, 0.22),
 ) -> Figure:
-    """Give the panels one scale, with `room` for labels, and say what the prediction is."""
+    """Give the panels one scale, and say what the prediction is.
+
+    `pads` is the room for labels on the left and the right, in multiples of the range of `levels`.
+    """
     read, shares = Values.of(table, class_), table.attrs.get("probabilities", {})
-    pad = room * (np.ptp(levels) or 1)
+    left, right = np.multiply(pads, np.ptp(levels) or 1)
     for panel in axes:
-        panel.set_xlim(levels.min() - pad, levels.max() + pad)
+        panel.set_xlim(levels.min() - left, levels.max() + right)
         style.measure(panel.xaxis, read.unit)
     for panel, label in zip(axes, read.classes, strict=False):
         panel.set_title(
@@ -177,14 +191,8 @@ def _draw_steps(ax: Axes, starts: Floats, steps: Floats, places: Any, alpha: Any
     fills = to_rgba_array(tints, alpha) if tints else None
     ax.barh(places, steps, 0.66, left=starts, color=fills, zorder=2)
     for place, end, step, tint in zip(places, starts + steps, steps, tints, strict=True):
-        _write(
-            ax,
-            _signed(step),
-            end,
-            place,
-            -1 if step < 0 else 1,
-            color=tint if step else style.MUTED,
-        )
+        side = -1 if step < 0 else 1
+        _write(ax, _signed(step), end, place, side, color=tint if step else style.MUTED)
 
 
 def _signed(value: float) -> str:
@@ -192,5 +200,6 @@ def _signed(value: float) -> str:
 
 
 def _write(ax: Axes, text: str, x: float, y: float, side: float, **look: Any) -> None:
+    """Write beside a point: to the right if `side` is positive, and the further the larger."""
     look |= {"ha": "left" if side > 0 else "right", "va": "center_baseline", "fontsize": SMALL}
     ax.annotate(text, (x, y), (6 * side, 0), "data", "offset points", **look)

@@ -54,11 +54,13 @@ def facets_along(model: Fit, cuts: Mapping[int, Floats]) -> dict[int, Facet]:
     """Return a panel for every cell of these cuts by column, or for a few slices of many."""
     if math.prod(len(along) + 1 for along in cuts.values()) <= _MOST_PANELS:
         return {k: _cells(model, k, along) for k, along in cuts.items()}
+    # About four panels in all. The extra 0.01 keeps a root from being rounded down.
     count = max(2, int(4.01 ** (1 / len(cuts))))
     return {k: _slices(model, k, along, count) for k, along in cuts.items()}
 
 
 def _cells(model: Fit, column: int, cuts: Floats) -> Facet:
+    """Return a panel for each cell between the cuts."""
     predictor, edges = model.design.predictors[column], np.r_[np.nan, cuts, np.nan]
     # Cells come in the order of the levels, and that of the missing values comes last.
     codes = level_codes(predictor) if predictor.levels else np.r_[-np.inf, cuts, np.nan]
@@ -69,6 +71,7 @@ def _cells(model: Fit, column: int, cuts: Floats) -> Facet:
 
 
 def _slices(model: Fit, column: int, cuts: Floats, count: int) -> Facet:
+    """Return panels at about `count` values: the commonest levels, or numbers across the data."""
     predictor, grid = model.design.predictors[column], grid_of_predictor(model, column, cuts)
     if grid.n_levels:
         commonest = np.argsort(-grid.shade[:, 2], kind="stable")[: count + 1]

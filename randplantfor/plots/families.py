@@ -40,8 +40,9 @@ class FamilyView:
                 checks.distinct("trees", trees, lambda _, t: design.component_columns(t))
             )
             grown = forest.decomposition()[1] if forest.purified_order else forest.leaves.trees
-            for absent in sorted(chosen.difference(grown.columns)):
-                raise ValueError(f"Family {family} has no tree {design.component_name(absent)!r}.")
+            if absent := chosen.difference(grown.columns):
+                name = design.component_name(min(absent))
+                raise ValueError(f"Family {family} has no tree {name!r}.")
         if max_interaction is None:
             max_interaction = 2 if chosen is None else max(map(len, chosen))
         title = f"family {family:.0f} of {model.params.n_families:,}"

@@ -25,9 +25,10 @@ class Lattice:
     Attributes
     ----------
     facets : dict
-        By column.
+        The predictors that vary from panel to panel, by column.
     sides : dict
-        By column, or by one-hot columns. The `source` of those names the column that is 1.
+        The axes within a panel. A key is one column, or several one-hot columns that are drawn as
+        one factor. The `source` of such a factor's level is the column that is 1.
     """
 
     facets: dict[int, Facet]
@@ -52,11 +53,10 @@ class Lattice:
     def points(self) -> dict[int, Floats]:
         """Each column's coded values at all points."""
         codes = [facet.codes for facet in self.facets.values()] + [g.source for g in self.grids]
+        owners = [(k,) for k in self.facets] + list(self.sides)
         return {
             k: values if len(columns) == 1 else (values == k) * 1.0
-            for columns, values in zip(
-                [*zip(self.facets), *self.sides], crossed(codes).T, strict=True
-            )
+            for columns, values in zip(owners, crossed(codes).T, strict=True)
             for k in columns
         }
 

@@ -15,6 +15,9 @@ from ..interpretation.words import value_texts
 from .style import length, name_axis
 from .text import SMALL, shortened_apart, text_width
 
+# The inches that a line of small type needs.
+_LINE = 0.125
+
 
 @dataclass(frozen=True, eq=False)
 class LevelAxis:
@@ -58,27 +61,29 @@ class LevelAxis:
         """Return the ends of the axis, with a share of it left free at the start."""
         return -0.5 - margin * len(self.values), len(self.values) - 0.5
 
+    def _broken(self, room: float) -> list[str] | None:
+        """Return the labels in up to three lines of so many inches, if all fit in those."""
+        letters = max(1, int((room - 0.05) / text_width("n")))
+        texts = value_texts(self.values)
+        broken = [textwrap.wrap(text, letters, break_long_words=False) for text in texts]
+        if any(len(lines) > 3 or max(map(len, lines), default=0) > letters for lines in broken):
+            return None
+        return ["\n".join(lines) for lines in broken]
+
     def apply(self, axis: Axis, margin: float = 0) -> None:
         """Set the limits, ticks and label, turning or thinning the labels until they fit."""
         labels, is_across = self.labels, axis is axis.axes.xaxis
         room = length(axis) / len(labels)
         if is_across:
-            letters = max(1, int((room - 0.05) / text_width("n")))
-            broken = [
-                textwrap.wrap(t, letters, break_long_words=False) for t in value_texts(self.values)
-            ]
-            if all(
-                len(lines) <= 3 and max(map(len, lines), default=0) <= letters for lines in broken
-            ):
-                labels = ["\n".join(lines) for lines in broken]
+            labels = self._broken(room) or labels
         widest = max(map(text_width, labels))
         style: dict[str, Any] = {"fontsize": SMALL}
-        needed = widest + 0.05 if is_across else 0.125
+        needed = widest + 0.05 if is_across else _LINE
         if is_across and needed > room and (self.is_text or widest > 0.5):
-            angle, needed = (40, 0.18) if room >= 0.18 else (90, 0.125)
+            angle, needed = (40, 0.18) if room >= 0.18 else (90, _LINE)
             style |= {"rotation": angle, "ha": "right", "rotation_mode": "anchor"}
             style["va"] = "top" if angle < 90 else "center"
-        if self.is_text and needed == 0.125 > room:
+        if self.is_text and needed == _LINE > room:
             style["fontsize"], needed = 6.5, 0.09
         places = list(range(0, len(labels), math.ceil(needed / room)))
         if self.values.hasnans and places[-1] != len(labels) - 1:

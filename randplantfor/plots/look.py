@@ -13,7 +13,19 @@ from . import style
 
 @dataclass(frozen=True, eq=False)
 class Look:
-    """Inches, which are None if left to the plot, and the colours of what lowers and raises."""
+    """The arguments ``size`` and ``colours`` of `plot`, checked.
+
+    Attributes
+    ----------
+    width, height : float or None
+        In inches; None if the plot may choose.
+    low, high : str
+        The colours of what lowers the score, and of what raises it.
+    diverging : Colormap or None
+        The colours of heat maps, if not the default ones.
+    chosen : tuple of str
+        The colours that were given as a list.
+    """
 
     width: float | None = None
     height: float | None = None

@@ -24,6 +24,7 @@ from .text import SMALL, text_width
 UNDER_CURVES, BESIDE_MAPS = 0.13, 0.06
 _MOST_MARKS = 2500
 _MOST_BARS = 40
+# The colour that covers the empty parts of a map, and the opacity of a faded bar or line.
 _VEIL, _PALE = "#e4e6e9", 0.28
 
 
@@ -88,7 +89,7 @@ def draw_lines(ax: Axes, grid: AxisGrid, panel: Panel, colours: Sequence[Any]) -
     style: dict[str, Any] = {"zorder": 3, "solid_capstyle": "butt"}
     style |= {"marker": "o", "markersize": 3} if grid.n_levels else {}
     for series, colour in enumerate(colours):
-        # A line that later ones would cover exactly shows on both sides of them.
+        # A line that later ones would cover exactly is made wider, so that it still shows.
         covers = (values[:, series + 1 :] == values[:, [series]]).all(axis=0).sum()
         style |= {"color": colour, "lw": (1.5 if len(grid) < 1500 else 1.1) + 2 * covers}
         if support.min() < 0.5:
@@ -137,7 +138,7 @@ def draw_stipple(ax: Axes, grids: Sequence[AxisGrid], is_marked: Any) -> None:
     places, cells = [], []
     for grid, axis in zip(grids, (ax.xaxis, ax.yaxis), strict=True):
         if isinstance(line := grid.axis, LevelAxis):
-            # A tile's middle may hold its value.
+            # A dot stays out of a tile's middle, where the value may be written.
             places.append(grid.places + 0.3 * all(other.n_levels for other in grids))
             cells.append(np.arange(len(grid)))
         else:
@@ -157,10 +158,10 @@ def ink_on(colour: Any) -> str:
 
 def draw_shade(axis: Axis, grid: AxisGrid, share: float, rug: Floats | None = None) -> None:
     """Show the data's density, and a rug, in the first `share` of the other axis."""
-    ax, is_across = axis.axes, axis is axis.axes.xaxis
-    transform = ax.get_xaxis_transform() if is_across else ax.get_yaxis_transform()
     if not share:
         return
+    ax, is_across = axis.axes, axis is axis.axes.xaxis
+    transform = ax.get_xaxis_transform() if is_across else ax.get_yaxis_transform()
     start, end, density = grid.shade[grid.shade[:, 2] > 0].T
     # A bin with any rows at all stays visible.
     corners = rectangles(start, end, 0 * start, 0.85 * share * density.clip(0.05))
@@ -179,11 +180,10 @@ def draw_shade(axis: Axis, grid: AxisGrid, share: float, rug: Floats | None = No
 def draw_rows(ax: Axes, grids: Sequence[AxisGrid], places: Floats) -> None:
     """Show some rows, (rows, 2), as dots on a heat map."""
     places = places[~np.isnan(places).any(axis=1)]
-    if all(grid.n_levels for grid in grids):
-        return
     places = some(places, int(np.clip(40 * length(ax.xaxis) * length(ax.yaxis), 100, 1000))).copy()
     for axis, grid in enumerate(grids):
         if grid.n_levels:
+            # Steps of the golden ratio scatter a level's dots evenly over its width.
             places[:, axis] += 0.7 * (np.arange(len(places)) * 0.618034 % 1 - 0.5)
     x, y = places.T
     ax.scatter(x, y, 1.8, color=INK, alpha=0.3, linewidths=0, rasterized=True, zorder=2)

@@ -22,7 +22,8 @@ _DATES: Any = dates
 _UNITS = {"days": 86_400.0, "hours": 3600.0, "minutes": 60.0, "seconds": 1.0}
 # Tails are compressed if the central 80% of the values take less than this share of the range.
 _CROWDED = 0.25
-# Where the cell of a value that is no finite number starts beyond the others, and its width.
+# A value that is not finite gets a cell beyond the axis's end. These are the gap before the cell
+# and its width, as shares of the axis.
 _GAP, _CELL = 0.06, 0.09
 
 
@@ -245,6 +246,7 @@ class _Ticks(Locator):
 
 
 def _roundest(low: float, near: float, high: float) -> float:
+    """Return the roundest number from `low` to `high`, and of equally round ones that `near`."""
     if low <= 0 <= high:
         return 0.0
     top = math.floor(math.log10(max(abs(low), abs(high))))

@@ -33,6 +33,7 @@ class _AreaByArea(LayoutEngine):
 
 
 def _fit(area: Any) -> None:
+    """Make an area's panels equally large, and as large as their labels allow."""
     panels = [ax for ax in area.axes if ax.get_label() != "<colorbar>"]
     bars = [ax for ax in area.axes if ax not in panels]
     (width, height), specs = area.bbox.size / area.dpi, [ax.get_subplotspec() for ax in panels]
@@ -47,10 +48,8 @@ def _fit(area: Any) -> None:
         np.maximum.at(side, of, reach + _PAD)
     beside = sum(_BAR + _reach(bar)[2] + _PAD for bar in bars)
     free = height - 2 * _PAD - _TITLE * bool(area.get_suptitle()) - below.sum() - above.sum()
-    wide, high = (
-        max(0.2, (width - beside - left.sum() - right.sum()) / across),
-        max(0.2, free / down),
-    )
+    wide = max(0.2, (width - beside - left.sum() - right.sum()) / across)
+    high = max(0.2, free / down)
     x = (left + wide + right).cumsum() - right - wide
     y = 2 * _PAD + (below + high + above)[::-1].cumsum()[::-1] - above - high
     boxes = [(x[j], y[i], wide, high) for i, j in zip(rows, columns, strict=True)]
@@ -69,22 +68,14 @@ def _reach(ax: Any) -> Any:
 def new_page(
     charts: Sequence[Chart], title: str, note: str, look: Look, foot: float = 0
 ) -> tuple[Figure, list[Any]]:
-    """Open a page with an area for each chart. An area goes into the first row with room.
-
-    The last `foot` inches stay free.
-    """
+    """Open a page with an area for each chart, and leave its last `foot` inches free."""
     sizes = [chart.size(_WIDTH, _HEIGHT) for chart in charts]
     most = max(1, int((look.width or PAGE_WIDTH) / (_WIDTH - 0.5)))
     slot = max((look.width or PAGE_WIDTH) / most, _WIDTH)
     slots = [min(most, int(np.ceil(width / slot - 0.1))) for width, _ in sizes]
+    # Four plain charts look better as a square than as a row of three and one left over.
     across = min(most, 2 if slots == [1] * 4 else max(sum(slots), 2))
-    rows: list[list[int]] = []
-    for place, needed in enumerate(slots):
-        with_room = [row for row in rows if sum(slots[i] for i in row) + needed <= across]
-        if with_room:
-            with_room[0].append(place)
-        else:
-            rows.append([place])
+    rows = _packed(slots, across)
     width = look.width or slot * across
     strip = style.heading_height(note, width) + _PAD
     heights = np.array([max(sizes[i][1] for i in row) for row in rows])
@@ -107,3 +98,19 @@ def new_page(
         parts = area.subfigures(1, len(widths), squeeze=False, width_ratios=widths)[0]
         areas.update(zip(row, parts, strict=False))
     return figure, [areas[place] for place in range(len(sizes))]
+
+
+def _packed(slots: Sequence[int], across: int) -> list[list[int]]:
+    """Put each chart, which needs so many slots, into the first row that has them free."""
+    rows: list[list[int]] = []
+    free: dict[int, int] = {}
+    for place, needed in enumerate(slots):
+        row = next((row for row, count in free.items() if count >= needed), len(rows))
+        if row == len(rows):
+            rows.append([])
+            free[row] = across
+        rows[row].append(place)
+        free[row] -= needed
+        if not free[row]:
+            del free[row]
+    return rows

@@ -1,7 +1,6 @@
 """A model's components: one alone, or all on a page."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -25,17 +24,18 @@ from ..records.fit import Fit
 from ..records.pruned import PrunedRecord
 from ..running import Run
 from . import style
-from .bands import bands_in_words, check_bands
-from .charts import PAGE_WIDTH, Chart, draw_alone, draw_within, key
+from .bands import check_bands
+from .chart_drawing import draw_alone, draw_within
+from .charts import PAGE_WIDTH, Chart
 from .components import ComponentCharts
+from .limits import FLAT, shared_limits
 from .look import Look
-from .sheet import new_page
+from .notes import reading_aid, shares_caveat
+from .page_layout import new_page
 from .text import text_width
 
 # By default a page ends at the first of these limits.
 _MOST_CHARTS, _MOST_PANELS = 24, 80
-# A main effect that takes less of the common scale could not be read on it.
-_FLAT = 0.25
 
 
 def effects(
@@ -86,6 +86,7 @@ def _single(
     model, term = source.model, tuple(sorted(parts, key=source.merged.key))
     columns = [k for part in parts for k in source.merged.columns[part]]
     if term not in terms:
+        # This raises the error that names the missing component.
         component_index(model, columns)
     chart, *others = source.charts(parts, terms[term], 400 if len(columns) < 3 else 160)
     if others:
@@ -99,7 +100,7 @@ def _single(
             notes.append("The model predicts with exactly these panels.")
     if source.reference is not None:
         notes.append(f"Against {row_text(model.design, source.reference, columns)}.")
-    note = " ".join([*notes, *_reading_aid([chart], source.bands)])
+    note = " ".join([*notes, *reading_aid([chart], source.bands)])
     return replace(chart, note=note, label=chart.label if chart.are_ratios else f"effect on {unit}")
 
 
@@ -129,9 +130,8 @@ def _shares(
     """Rank the terms. Without rows, the share of a sum of components is only roughly known."""
     is_sum = np.array([len(members) > 1 for members in terms.values()], bool)
     if is_sum.any() and rows is not None:
-        shares = sizes(model, rows, "component", Run(model.threads(None)), merged)[
-            "share"
-        ].to_numpy()
+        measured = sizes(model, rows, "component", Run(model.threads(None)), merged)
+        shares = measured["share"].to_numpy()
     else:
         single = _single_shares(model)
         shares = np.array([single[members].sum() for members in terms.values()])
@@ -149,6 +149,7 @@ def _page(
     top: float | None,
     common_scale: bool | None,
 ) -> Figure:
+    """Draw the terms in the order of `shares`, under the model's equation."""
     most = style.how_many(_MOST_CHARTS if top is None else top, len(shares))
     charts: list[Chart] = []
     count = 0
@@ -158,21 +159,20 @@ def _page(
         charts += [replace(chart, note=note * (len(made) == 1)) for chart in made]
         if top is None and sum(len(chart.panels) for chart in charts) >= _MOST_PANELS:
             break
+    if common_scale is not False:
+        mains = {i: chart.extent for i, chart in enumerate(charts) if len(chart.grids) == 1}
+        for i, (limits, words) in shared_limits(mains, 0 if common_scale else FLAT).items():
+            charts[i] = replace(charts[i], limits=limits, label=charts[i].label + words)
     title, note = _heading(source, unit, len(shares))
     notes = [note]
     if charts:
         notes.append("Percentages are shares of the model's variance.")
-        if shares["share"].max() > 1:
-            notes.append("One is over 100% where correlated components partly cancel it.")
-        elif abs(shares["share"].sum() - 1) > 0.05:
-            notes.append("Those of correlated components do not add up to 100%.")
-        notes += _reading_aid(charts, source.bands)
+        notes += shares_caveat(shares["share"])
+        notes += reading_aid(charts, source.bands)
     if len(rest := shares["share"].iloc[count:]):
         smaller = counted(len(rest), "smaller component")
         notes.append(f"Not drawn: {smaller}, with {percent_text(rest.sum())} in all (see top=).")
     has_series = len(source.shown) > 1 and any(len(chart.grids) == 1 for chart in charts)
-    if common_scale is not False:
-        charts = _on_shared_scales(charts, 0 if common_scale else _FLAT)
     classes, across, foot = Scale(source.model).classes, 0, 0.0
     if has_series:
         each = 0.5 + min(1.4, max(map(text_width, classes)))
@@ -182,22 +182,10 @@ def _page(
     for chart, area in zip(charts, areas, strict=True):
         draw_within(area, replace(chart, classes=[]))
     if has_series:
-        key(figure, classes, source.look.series(len(classes)), "", loc="lower center", ncols=across)
+        colours = source.look.series(len(classes))
+        style.key(figure, classes, colours, "", loc="lower center", ncols=across)
     style.as_written(figure)
     return figure
-
-
-def _on_shared_scales(charts: list[Chart], flat: float) -> list[Chart]:
-    """Give the main effects one scale, and those that take under `flat` of it a finer one."""
-    ends = {i: chart.extent for i, chart in enumerate(charts) if len(chart.grids) == 1}
-    span = np.ptp(list(ends.values())) if ends else 0
-    fine = [i for i in ends if np.ptp(ends[i]) < flat * span]
-    scaled = list(charts)
-    for tier, words in (([i for i in ends if i not in fine], ""), (fine, " (finer scale)")):
-        for i in tier:
-            limits = min(ends[j][0] for j in tier), max(ends[j][1] for j in tier)
-            scaled[i] = replace(charts[i], limits=limits, label=charts[i].label + words)
-    return scaled
 
 
 def _heading(source: ComponentCharts, unit: str, count: int) -> tuple[str, str]:
@@ -205,7 +193,7 @@ def _heading(source: ComponentCharts, unit: str, count: int) -> tuple[str, str]:
     model, scale, origin = source.model, Scale(source.model), source.reference
     has_offset = model.design.offset is not None
     start = scale(model.decomposition()[0]) if origin is None else score_at(model, origin)
-    values, where = start[source.shown], "with every predictor at its reference, the ring"
+    values, where = start[source.shown], "with every predictor at its ringed reference"
     if origin is not None and scale.ratio:
         whole = unit.removeprefix("log of ").removeprefix("log-")
         title = f"{whole} = {'exp(offset) × ' * has_offset}base × {counted(count, scale.ratio)}"
@@ -215,15 +203,3 @@ def _heading(source: ComponentCharts, unit: str, count: int) -> tuple[str, str]:
         texts = [f"{text} for {label}" for text, label in zip(texts, scale.classes, strict=True)]
     title = f"{unit} = {'offset + ' * has_offset}intercept + {counted(count, 'component')}"
     return title, f"The intercept is {', '.join(texts)}{f', {where}' * (origin is not None)}."
-
-
-def _reading_aid(charts: Sequence[Chart], bands: Any) -> list[str]:
-    notes = ["Grey bars show where the data are."] * any(chart.is_shaded for chart in charts)
-    panels = [(chart, panel) for chart in charts for panel in chart.panels]
-    if any(panel.support is not None and panel.support.min() < 0.5 for _, panel in panels):
-        notes.append("What has few or no rows is faded, and may run off the scale.")
-    if omitted := sum(chart.n_omitted for chart in charts):
-        notes.append(f"Left out: {counted(omitted, 'panel')} of only a handful of rows.")
-    if banded := [chart.is_map for chart, panel in panels if panel.band is not None]:
-        notes.append(bands_in_words(bands, not all(banded), any(banded)))
-    return notes

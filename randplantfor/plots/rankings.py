@@ -1,6 +1,6 @@
 """Horizontal bars of the largest terms: importance, interaction strength and stability."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ from ..interpretation.words import number_text, percent_text
 from ..messages import counted
 from ..records.fit import Fit
 from . import marks, style
+from .notes import left_out, shares_caveat
+from .results import require_names
 from .text import SMALL, shortened_apart, term_text, text_width
 
 _ORDERS = {1: "main effect", 2: "pair"}
@@ -44,6 +46,7 @@ def model_importance(
 
 def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> Figure:
     """Draw the shares of variance, coloured by order, with the rest pooled in one bar."""
+    require_names(table, "share")
     count, by = style.how_many(top, len(table)), table.columns[0]
     shown, rest = table.iloc[:count], table["share"].iloc[count:]
     names = [_order_text(term) if by == "order" else term for term in shown[by]]
@@ -51,7 +54,7 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> 
     palette = style.colours(7)
     shares, tints = shown["share"].tolist(), [palette[(order - 1) % 7] for order in orders]
     if len(rest):
-        names, shares = [*names, f"{len(rest):,} others"], [*shares, rest.sum()]
+        names, shares = [*names, counted(len(rest), "other")], [*shares, rest.sum()]
         tints.append(style.RULE)
     [ax] = ranked_panels(ax, names)
     draw_ranked(ax, shares, tints, map(percent_text, shares))
@@ -59,17 +62,14 @@ def importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> 
     if by == "component" and len(present := sorted(set(orders))) > 1:
         handles = [Patch(color=palette[(order - 1) % 7]) for order in present]
         style.legend(ax, handles, [_order_text(order) for order in present], **style.BESIDE)
-    note = "The variance of each predictor's SHAP values." if by == "predictor" else ""
-    note += " A share is over 100% where other terms partly cancel it." * bool(
-        table["share"].max() > 1
-    )
-    return style.titled(
-        [ax], f"Importance by {by}", note if len(table) else "The model has no components."
-    )
+    notes = ["The variance of each predictor's SHAP values."] if by == "predictor" else []
+    notes += shares_caveat(table["share"]) if len(table) else ["The model has no components."]
+    return style.titled([ax], f"Importance by {by}", " ".join(notes))
 
 
 def interaction_strength(table: pd.DataFrame, ax: Axes | None = None, top: float = 15) -> Figure:
     """Draw the size of what is not additive, and write H² beside it."""
+    require_names(table, "sd", "h2")
     shown = table.iloc[: style.how_many(top, len(table))]
     [ax] = ranked_panels(ax, shown.iloc[:, 0].tolist())
     draw_ranked(
@@ -84,17 +84,15 @@ def interaction_strength(table: pd.DataFrame, ax: Axes | None = None, top: float
 
 def permutation_importance(table: pd.DataFrame, ax: Axes | None = None, top: float = 20) -> Figure:
     """Draw the mean rises of the loss, the marginal and the conditional side by side."""
+    require_names(table, "predictor", "importance", "sd")
     shown, over = table.iloc[: style.how_many(top, len(table))], table.attrs["over"]
     [ax] = ranked_panels(ax, shown["predictor"].tolist())
     places = np.arange(len(shown))
     note = "Out of bag." if over == "family" else "On held-out rows."
     if "marginal" in table:
         bars = [
-            ax.barh(places + shift, shown[column], 0.38, color=tint)
-            for column, shift, tint in (
-                ("marginal", -0.19, style.RULE),
-                ("importance", 0.19, style.BLUE),
-            )
+            ax.barh(places - 0.19, shown["marginal"], 0.38, color=style.RULE),
+            ax.barh(places + 0.19, shown["importance"], 0.38, color=style.BLUE),
         ]
         style.legend(ax, bars, ["marginal", "conditional"], **style.BESIDE)
     else:
@@ -113,7 +111,7 @@ def stability(result: Stability, by: str = "component", top: float = 20) -> Figu
     """Draw how often each term is kept, and the spread of its share."""
     is_component = checks.choice("by", by, ("component", "predictor")) == "component"
     table = result.components if is_component else result.predictors
-    # A term of the model that refits seldom keep is what a components most needs to see.
+    # The model's own terms are chosen first, so that one which refits seldom keep still shows.
     first = by_size(table["in_model"])[: style.how_many(top, len(table))]
     shown = table.iloc[np.sort(first)]
     axes = left, right = ranked_panels(None, shown[by].tolist(), 2)
@@ -170,8 +168,3 @@ def in_percent(axis: Axis, label: str) -> None:
 
 def _order_text(order: int) -> str:
     return _ORDERS.get(order, f"{order} predictors")
-
-
-def left_out(table: Sized, shown: Sized) -> str:
-    """Count what is not drawn, if there is any."""
-    return f" Not drawn: {counted(len(table) - len(shown), 'other')}." * (len(shown) < len(table))

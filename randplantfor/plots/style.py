@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import Formatter, FuncFormatter, MaxNLocator
 
 from .. import checks
-from ..interpretation.words import number_text, number_texts
-from .text import LARGE, NORMAL, SMALL, shortened, text_width, wrapped
+from ..interpretation.words import number_text
+from .text import LARGE, NORMAL, SMALL, shortened, shortened_apart, text_width, wrapped
+from .value_ticks import value_ticks
 
 INK, MUTED, RULE, SHADE = "#22303c", "#66727e", "#aeb6be", "#d5dae0"
 BLUE, RED = "#2470b3", "#cf3a4e"
@@ -31,44 +32,6 @@ _DISTINCT = (BLUE, "#e58a1f", "#1a9e77", "#c765a3", "#62b6e8", "#8a6238", "#c9b9
 
 #: The place of a legend that can cover nothing.
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-
-
-class Numbers(Formatter):
-    """Writes ticks in full, without an offset or a power of ten."""
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return number_text(x, 5)
-
-    def format_ticks(self, values: list[float]) -> list[str]:
-        """Write all ticks with the digits that they need."""
-        return number_texts(values)
-
-
-class _RoundRatios(MaxNLocator):
-    """Places ticks at the logarithms of round numbers."""
-
-    def __init__(self, count: int) -> None:
-        super().__init__(count, steps=[1, 2, 5, 10])
-        self._count = count
-
-    def tick_values(self, vmin: float, vmax: float) -> Any:
-        low, high = np.clip([vmin, vmax], -25, 25)
-        if high - low < 0.8:
-            ticks = np.asarray(super().tick_values(np.exp(low), np.exp(high)))
-            return np.log(ticks[ticks > 0])
-        for firsts, every in [((1, 1.5, 2, 3, 5, 7), 1), ((1, 2, 5), 1), ((1, 3), 1)] + [
-            ((1,), every) for every in (1, 2, 4)
-        ]:
-            ticks = np.log(np.outer(10.0 ** np.arange(-12, 13, every), firsts)).ravel()
-            if ((ticks >= low) & (ticks <= high)).sum() <= self._count + 1:
-                break
-        return ticks[(ticks >= low) & (ticks <= high)]
-
-
-def _ticks(count: int, ratios: bool) -> tuple[Any, Formatter]:
-    if ratios:
-        return _RoundRatios(count), FuncFormatter(lambda x, _: number_text(math.exp(x), 4))
-    return MaxNLocator(count, steps=[1, 2, 5, 10]), Numbers()
 
 
 def colours(count: int, ordered: bool = False) -> list[Any]:
@@ -87,15 +50,21 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 def panels(
-    ax: Axes | None, count: int, width: float, height: float, labels: float = 0.7
+    ax: Axes | None,
+    count: int,
+    width: float,
+    height: float,
+    labels: float = 0.7,
+    most_across: int = 3,
 ) -> list[Axes]:
-    """Return the user's axes, or `count` new ones of this size, at most three to a row.
+    """Return the user's axes, or `count` new ones of this size in inches.
 
-    `labels` is about how many inches the text beside them will take, to which other text is fitted.
+    Titles are wrapped before the layout is final, so `labels` estimates the inches that tick
+    labels and keys will take from the width.
     """
     if ax is not None:
         return [only_panel(ax, count)]
-    across = min(count, 3)
+    across = min(count, most_across)
     down = math.ceil(count / across)
     figure = new_figure(width * across, height * down)
     margins = {"left": labels / (width * across), "right": 1 - 0.2 / (width * across)}
@@ -129,8 +98,12 @@ def tidy(ax: Axes) -> Axes:
 
 def measure(axis: Axis, label: str = "", ratios: bool = False) -> None:
     """Make an axis one of plain numbers, or of logarithms labelled as ratios, with a faint grid."""
-    ticks = int(np.clip(length(axis) / (0.75 if axis is axis.axes.xaxis else 0.3), 3, 8))
-    locator, formatter = _ticks(ticks, ratios)
+    inches_per_tick = 0.3
+    if axis is axis.axes.xaxis:
+        widest = text_width(number_text(np.abs(axis.get_view_interval()).max()))
+        inches_per_tick = max(0.75, widest)
+    count = int(np.clip(length(axis) / inches_per_tick, 3, 8))
+    locator, formatter = value_ticks(count, ratios)
     axis.set_major_locator(locator)
     axis.set_major_formatter(formatter)
     axis.grid(True, color=SHADE, linewidth=0.5, alpha=0.6)
@@ -141,9 +114,8 @@ def name_axis(axis: Axis, label: str, note: str = "") -> None:
     """Label an axis, in lines that fit along it."""
     text = wrapped(label, 1.05 * length(axis), NORMAL)
     if note:
-        text += (
-            f"{' ' if text_width(text + note, NORMAL) < 0.8 * length(axis) else chr(10)}({note})"
-        )
+        fits = text_width(text + note, NORMAL) < 0.8 * length(axis)
+        text += f" ({note})" if fits else f"\n({note})"
     axis.set_label_text(text, fontsize=NORMAL)
 
 
@@ -215,6 +187,13 @@ def legend(
         text.set_text(label)
 
 
+def key(owner: Any, names: Sequence[str], colours: Sequence[Any], title: str, **place: Any) -> None:
+    """Add a legend of coloured lines, by default beside a panel."""
+    handles = [Line2D([], [], color=colour, lw=2.5) for colour in colours]
+    beside = BESIDE | {"ncols": math.ceil(len(names) / 18)}
+    legend(owner, handles, shortened_apart(names, 20), title, **place or beside)
+
+
 def colour_bar(
     mappable: Any, axes: Sequence[Axes], label: str, ratios: bool = False, **options: Any
 ) -> Any:
@@ -225,7 +204,7 @@ def colour_bar(
     bar = figure.colorbar(mappable, ax=list(axes), **place, **options)
     bar.outline.set_visible(False)
     bar.ax.tick_params(labelsize=SMALL, labelcolor=MUTED, length=0)
-    bar.locator, bar.formatter = _ticks(5, ratios)
+    bar.locator, bar.formatter = value_ticks(5, ratios)
     bar.set_label(wrapped(label, 0.7 * min(height, 3.4), SMALL), fontsize=SMALL)
     as_written(bar.ax)
     return bar

@@ -14,7 +14,9 @@ from ..design.frames import read_table
 from ..interpretation.inputs import by_size, shown_classes
 from ..interpretation.merging import INTERCEPT, OFFSET
 from . import marks, style
+from .notes import left_out
 from .rankings import ranked_panels
+from .results import require
 
 
 def swarm(
@@ -25,6 +27,7 @@ def swarm(
     top: float = 15,
 ) -> Figure:
     """Draw a dot for each row and predictor, coloured by the predictor's rank among the rows."""
+    require(table)
     classes = table.attrs["classes"]
     shown = shown_classes(classes, class_)
     suffixes = [f"__class:{classes[place]}" for place in shown] if classes else [""]
@@ -46,11 +49,8 @@ def swarm(
         marks.draw_zero(panel.xaxis)
         of_class = f" of {classes[place]}" if classes else ""
         style.measure(panel.xaxis, f"effect on {table.attrs['unit']}{of_class}")
-    note = (
-        f"A dot for each of {len(rows):,} rows"
-        + f" out of {len(table):,}" * (len(rows) < len(table))
-        + "."
-    )
+    out_of = f" out of {len(table):,}" if len(rows) < len(table) else ""
+    note = f"A dot for each of {len(rows):,} rows{out_of}.{left_out(names, order)}"
     if data is not None:
         bar = style.colour_bar(scale, axes, "predictor's value")
         bar.set_ticks([0, 1], labels=["low", "high"])

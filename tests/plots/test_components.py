@@ -64,6 +64,21 @@ def test_a_curve_has_every_step_and_the_missing_value(gappy):
     assert_allclose(truth[~known], y[-1])
 
 
+def test_the_last_step_of_a_table_has_a_width(gappy):
+    table = gappy[1].effect("x1", resolution=10)
+    ax = plot(table).axes[0]
+    x, y = ax.lines[0].get_data()
+    assert (x[-2], y[-1]) == (table.index[-1], table["value"].iloc[-1])
+    assert (x[-1] - x[-2]) / np.ptp(ax.get_xlim()) == pytest.approx(1 / 11)
+
+
+def test_a_curve_on_a_page_has_ticks_on_both_sides_of_zero():
+    x = pd.DataFrame({"a": np.linspace(0, 1, 400)})
+    forest = rpf(x, 260_000 * (x.a > 0.72) + x.a, n_splits=3, **SMALL)
+    places = plot(prune_components(forest, tau=0, rule="D")).axes[0].get_yticks()
+    assert places.min() < 0 < places.max()
+
+
 def test_bars_stand_over_their_levels(gappy):
     _, model, data = gappy
     ax = plot(model, "group").axes[0]
@@ -144,6 +159,16 @@ def test_the_replayed_history_has_the_forests_leaves(delete_leaves):
     ax = plot(forest, family=2, max_interaction=3, top=math.inf).axes[0]
     assert len(ax.patches) == len(nodes)
     assert len({(box.get_x(), round(box.get_y(), 1)) for box in ax.patches}) == len(nodes)
+
+
+def test_the_outcomes_level_does_not_hide_the_other_trees():
+    data = mixed(200).assign(y=lambda d: d.y + 1000)
+    forest = rpf("y ~ .", data, n_splits=12, max_interaction=1, **SMALL)
+    ax = plot(forest).axes[0]
+    assert "overall level" in " ".join(ax.texts[-1].get_text().split())
+    assert len({to_hex(box.get_facecolor()) for box in ax.patches}) > 6
+    spans = sorted(np.ptp(ax.get_ylim()) for ax in plot(forest, type="boxes").axes)
+    assert spans[-2] < 100 < 1000 < spans[-1]
 
 
 def test_boxes_are_the_leaves_and_then_the_components(gappy):

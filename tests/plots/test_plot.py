@@ -90,6 +90,34 @@ def test_a_waterfall_ends_at_the_prediction(fitted):
     assert ends == pytest.approx(model.predict(data, "numeric").iloc[0].tolist())
 
 
+def test_long_labels_of_a_force_plot_stay_in_its_panel():
+    names = [f"a predictor with a long name, {k}" for k in "abc"]
+    x = pd.DataFrame(np.random.default_rng(1).random((200, 3)), columns=names)
+    forest = rpf(x, x @ [1, -1, 1], n_splits=40, **SMALL)
+    figure = plot(rp.explain(forest, x.head(1)), type="force")
+    figure.draw_without_rendering()
+    [ax] = figure.axes
+    for box in (text.get_window_extent() for text in ax.texts[:-1]):
+        assert ax.bbox.x0 <= box.x0 < box.x1 <= ax.bbox.x1
+
+
+def test_a_lone_main_effect_is_not_listed_under_its_predictor():
+    data = mixed(80)[["x1", "x2", "y"]]
+    forest = rpf("y ~ .", data, n_splits=20, max_interaction=1, **SMALL)
+    [ax] = plot(rp.explain(forest, data.head(1)), type="decomposition").axes
+    assert sorted(label.get_text()[:4] for label in ax.get_yticklabels()) == ["x1 =", "x2 ="]
+
+
+def test_what_is_left_out_is_counted(fitted):
+    model, _ = fitted
+    shares = rp.importance(model)
+    assert "1 other" in [
+        label.get_text() for label in plot(shares, top=len(shares) - 1).axes[0].get_yticklabels()
+    ]
+    n_left = len(model.design.names) - 2
+    assert f"Not drawn: {n_left} others" in texts(plot(rp.shap_values(model), top=2))
+
+
 COLUMNS = {
     "date": (pd.date_range("2020-01-01", periods=60, freq="30D"), "2022"),
     "time": (pd.date_range("2020-01-01 08:00", periods=60, freq="10min", tz="Asia/Tokyo"), "12:00"),
@@ -186,6 +214,10 @@ def test_html_escapes_everything(fitted):
         (lambda m: plot(m, tpo=2), TypeError, "Did you mean 'top'"),
         (lambda m: plot(m, class_="none"), ValueError, "class_"),
         (lambda m: plot(m.components), TypeError, "neither"),
+        (lambda m: plot(rp.importance(m)[["component"]]), ValueError, "columns .'share'"),
+        (lambda m: plot(rp.importance(m).set_index("component")), ValueError, "reset_index"),
+        (lambda m: plot(m.effect("group").reset_index()), ValueError, "index must be"),
+        (lambda m: plot(rp.shap_values(m).head(0)), ValueError, "no rows"),
     ],
 )
 def test_errors_name_the_cause_and_open_no_figure(fitted, call, error, message):

@@ -1,12 +1,17 @@
-"""What `simplify` loses, and what the exports cost: python hand_over.py DATA_FOLDER [CACHE_FOLDER]
+"""Measures the exports. Times are CPU seconds on one thread.
 
-Models are those of ``engine="fast"`` on the first split. Times are CPU seconds on one thread.
+    python hand_over.py                             # how their cost grows
+    python hand_over.py DATA_FOLDER [CACHE_FOLDER]  # what they cost, and what `simplify` loses
+
+The first compares simulated models at ten times the rows and ten times the components, so a ratio
+of 10 is linear. The second takes the models of ``engine="fast"`` on the suite's first split.
 """
 
 import io
 import sys
 import tempfile
 import time
+from math import comb
 from pathlib import Path
 
 import duckdb
@@ -14,12 +19,49 @@ import numpy as np
 import pandas as pd
 
 import suite
-from randplantfor import load, rpf, to_excel, to_sql, to_tables
+from randplantfor import load, prune_components, report, rpf, to_excel, to_sql, to_tables, write_rds
+from scaling import PREDICTORS, ROWS, seconds, simulate
 
 BANDS = {
     **dict.fromkeys(["german", "adult", "fremtpl2freq"], (20,)),
     **dict.fromkeys(["california", "diamonds"], (10, 20, 50, 100)),
 }
+
+
+EXPORTS = {
+    "to_tables": lambda model, data: to_tables(model),
+    "to_sql": lambda model, data: to_sql(model, "t"),
+    "to_sql, sqlite": lambda model, data: to_sql(model, "t", "sqlite"),
+    "to_excel": lambda model, data: to_excel(model, io.BytesIO()),
+    "to_excel, 1 row in 20": lambda model, data: to_excel(model, io.BytesIO(), data[::20]),
+    "write_rds": lambda model, data: write_rds(model, io.BytesIO()),
+    "report": lambda model, data: report(model, io.BytesIO(), data, top=len(model.beta)),
+}
+
+
+def banded_model(n_rows, n_predictors):
+    """Return a model of every main effect and pair in ten bands, and as many new rows."""
+    splits = 8 * (n_predictors + comb(n_predictors, 2))
+    settings = {"n_splits": splits, "n_families": 10, "max_interaction": 2, "nthreads": 1}
+    training = simulate(n_rows, n_predictors, 0)
+    forest = rpf("y ~ .", training, engine="fast", prune=False, seed=1, **settings)
+    model = prune_components(forest, tau=0, rule="D", nthreads=1).simplify(10)
+    return model, simulate(n_rows, n_predictors, 1)
+
+
+def growth():
+    """Print each export's time, and its ratios at ten times the rows and the components."""
+    (few, many), (narrow, wide) = ROWS, PREDICTORS
+    cases = [banded_model(few, narrow), banded_model(many, narrow), banded_model(few, wide)]
+    for model, data in cases:
+        n_values = sum(map(len, to_tables(model).values()))
+        print(f"{len(data):,} rows, {len(model.beta)} components, {n_values:,} values")
+    print(f"{'call':<24}{'ms':>8}{'rows':>8}{'components':>12}")
+    for name, call in EXPORTS.items():
+        # The first call imports the libraries.
+        call(*cases[0])
+        base, taller, wider = (seconds(call, *case) for case in cases)
+        print(f"{name:<24}{1000 * base:8.1f}{taller / base:8.1f}{wider / base:12.1f}", flush=True)
 
 
 def timed(call, *arguments, **options):
@@ -73,5 +115,8 @@ def main(folder, cache):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(sys.argv[1], [*sys.argv[2:], temporary][0])
+    if len(sys.argv) == 1:
+        growth()
+    else:
+        with tempfile.TemporaryDirectory() as temporary:
+            main(sys.argv[1], [*sys.argv[2:], temporary][0])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..inference.uncertainty import Bands
+from ..inference.bands.tables import Bands
 from ..interpretation import effect
 from ..interpretation.grids import distinct_labels
 from ..interpretation.words import number_text, percent_text, value_texts

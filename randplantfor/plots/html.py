@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from html import escape
 
-from ..interpretation import importance
+from ..interpretation.importance import importance
 from ..interpretation.words import percent_text
 from ..messages import counted
 from ..records.fit import Fit

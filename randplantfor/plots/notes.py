@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..inference.uncertainty import Bands
+from ..inference.bands.tables import Bands
 from ..interpretation.words import percent_text
 from ..messages import counted
 from .charts import Chart

@@ -12,9 +12,8 @@ from matplotlib.figure import Figure
 from .. import checks
 from ..arrays import Floats
 from ..design import Training, Unknown
-from ..interpretation import importance
 from ..interpretation.effects import component_index, panels_of, reference_of, score_at
-from ..interpretation.importance import sizes
+from ..interpretation.importance import importance, sizes
 from ..interpretation.inputs import positions, shown_classes, weighted_rows
 from ..interpretation.merging import Merge, Merged, TermParts
 from ..interpretation.scales import Scale

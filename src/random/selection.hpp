@@ -32,6 +32,7 @@ inline void settle(std::span<Keyed> heap, std::size_t top, Keyed item) {
   heap[hole] = item;
 }
 
+// The fallback if partitioning makes too little progress.
 inline void by_heap(std::span<Keyed> items, std::size_t nth) {
   const auto heap = items.first(nth + 1);
   for (std::size_t top = heap.size() / 2; top-- > 0;) settle(heap, top, heap[top]);

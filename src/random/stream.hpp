@@ -1,5 +1,5 @@
-// A family's random stream. The draws are written out, because the distributions of the standard
-// libraries differ; these are the ones of libstdc++, and so of R on Linux and Windows.
+// A family's random stream. The distributions are implemented here, because those of the standard
+// libraries differ. These are the ones of libstdc++, which R uses on Linux and Windows.
 #pragma once
 
 #include <algorithm>
@@ -41,7 +41,7 @@ class Stream {
     }
   }
 
-  // Uses up the draws of a shuffle of all `width` items.
+  // Advances the stream as a shuffle of `width` items would. R shuffles even if it takes them all.
   void skip_shuffle(std::uint32_t width) { engine_.discard(width); }
 
  private:

@@ -1,5 +1,5 @@
-// The words of `std::mt19937_64`, made a block at a time. The standard library's engine takes
-// several times as long for each, which is a tenth of the whole growth.
+// The words of `std::mt19937_64`, made a block at a time. The standard library's engine is several
+// times as slow, and would take a tenth of the growth's time.
 #pragma once
 
 #include <array>

@@ -11,13 +11,14 @@
 
 namespace rpf {
 
-// Its buffers serve the next family. A paused one keeps only its stream and its pool: the leaves'
-// rows, which are most of its memory, come back by replaying the splits.
+// One object grows many families in turn, and reuses its buffers. A paused family keeps only its
+// stream and its pool. Its leaves' rows, which are most of its memory, are restored by replaying
+// its splits.
 class Family final : public Workplace {
  public:
   Family(const Problem& problem, bool with_out_of_bag);
 
-  // The sample must be as large as the data.
+  // The sample must have as many rows, counting repeats, as the data.
   void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, Sample sample,
               Workers& workers) override;
   void play(std::int32_t n_rounds, Workers& workers) override;

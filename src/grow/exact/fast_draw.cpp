@@ -13,37 +13,38 @@ std::uint64_t truncated(double value) {
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
 }
 
+// After this many changes of a weight, R recomputes its sums to shed their rounding errors.
 std::size_t sets_between_rebuilds(std::size_t n_entries) { return 4 * n_entries + 1024; }
 
 }  // namespace
 
-inline void FastDraw::note(Entry entry, double amount) {
+inline void FastDraw::defer(Entry entry, double amount) {
   if (n_updates_ == updates_.size()) [[unlikely]] {
     updates_.resize(2 * n_updates_ + 1024);
   }
   updates_[n_updates_++] = {entry, amount};
 }
 
-inline void FastDraw::note_weight(Entry entry, double weight) {
-  note(entry, weight - std::exchange(weights_[entry], weight));
+inline void FastDraw::set_rounded(Entry entry, double weight) {
+  defer(entry, weight - std::exchange(weights_[entry], weight));
   if (++n_sets_ > sets_between_rebuilds(weights_.size())) [[unlikely]] {
     rebuild();
   }
 }
 
-inline void FastDraw::hold(Entry entry, double weight) {
+inline void FastDraw::set_exact(Entry entry, double weight) {
   exact_.add(entry, truncated(weight * kUnitsPerWeight) - exact_.weight(entry));
 }
 
 void FastDraw::append(double weight) {
   weights_.push_back(weight);
-  note(Update::kAppend, weight);
+  defer(Update::kAppend, weight);
   vectorised([&] { exact_.append(truncated(weight * kUnitsPerWeight)); });
 }
 
 void FastDraw::set(Entry entry, double weight) {
-  note_weight(entry, weight);
-  hold(entry, weight);
+  set_rounded(entry, weight);
+  set_exact(entry, weight);
 }
 
 RPF_NOINLINE void FastDraw::rebuild() {
@@ -52,6 +53,7 @@ RPF_NOINLINE void FastDraw::rebuild() {
   largest_total_ = round_total_;
 }
 
+// Carries out the deferred rebuild and updates.
 const Fenwick& FastDraw::rounded_sums() {
   if (!rebuilt_from_.empty()) rounded_.rebuild(rebuilt_from_);
   rebuilt_from_.clear();
@@ -61,10 +63,12 @@ const Fenwick& FastDraw::rounded_sums() {
   return rounded_;
 }
 
-// How far the gap between a target and a running sum can be from R's, in units, during `count`
-// picks. In both sums each weight is truncated by up to a unit. Each of R's has rounded once for
-// each set since the last rebuild, once for each entry, and a few times in the search, in nodes
-// that exceed no round's total by more than the winner's weight. A set also rounds its difference.
+// A bound, in fixed-point units, on how far the distance between a target and a running sum can
+// differ from R's during `count` picks. There are two errors, each in both the target and the sum:
+// - Here each weight is truncated, by up to a unit.
+// - R's sums round once for each change of a weight since the last rebuild, once for each entry,
+//   and a few times in the search. A change also rounds its difference. Each rounding is relative
+//   to a node, and no node exceeds the largest total of a round by more than the winner's weight.
 std::uint64_t FastDraw::margin(std::size_t count) const {
   if (weights_.size() > kMaxEntries) return ~std::uint64_t{0};
   const auto n = static_cast<double>(weights_.size());
@@ -73,8 +77,9 @@ std::uint64_t FastDraw::margin(std::size_t count) const {
   return truncated(2 * (n + roundings * largest * 0x1p-53) + 2048);
 }
 
-// Rounding can lead to an entry without weight; fresh sums then get a second try. `share` is the
-// first try's random share of the total, if it has been drawn.
+// R's own pick. Rounding can lead it to an entry of weight 0, and it then tries once more with
+// rebuilt sums. `share` is the first try's random share of the total, if that has been drawn
+// already.
 RPF_NOINLINE std::optional<Entry> FastDraw::pick_as_r(std::optional<double> share, Stream& stream) {
   if (!(rounded_sums().total() > 0)) rebuild();
   for (int attempt = 0; attempt < 2; ++attempt, share.reset()) {
@@ -116,12 +121,13 @@ void FastDraw::draw(std::size_t count, Stream& stream, std::vector<Entry>& picke
       exact_.add(found.item, 0 - found.weight);
       picked[n_picked] = static_cast<Entry>(found.item);
       picked_weights_[n_picked] = weights_[found.item];
-      note_weight(picked[n_picked], 0);
+      set_rounded(picked[n_picked], 0);
     }
   });
   picked.resize(n_picked);
-  // R sets the weights back before it ages them. The exact sums can wait for `reweigh`.
-  for (std::size_t i = 0; i < n_picked; ++i) note_weight(picked[i], picked_weights_[i]);
+  // R restores the picked weights before it lowers them, which affects its rounding. The exact sums
+  // skip that step, and get the new weights in `reweigh`.
+  for (std::size_t i = 0; i < n_picked; ++i) set_rounded(picked[i], picked_weights_[i]);
 }
 
 void FastDraw::reweigh(std::span<const Entry> picked, std::span<const double> weights) {
@@ -134,7 +140,7 @@ FastDraw::Saved FastDraw::save() { return {rounded_sums(), n_sets_, largest_tota
 
 void FastDraw::restore(Saved saved, const std::vector<double>& weights) {
   weights_ = weights;
-  for (Entry entry = 0; entry < weights.size(); ++entry) hold(entry, weights[entry]);
+  for (Entry entry = 0; entry < weights.size(); ++entry) set_exact(entry, weights[entry]);
   rounded_ = std::move(saved.sums);
   rebuilt_from_.clear();
   n_updates_ = 0;

@@ -13,10 +13,10 @@ namespace rpf {
 // A place in the pool. What it stands for is up to the split structure.
 using Entry = std::uint32_t;
 
-// R's result is defined by the rounded sums of a Fenwick tree, which are slow to search. Exact
-// sums of the weights in fixed point pick the same entry unless the target lies very close to the
-// end of one. So they decide, and the Fenwick tree's updates are only noted, to be carried out if
-// it is ever asked. That happens where the weights run out or have all decayed far.
+// R's picks are defined by the rounded sums of a Fenwick tree, which are slow to search. Exact sums
+// of the weights in fixed point pick the same entry, unless the random target lies very close to
+// the boundary between two. So the exact sums decide, and the updates of the Fenwick tree are
+// deferred until such a close call. Those are common only where nearly all weights are 0 or tiny.
 class FastDraw {
  public:
   // R's sums, which replaying a family's splits cannot bring back.
@@ -29,7 +29,7 @@ class FastDraw {
   void append(double weight);
   void set(Entry entry, double weight);
 
-  // Up to `count` entries. `reweigh` must follow, with the same entries.
+  // Picks up to `count` entries. `reweigh` must follow, to give the same entries their new weights.
   void draw(std::size_t count, Stream& stream, std::vector<Entry>& picked);
   void reweigh(std::span<const Entry> picked, std::span<const double> weights);
 
@@ -44,9 +44,10 @@ class FastDraw {
     double amount;
   };
 
-  void note(Entry entry, double amount);
-  void note_weight(Entry entry, double weight);
-  void hold(Entry entry, double weight);
+  // `set_rounded` sets a weight in R's sums, by deferring the update, and `set_exact` in ours.
+  void defer(Entry entry, double amount);
+  void set_rounded(Entry entry, double weight);
+  void set_exact(Entry entry, double weight);
   void rebuild();
   const Fenwick& rounded_sums();
   std::uint64_t margin(std::size_t count) const;

@@ -97,8 +97,9 @@ void Leaves::plant(Rows sample) {
   }
 }
 
-// With many predictors, most of a leaf's orders would never be drawn. But to block the entries
-// without a threshold, all must be known.
+// With many predictors, most of a leaf's orders are never drawn, so they are sorted only when
+// needed. With `min_leaf_rows` above 1 all are needed, as the pool blocks those without a valid
+// threshold.
 bool Leaves::sorts_on_demand(const Tree& tree) const {
   return tree.splittable.size() > kManyPredictors && problem_.settings.min_leaf_rows == 1;
 }
@@ -113,17 +114,18 @@ void Leaves::sort(Order& order) {
   const auto most_bits = std::clamp(static_cast<unsigned>(std::bit_width(rows.size())), 4u, 14u);
   const unsigned n_passes = (key_bits + most_bits - 1) / most_bits;
   const unsigned bits = (key_bits + n_passes - 1) / n_passes;
-  keyed_.resize(2 * problem_.n_rows());
-  std::span from(keyed_.data(), rows.size()), to(keyed_.data() + rows.size(), rows.size());
+  keyed_rows_.resize(2 * problem_.n_rows());
+  std::span from(keyed_rows_.data(), rows.size()),
+      to(keyed_rows_.data() + rows.size(), rows.size());
   std::ranges::transform(rows, from.begin(), [=](Row row) {
     return static_cast<std::uint64_t>(keys[row]) << 32 | row;
   });
   for (unsigned shift = 32; shift < 32 + key_bits; shift += bits, std::swap(from, to)) {
     const auto digit = [=](std::uint64_t item) { return item >> shift & ((1u << bits) - 1); };
-    next_.assign(std::size_t{1} << bits, 0);
-    for (const std::uint64_t item : from) ++next_[digit(item)];
-    std::exclusive_scan(next_.begin(), next_.end(), next_.begin(), 0u);
-    for (const std::uint64_t item : from) to[next_[digit(item)]++] = item;
+    bucket_starts_.assign(std::size_t{1} << bits, 0);
+    for (const std::uint64_t item : from) ++bucket_starts_[digit(item)];
+    std::exclusive_scan(bucket_starts_.begin(), bucket_starts_.end(), bucket_starts_.begin(), 0u);
+    for (const std::uint64_t item : from) to[bucket_starts_[digit(item)]++] = item;
   }
   Row* const sorted = arena_.take(rows.size());
   std::ranges::transform(from, sorted, [](std::uint64_t item) { return static_cast<Row>(item); });
@@ -132,6 +134,7 @@ void Leaves::sort(Order& order) {
   set_sorted(order);
 }
 
+// Finds where the distinct values start, and which of them leave `min_leaf_rows` on either side.
 void Leaves::index(Order& order) {
   if (order.state == Order::kUnsorted) sort(order);
   if (order.state == Order::kIndexed) return;
@@ -148,7 +151,7 @@ void Leaves::index(Order& order) {
                             problem_.cells[order.predictor][order.rows[0]] == 0;
 }
 
-// The partition is stable, which is why the halves need no sorting.
+// Makes the halves' orders from their parent's. The partition is stable, so they need no sorting.
 void Leaves::divide(const Order& source, bool in_place, Order& lower, Order& upper) {
   if (source.rows) {
     const Rows list{source.rows, source.n_listed};

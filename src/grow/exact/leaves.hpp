@@ -9,19 +9,19 @@
 
 namespace rpf {
 
-// A family's bootstrap sample.
+// A family's bootstrap sample. A row can occur in it several times, at different *positions*.
 struct Bag {
-  Rows rows;                             // each once
-  std::span<const std::uint8_t> counts;  // by row
+  Rows rows;                             // the distinct ones
+  std::span<const std::uint8_t> counts;  // how often each row of the data occurs
 };
 
 struct Leaf {
   std::uint32_t tree;
-  std::uint32_t first_order;   // then one for each further splittable predictor of the tree
+  std::uint32_t first_order;   // its orders follow each other, one for each splittable predictor
   std::uint32_t size;          // with repeats
   std::span<Row> in_bag;       // each row once
   std::span<Row> out_of_bag;   // empty unless asked for
-  std::span<Row> by_position;  // with repeats; empty unless asked for, but in the root
+  std::span<Row> by_position;  // with repeats; except in the root, empty unless asked for
 };
 
 struct Tree {
@@ -51,7 +51,8 @@ class Leaves {
   // The leaves of the tree on `set`, in the order their slots were made.
   std::span<const Slot> slots(const PredictorSet& set) const;
 
-  // Orders are numbered by slot, then by predictor. They come indexed, and stay until a split.
+  // Orders are numbered by slot, then by predictor. `order` sorts and indexes one on first use. The
+  // reference is valid until the next split.
   const Order& order(std::uint32_t number) {
     Order& found = orders_[number];
     if (found.state != Order::kIndexed) index(found);
@@ -71,7 +72,9 @@ class Leaves {
 
   const Problem& problem_;
   const bool with_positions_, with_out_of_bag_;
-  Order::Memory arena_;  // holds nothing above the number of rows
+  // Marks have an arena of their own, so that all items of the first are at most the number of
+  // rows. `Screen` relies on that when it reads beyond the end of an order.
+  Order::Memory arena_;
   Order::Memory marks_;
   std::vector<Tree> trees_;
   std::map<PredictorSet, std::uint32_t> tree_numbers_;
@@ -80,8 +83,9 @@ class Leaves {
   std::vector<std::uint8_t> counts_;    // by row
   std::vector<std::uint8_t> is_upper_;  // by row, for the rows of the leaf being split
   Partition partition_;
-  std::vector<std::uint32_t> next_;
-  std::vector<std::uint64_t> keyed_;
+  // Buffers of the radix sort.
+  std::vector<std::uint32_t> bucket_starts_;
+  std::vector<std::uint64_t> keyed_rows_;
 };
 
 }  // namespace rpf

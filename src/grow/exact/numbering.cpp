@@ -10,7 +10,7 @@ namespace {
 // Fewer rows fit the cache as they are. More predictors take too long to copy.
 constexpr std::size_t kFewestRows = 1 << 12, kMostPredictors = 100;
 
-// Along a Z-order curve: the predictors take turns to halve the rows.
+// Sorts the rows along a Z-order curve: the predictors take turns to give a bit of each row's code.
 std::vector<Row> rows_by_similarity(const Problem& problem) {
   const std::size_t n_bits = std::min<std::size_t>(std::bit_width(problem.n_rows()), 20);
   std::vector<std::uint32_t> codes(problem.n_rows()), next(std::size_t{1} << n_bits);

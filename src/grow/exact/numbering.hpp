@@ -5,9 +5,9 @@
 
 namespace rpf {
 
-// The rows in the bag come first, and rows with similar values follow each other. What is kept by
-// row then takes up less of the cache. Ties are broken by position in the sample, so no result
-// depends on the numbers.
+// The rows in the bag come first, and rows with similar values follow each other. A leaf's part of
+// any array by row then takes fewer cache lines. Ties are broken by position in the sample, so no
+// result depends on the numbers.
 class Numbering {
  public:
   explicit Numbering(const Problem& source);
@@ -15,7 +15,7 @@ class Numbering {
   // The problem in the current family's numbers.
   const Problem& problem() const { return problem_; }
 
-  // Takes up the family with this sample, and writes its new numbers into it.
+  // Numbers the rows for the family with this sample, and rewrites the sample in those numbers.
   void adopt(std::span<Row> sample);
 
   Row original(Row row) const { return originals_.empty() ? row : originals_[row]; }

@@ -121,8 +121,8 @@ std::uint32_t Order::count_below(std::uint32_t value, const std::uint8_t* counts
   return sum;
 }
 
-// With ties spread evenly, the guess is a few blocks off. At worst the walk is far shorter than a
-// sum over the rows.
+// Guesses the value's block as if ties were spread evenly, and walks from there. Even the longest
+// walk is far cheaper than the sum over the rows that follows it.
 std::uint32_t Order::find_mark(std::uint32_t value) const {
   auto block = static_cast<std::uint32_t>(std::uint64_t{value} * (size / kBlock) / n_values);
   while (marks[2 * block] > value) --block;

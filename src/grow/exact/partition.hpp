@@ -18,6 +18,7 @@ class Partition {
   std::size_t operator()(Rows rows, Row* target, IsUpper is_upper) {
     const Row *row = rows.data(), *const end = row + rows.size();
     Row *lower = target, *upper = upper_.data();
+    // Whole blocks are divided by a mask of their sides, and the rest row by row without a branch.
     if (rows.size() >= kBlock) {
       with_picker([&](auto picker) {
         for (std::uint32_t* sides = sides_.data(); end - row >= kBlock; row += kBlock) {

@@ -33,6 +33,7 @@ inline double Pool::weight(Entry entry) {
   return weight_at_age_[ages_[entry]];
 }
 
+// Gives each entry an exponential waiting time with its weight as the rate, and takes the shortest.
 void Pool::draw_exact(std::size_t count, Stream& stream) {
   keys_.resize(ages_.size());
   std::size_t n_keys = 0;
@@ -57,6 +58,7 @@ std::span<const Entry> Pool::draw(Stream& stream) {
   const std::uint32_t count = std::min(std::max(share, 1u), most);
   fast_ ? fast_->draw(count, stream, candidates_) : draw_exact(count, stream);
   if (candidates_.empty()) {
+    // All weights are 0, and R then draws evenly.
     const bool single = settings_.split_structure == SplitStructure::kTreeThenLeaf;
     const std::uint32_t drawn = single ? std::min(1u, count) : count;
     candidates_.resize(size);

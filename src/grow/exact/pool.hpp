@@ -1,4 +1,6 @@
-// The ages of a family's entries, and the draw of each round's candidates.
+// The pool of a family's possible splits, and the draw of each round's candidates from it. An
+// entry's *age* is how often it has been drawn since it last won, and its weight decays with its
+// age.
 #pragma once
 
 #include <optional>
@@ -20,15 +22,16 @@ class Pool {
 
   explicit Pool(const Settings& settings);
 
-  // A blocked entry weighs nothing.
+  // A blocked entry has no valid threshold, and the weight 0.
   void append(bool blocked = false);
   void set_blocked(Entry entry, bool blocked);
 
   std::span<const Entry> draw(Stream& stream);
 
-  // Ends the round that the last draw began.
+  // Ages the candidates of the last draw, and sets the winner's age to 0.
   void age(std::optional<Entry> winner);
 
+  // Each entry has its age and, under the fast draw, a node of R's sums.
   std::size_t saved_bytes() const { return ages_.size() * (fast_ ? 12 : 4); }
   Saved save();
   void restore(Saved saved);
@@ -41,7 +44,7 @@ class Pool {
 
   const Settings& settings_;
   std::optional<FastDraw> fast_;
-  std::vector<std::uint32_t> ages_;  // plus `kBlocked`
+  std::vector<std::uint32_t> ages_;  // the top bit is `kBlocked`
   std::vector<double> weight_at_age_, weights_;
   std::vector<Entry> candidates_;
   std::vector<Keyed> keys_;

@@ -1,4 +1,4 @@
-// Running sums of whole numbers, which a few independent comparisons search.
+// Running sums of whole numbers, laid out so that a search needs no unpredictable branch.
 #pragma once
 
 #include <array>
@@ -62,6 +62,7 @@ class PrefixTree {
     std::array<std::uint64_t, kFan> sums{};
   };
 
+  // The sum of the items before `child` in a bottom node. The mask makes it 0 for the first.
   static std::uint64_t before_item(const Node& node, std::size_t child) {
     return node.sums[(child - 1) % kFan] & (0 - std::uint64_t{child > 0});
   }

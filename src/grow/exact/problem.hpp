@@ -1,4 +1,4 @@
-// What all families of a forest are grown from.
+// The data and the settings that all families of a forest are grown from.
 #pragma once
 
 #include <utility>
@@ -28,24 +28,26 @@ class Problem {
 
   // What a leaf's rows are ordered by: their cells, or their bins under `leaf_binned`.
   const Cell* keys(int k) const { return bins_.empty() ? cells[k] : bins_[k].data(); }
+  // One more than the largest key.
   Cell n_keys(int k) const { return n_keys_[k]; }
 
-  // Whether most trials are ruled out from rough sums, before any is added up in R's order.
+  // Whether `Screen` rules out most trials before any is added up in R's order.
   bool is_screened() const { return settings.loss == LossKind::kL2 && n_scores() == 1; }
 
-  // Whether a leaf's rows along this predictor are listed without their repeats, which makes them a
-  // third fewer. Without ties, a row's repeats are neighbours and can be put back where needed.
+  // Whether a leaf's rows along this predictor are listed without the repeats of the bootstrap,
+  // which makes them a third fewer. That needs a predictor without ties: a row's repeats are then
+  // neighbours in the order, and can be put back where needed.
   bool lists_rows_once(int k) const {
     return is_screened() && bins_.empty() && std::cmp_equal(n_keys_[k], n_rows());
   }
 
-  // The cuts between the bins, repeats included.
+  // The cuts between the bins. With few distinct values some are equal, as in R.
   std::span<const Cell> boundaries(int k) const { return boundaries_[k]; }
 
   // The predictors on which a leaf of the tree on `set` may be split.
   PredictorSet splittable(const PredictorSet& set) const;
 
-  // Makes this copy of `source` hold all its rows in another order.
+  // Fills this problem, which is a copy of `source`, with all its rows in the order of `rows`.
   void take_rows(const Problem& source, std::span<const Row> rows);
 
  private:

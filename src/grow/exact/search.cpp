@@ -12,6 +12,7 @@ Search::Search(Loss& loss, Sides& sides)
       bin_(terms_.cols),
       winning_sums_(2 * terms_.cols) {}
 
+// Fills `total_` and `side_sums_` for one trial, adding in the order that R does.
 void Search::add_up(const Trial& trial, std::span<const Threshold> thresholds) {
   const Order& order = *trial.order;
   const std::size_t width = terms_.cols;

@@ -1,4 +1,5 @@
-// The rows of a trial in the orders that sums need.
+// The two sides of a threshold: their sizes, their cut, and their rows in the order that a sum
+// needs.
 #pragma once
 
 #include <utility>
@@ -21,6 +22,7 @@ class Sides {
     return order.below(threshold.value, leaves_.bag().counts.data());
   }
 
+  // The lowest cell of the upper side.
   Cell cut(const Order& order, const Threshold& threshold) const {
     if (threshold.cut != Threshold::kAtNextRow) return threshold.cut;
     const Row next = order.rows[order.listed(threshold.value, below(order, threshold))];

@@ -19,8 +19,8 @@ enum class Sums : std::uint8_t {
 struct Threshold {
   static constexpr Cell kAtNextRow = 0;
 
-  std::uint32_t value;  // the lowest of the order's distinct values that is not below it
-  Cell cut;             // or `kAtNextRow`, which saves looking it up for thresholds that lose
+  std::uint32_t value;  // the first of the order's distinct values on the upper side
+  Cell cut;             // `kAtNextRow` means that value's cell, which is looked up only if needed
 };
 
 // Some thresholds of one leaf on one predictor, ascending.

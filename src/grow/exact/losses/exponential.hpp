@@ -5,7 +5,7 @@
 
 namespace rpf {
 
-// After its scores, a row has its weight as a term, in the place of its class.
+// A row's terms are its scores, and then one for each class: its weight for its own, and else 0.
 class ExponentialLoss : public PenalisedLoss {
  public:
   explicit ExponentialLoss(const Problem& problem)

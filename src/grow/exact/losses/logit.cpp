@@ -26,7 +26,8 @@ inline Normaliser softmax(std::size_t size, const double* scores, double* probab
   return {shift, denominator};
 }
 
-// The search and the exact step round the Hessian's diagonal differently; this is the latter's.
+// A Hessian entry for the exact step. As in R, its diagonal is rounded differently from
+// `refresh`'s.
 inline double curvature(const double* p, std::size_t v, std::size_t t) {
   return (v == t ? p[v] : 0) - p[v] * p[t];
 }
@@ -118,7 +119,8 @@ void LogitLoss::fit_root(const Region& all, Rows by_position, double* step) {
   }
 }
 
-// Exponentials dominate the exact step, and rows that no split has parted share theirs.
+// The exact step spends its time on exponentials. Rows of the same class that no split has parted
+// have equal ones, so a hash table groups them, and each group is computed once.
 void LogitLoss::group_rows(Rows by_position) {
   constexpr Row kEmpty = ~Row{0};
   hashed_groups_.assign(std::bit_ceil(2 * by_position.size()), kEmpty);
@@ -197,7 +199,7 @@ void LogitLoss::minimise(double* step) {
     const double decrement = newton_direction(step, sums_here_);
     if (!std::isfinite(decrement)) return;
     if (decrement <= 1e-10 * (1 + std::abs(loss))) {
-      // The loss cannot resolve so small a gain; take the full step on trust.
+      // The loss would round away a gain this small, so skip the line search.
       for (std::size_t v = 0; v < n_scores_; ++v) step[v] -= direction[v];
       const double size = largest_magnitude(n_scores_, step);
       if (largest_magnitude(n_scores_, direction) <= 1e-14 * (1 + size)) return;

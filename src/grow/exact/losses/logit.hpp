@@ -5,7 +5,7 @@
 
 namespace rpf {
 
-// After its scores, a row has as terms its negative gradient and its Hessian's lower triangle.
+// A row's terms are its scores, its negative gradient and its Hessian's lower triangle.
 class LogitLoss : public PenalisedLoss {
  public:
   explicit LogitLoss(const Problem& problem);

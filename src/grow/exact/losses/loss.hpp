@@ -1,4 +1,5 @@
-// A loss keeps a few terms for each row, and scores and fits a region from their sums.
+// A loss keeps a few numbers for each row, its *terms*, such as the residual. It scores and fits a
+// region from their sums.
 #pragma once
 
 #include <limits>
@@ -22,7 +23,7 @@ struct Division {
   const Threshold& threshold;
 };
 
-// The score of a threshold that does not count.
+// The score of a threshold that must not win.
 inline constexpr double kVoid = std::numeric_limits<double>::infinity();
 
 // Rows that repeat in the bootstrap sample always share their state, so it is kept by row.
@@ -35,7 +36,7 @@ class Loss {
         terms_(problem.n_rows() * stride_) {}
   virtual ~Loss() = default;
 
-  // A row a training row, padded with zeros to whole vectors.
+  // One matrix row for each training row. Several terms are padded with zeros to a multiple of 4.
   Matrix<const double> terms() const { return {terms_.data(), problem_.n_rows(), stride_}; }
 
   // Puts a family's rows into their starting state. `bag` lasts as long as the family.
@@ -50,8 +51,8 @@ class Loss {
   // Lower is better.
   virtual double score(const Division& division) = 0;
 
-  // The step of a region. `searched` are its sums as the search had them; `by_position` its rows,
-  // if the loss has asked for them.
+  // Writes a region's step. `searched` has its sums from the search. `by_position` has its rows, or
+  // is empty unless `needs_positions`.
   virtual void fit(const Region& searched, Rows by_position, double* step) = 0;
 
   // The value of the root in a family without a split.

@@ -36,7 +36,7 @@ class PenalisedLoss : public Loss {
  protected:
   struct Assessment {
     double value;  // the penalised loss after the best step, up to a part that cancels
-    double scale;  // what a gain must not vanish beside
+    double scale;  // a gain below 1e-12 of this is taken for rounding
   };
 
   virtual Assessment assess(const Region& region) = 0;

@@ -17,10 +17,10 @@ constexpr double kLargest = 32767;
 constexpr std::size_t kFewRows = 96;
 static_assert(kFewRows < Order::kManyValues);
 
-// With the offset, the low bits of the sum are the nearest whole number. Beyond `kLargest` they are
-// of no use.
-inline std::int16_t rounded(double steps) {
-  return static_cast<std::int16_t>(std::bit_cast<std::uint64_t>(steps + 0x1.8p52));
+// Adding 1.5 * 2^52 leaves the nearest whole number in the low bits of a double. The result is
+// wrong beyond `kLargest`, which the caller checks.
+inline std::int16_t rounded(double scaled) {
+  return static_cast<std::int16_t>(std::bit_cast<std::uint64_t>(scaled + 0x1.8p52));
 }
 
 inline std::int32_t sum_of_four(const std::int16_t* rough, const Row* rows) {
@@ -35,17 +35,17 @@ inline std::int64_t sum_of(const std::int16_t* rough, const Row* row, const Row*
            (sum_of_four(rough, row + 8) + sum_of_four(rough, row + 12));
   }
   for (; end - row >= 8; row += 8) sum += sum_of_four(rough, row) + sum_of_four(rough, row + 4);
-  // The rest is read whatever its length, so as not to branch.
+  // To avoid a branch, seven more rows are always read, and those beyond the end are masked.
   static constexpr std::int32_t kMasks[14] = {-1, -1, -1, -1, -1, -1, -1};
   const std::int32_t* const masks = kMasks + 7 - (end - row);
   for (std::size_t i = 0; i < 7; ++i) sum += rough[row[i]] & masks[i];
   return sum;
 }
 
-// How far the root of a gain can be from its rough value, in steps. That root is the length of the
-// vector of each side's sum over the root of its size. Rounding a residual moves it by at most half
-// a step. The last term is for the rounding of R's sums, and the excess over a half for that of
-// the arithmetic here.
+// How far the square root of a gain can be from its rough value. That root is the length of the
+// vector (lower sum / sqrt(lower size), upper sum / sqrt(upper size)). Each scaled residual is
+// rounded by at most 0.5, which moves the vector by at most 0.5 * sqrt(size). The further 0.05
+// covers the float arithmetic here, and the last term the rounding of R's sums.
 inline float root_error(float size) {
   return 0.55f * std::sqrt(size) + 8 * size * size * static_cast<float>(kLargest * 0x1p-53);
 }
@@ -62,18 +62,18 @@ Screen::Screen(const Problem& problem, std::span<const double> residuals, const 
 void Screen::reset(const Bag& bag) {
   bag_ = bag;
   n_updates_due_ = bag.rows.size() / 2;
-  choose_step();
+  rescale();
 }
 
-// The residuals shrink as the family grows, quickly at first, so the step is chosen ever more
-// rarely. It leaves them room to double.
-void Screen::choose_step() {
+// Scales the largest residual to half the range, which leaves it room to double. The residuals
+// shrink as the family grows, quickly at first, so this is repeated at growing intervals.
+void Screen::rescale() {
   double largest = 0x1p-400;  // below this, scores underflow and tie, so all must be kept
   for (const Row row : bag_.rows)
     largest = std::max(largest, std::abs(residuals_[row]) * bag_.counts[row]);
-  steps_per_unit_ = kLargest / 2 / largest;
+  scale_ = kLargest / 2 / largest;
   n_updates_due_ = std::min(2 * n_updates_due_ + 1, 32 * bag_.rows.size());
-  n_updated_ = 0;
+  n_updated_ = 0;  // so that `update` does not rescale again
   update(bag_.rows);
   n_updated_ = 0;
 }
@@ -82,14 +82,14 @@ void Screen::update(Rows rows) {
   bool overflows = false;
   const bool plain = !rough_.empty(), repeated = !rough_with_repeats_.empty();
   for (const Row row : rows) {
-    const double steps = residuals_[row] * steps_per_unit_;
-    const double with_repeats = repeated ? steps * bag_.counts[row] : steps;
+    const double scaled = residuals_[row] * scale_;
+    const double with_repeats = repeated ? scaled * bag_.counts[row] : scaled;
     overflows |= std::abs(with_repeats) > kLargest;
-    if (plain) rough_[row] = rounded(steps);
+    if (plain) rough_[row] = rounded(scaled);
     if (repeated) rough_with_repeats_[row] = rounded(with_repeats);
   }
   n_updated_ += rows.size();
-  if (overflows || n_updated_ > n_updates_due_) choose_step();
+  if (overflows || n_updated_ > n_updates_due_) rescale();
 }
 
 inline void Screen::add_up(const Trial& trial, const Threshold* thresholds) {
@@ -141,8 +141,8 @@ void Screen::drop_losers(Trials& trials) {
     add_up(list[i], thresholds.data());
   }
 
-  // The root of a gain that some threshold has for certain. Floats that are not negative are
-  // ordered as their bits, which vector instructions may compare in any order.
+  // The largest lower bound on the square root of a gain. Floats that are not negative are ordered
+  // as their bits, and the compiler vectorises a maximum of integers but not one of floats.
   const std::int32_t assured = vectorised([=, sums = sums_.data(), best = best_possible_.data()] {
     std::int32_t highest = 0;
     for (std::size_t j = 0; j < count; ++j) {
@@ -156,6 +156,7 @@ void Screen::drop_losers(Trials& trials) {
     return highest;
   });
 
+  // Keep each trial with a threshold that may reach that bound.
   std::size_t n_kept = 0, next = 0;
   for (std::size_t j = 0; j < count; ++j) {
     if (best_possible_[j] < assured) continue;

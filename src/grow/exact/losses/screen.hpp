@@ -25,18 +25,19 @@ class Screen {
     std::int32_t below, size;
   };
 
-  void choose_step();
+  void rescale();
   RPF_INLINE void add_up(const Trial& trial, const Threshold* thresholds);
 
   const std::span<const double> residuals_;
   const Sides& sides_;
   Bag bag_;
-  // The residuals in whole steps, and each row's times its count. Empty if no order needs them.
+  // The residuals times `scale_`, rounded. The second has them times the rows' counts too, for
+  // orders that list each row once. Each is empty if no order needs it.
   std::vector<std::int16_t> rough_, rough_with_repeats_;
-  double steps_per_unit_ = 1;
-  std::size_t n_updated_ = 0, n_updates_due_ = 0;  // rows, since and until the step is chosen
+  double scale_ = 1;
+  std::size_t n_updated_ = 0, n_updates_due_ = 0;  // rows updated since, and between, rescalings
   std::vector<RoughSums> sums_;
-  std::vector<std::int32_t> best_possible_;
+  std::vector<std::int32_t> best_possible_;  // the bits of a float: a bound on a gain's square root
   std::vector<std::int64_t> lower_;
 };
 

@@ -21,8 +21,8 @@ class LeafStructure : public Structure {
   }
 
   void propose(std::span<const Entry> candidates) override {
-    // With the default's count known and always filled, its values stay in registers, and no loop
-    // over them is mispredicted.
+    // The default of three thresholds has a copy of the loop for itself. With a constant count, the
+    // values stay in registers and no loop over them is mispredicted.
     constexpr std::integral_constant<std::uint32_t, 3> kUsual;
     if (settings_.n_try_split_points == kUsual && !settings_.deterministic) {
       return for_orders(candidates, [&](Entry entry, const Order& order) {
@@ -40,18 +40,18 @@ class LeafStructure : public Structure {
   // Visits the candidates that have a threshold.
   template <class Visit>
   void for_orders(std::span<const Entry> candidates, const Visit& visit) {
-    splittable_.resize(candidates.size());
+    with_threshold_.resize(candidates.size());
     for (const Entry entry : candidates) {
       const Order& order = growth_.leaves.unindexed_order(entry);
       RPF_PREFETCH(order.rows);
     }
     std::size_t count = 0;
     for (const Entry entry : candidates) {
-      splittable_[count] = entry;
+      with_threshold_[count] = entry;
       count += growth_.leaves.order(entry).width() > 0;
     }
     vectorised([&] {
-      for (const Entry entry : std::span(splittable_).first(count)) {
+      for (const Entry entry : std::span(with_threshold_).first(count)) {
         visit(entry, growth_.leaves.unindexed_order(entry));
       }
     });
@@ -68,7 +68,7 @@ class LeafStructure : public Structure {
     for (Entry i = 0; i < count; ++i) visit(growth_.leaves[slot].first_order + i);
   }
 
-  std::vector<Entry> splittable_;
+  std::vector<Entry> with_threshold_;
 };
 
 }  // namespace rpf

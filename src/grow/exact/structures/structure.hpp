@@ -53,7 +53,8 @@ class Structure {
     return draw_distinct(lo, hi, k, room(k).data());
   }
 
-  // Draws `k` such values into `values`. If there are fewer, the last repeats.
+  // Draws `k` such values into `values`. If there are fewer, the last repeats. Like R, it takes
+  // all, shuffles a short range, or else draws again on a repeat.
   template <class Count>
   Values draw_distinct(std::uint32_t lo, std::uint32_t hi, Count k, std::uint32_t* values) {
     if (k >= hi - lo) {
@@ -104,7 +105,7 @@ class Structure {
     return {values_.data(), size};
   }
 
-  // Tries the thresholds below these distinct values of the leaf.
+  // Adds a trial with a threshold just below each of these distinct values of the leaf.
   void try_values(Entry entry, const Order& order, Sums sums, Values values) {
     Threshold* threshold = growth_.trials.add(entry, order, sums, values.size());
     for (const std::uint32_t value : values) {

@@ -27,7 +27,7 @@ class TargetTreeThenLeaf : public TreePool {
     }
   }
 
-  // Without replacement: a tried threshold no longer weighs.
+  // Draws without replacement: each tried threshold lowers the weight of its leaf by one.
   void try_drawn(Entry entry) {
     tried_.clear();
     for (auto left = std::min<std::uint64_t>(settings_.n_try_split_points, total_); left-- > 0;) {

@@ -1,4 +1,4 @@
-// What the three structures share whose entries are trees rather than leaves.
+// The base of the three structures whose entries are trees rather than leaves.
 #pragma once
 
 #include <set>
@@ -36,10 +36,11 @@ class TreePool : public Structure {
 
   struct Weighted {
     const Order* order;
-    std::uint64_t weight;  // its admissible thresholds
+    std::uint64_t weight;  // its number of valid thresholds
   };
 
-  // The splittable leaves of one source tree on one predictor.
+  // The leaves of one source tree that can be split on one predictor. The sources of a target are
+  // the tree itself, and the tree without that predictor.
   struct Group {
     std::size_t first, last;  // in `members_`
     std::uint64_t weight;

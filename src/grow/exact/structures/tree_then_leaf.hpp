@@ -1,4 +1,4 @@
-// "tree_then_leaf": a candidate tries single thresholds in leaves drawn by their width.
+// "tree_then_leaf": a candidate tries single thresholds in leaves drawn by how many they have.
 #pragma once
 
 #include "grow/exact/structures/tree_pool.hpp"

@@ -33,7 +33,7 @@ def make_folds(training: Training, recipe: Recipe, seed: int | RRandom | None) -
 def numbered_folds(training: Training, fold_id: Any) -> Ints:
     """Check the user's label for each training row, and number the labels from 0."""
     kept = np.ones(len(training), bool) if training.kept is None else training.kept
-    given = np.ma.asarray(fold_id, object)
+    given: Any = np.ma.asarray(fold_id, object)
     if given.shape != kept.shape:
         raise ValueError(
             f"fold_id must be a vector with a label for each of the {len(kept):,} training rows."

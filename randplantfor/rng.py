@@ -1,7 +1,7 @@
 """R's default random stream."""
 
 import secrets
-from collections.abc import Iterator
+from functools import reduce
 from statistics import NormalDist
 from typing import Any
 
@@ -29,6 +29,7 @@ class RRandom:
 
     def __init__(self, seed: int) -> None:
         word = checks.integer("seed", seed, -checks.MAX_INT, 2**32 - 1)
+        # R fills the state from a congruential generator, after 50 rounds and a word that it drops.
         key = [word := (69069 * word + 1) % 2**32 for _ in range(51 + 624)][51:]
         self._bits = np.random.MT19937(0)
         self._bits.state = {
@@ -43,6 +44,7 @@ class RRandom:
         n = checks.integer("n", n, 0)
         if low == high:
             return np.full(n, low)
+        # As in R, a word of 0 counts as 0.5, so that no share is 0.
         shares: Floats = np.maximum(self._bits.random_raw(n), 0.5) * 2.0**-32
         return low + (high - low) * shares
 
@@ -54,6 +56,7 @@ class RRandom:
         if sd == 0:
             return np.full(n, mean)
         uniform = self.runif(2 * n)
+        # R inverts the distribution function, at a point that takes its bits from two draws.
         shares = (np.floor(2**27 * uniform[::2]) + uniform[1::2]) / 2**27
         standard = np.fromiter(map(NormalDist().inv_cdf, shares.tolist()), np.float64, n)
         return np.asarray(mean + sd * standard)
@@ -76,7 +79,7 @@ class RRandom:
         most = checks.MAX_INT if replace and n else n
         size = n if size is None else checks.integer("size", size, 0, most)
         if replace:
-            places = list(self._indices(n, size, step=0))
+            places = self._indices(n, size, step=0)
         elif n > 10**7 and size <= n / 2:
             # From so many, R draws with replacement and passes over repeats.
             found: dict[int, None] = {}
@@ -93,23 +96,28 @@ class RRandom:
         return chosen + 1 if items is None else items[chosen]
 
     def permutation(self, n: int) -> NDArray[np.intp]:
-        """Shuffle 0, 1, .., `n` - 1. R has no such function, and this one is quick for many."""
+        """Shuffle 0, 1, .., `n` - 1. This is quicker than `sample`, but is not R's shuffle."""
         return np.random.RandomState(self._bits.random_raw(2).astype(np.uint32)).permutation(n)
 
-    def _indices(self, bound: int, count: int, step: int) -> Iterator[int]:
-        """Yield `count` indices below `bound`, which falls by `step` each time."""
-        digits: list[int] = []
-        while count:
+    def _indices(self, bound: int, count: int, step: int) -> list[int]:
+        """Return `count` indices below `bound`, which falls by `step` after each.
+
+        R draws as many bits as the bound has, and tries again if the number is too large.
+        """
+        indices: list[int] = []
+        while wanted := count - len(indices):
             bits = (bound - 1).bit_length()
-            index = 0
-            for _ in range(bits // 16 + 1):
-                # Every index still to come takes at least one word, so none is drawn in vain.
-                digits = digits or (self._bits.random_raw(count) >> 16)[::-1].tolist()
-                index = index << 16 | digits.pop()
-            index &= (1 << bits) - 1
-            if index < bound:
-                yield index
-                bound, count = bound - step, count - 1
+            # A batch of tries ends before the bound can lose a bit, and draws no word in vain.
+            n_tries = min(wanted, bound - (1 << bits) // 2) if step else wanted
+            digits = (self._bits.random_raw((n_tries, bits // 16 + 1)) >> 16).astype(np.int64)
+            tries = reduce(lambda high, low: high << 16 | low, digits.T) & ((1 << bits) - 1)
+            # A try's bound depends on which earlier ones passed. Each round settles more of them.
+            guess, passed = np.zeros(n_tries, bool), tries < bound
+            while step and (guess != passed).any():
+                guess, passed = passed, tries < bound - (passed.cumsum() - passed)
+            indices += tries[passed].tolist()
+            bound -= step * int(passed.sum())
+        return indices
 
 
 def fresh_seed() -> int:

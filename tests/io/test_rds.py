@@ -99,6 +99,8 @@ def test_bad_calls(fitted, monkeypatch, path):
         write_rds(path, fitted("forest")[0])
     with pytest.raises(ValueError, match="ordered must name factors.*'x1'"):
         write_rds(fitted("forest")[0], path, ordered=["group", "x1"])
+    with pytest.raises(TypeError, match="ordered must be a list of the names"):
+        write_rds(fitted("forest")[0], path, ordered=True)
     monkeypatch.delitem(sys.modules, "randplantfor.r.rds.parsing", raising=False)
     monkeypatch.setitem(sys.modules, "rdata.parser", None)
     with pytest.raises(ImportError, match="pip install rdata"):

@@ -68,6 +68,8 @@ def write_rds(
         steps, for which there is `PrunedModel.simplify`.
     """
     model = record_of(model)
+    if not isinstance(ordered, Iterable):
+        raise TypeError(f"ordered must be a list of the names of factors, not {ordered!r}.")
     names = {ordered} if isinstance(ordered, str) else set(ordered)
     if others := names.difference(model.factor_levels or ()):
         raise ValueError(

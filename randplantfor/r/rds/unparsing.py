@@ -2,6 +2,8 @@
 
 import gzip
 import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from rdata.conversion.to_r import ConverterFromPythonToR, build_r_char, build_r_list, build_r_object
@@ -24,12 +26,32 @@ class _Unparser(UnparserXDR):  # type: ignore[misc]
         self.file.write(int(value).to_bytes(4, signed=True))
 
 
+@dataclass(frozen=True)
+class _Items:
+    """The items of a list, each converted only when it is written.
+
+    A leaf becomes a dozen objects. With all of them alive at once, Python's garbage collector would
+    take longer than converting, and more than in proportion to the leaves.
+    """
+
+    values: list[Any]
+    convert: Callable[[Any], Any]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.convert, self.values)
+
+
 class _Converter(ConverterFromPythonToR):  # type: ignore[misc]
     def convert_to_r_sym(self, name: str) -> Any:
         # rdata's references to earlier symbols hold only if values are made in the file's order.
         return build_r_object(RObjectType.SYM, value=build_r_char(name, encoding="utf-8"))
 
     def convert_to_r_object(self, data: Any) -> Any:
+        if isinstance(data, list):
+            return build_r_object(RObjectType.VEC, value=_Items(data, self.convert_to_r_object))
         if isinstance(data, Symbol):
             return self.convert_to_r_sym(data.name)
         if isinstance(data, Call):

@@ -59,6 +59,7 @@ def test_penguins_islands():
         "ä|ad|ae|áe|äe|æ|af|äf|đa|ða|db|iz|ıa|ła|lb|ø|øa|ob|oe|œ|of|oz|ss|ß|st",
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*differ only in")
 def test_rs_alphabet(recorded):
     words = recorded.split("|")
     assert sorted(set(words), key=collation_key) == words

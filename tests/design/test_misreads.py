@@ -44,12 +44,19 @@ def test_declared_labels_and_a_few_numbers_are_factors():
     assert [len(predictor.levels) for predictor in design.predictors] == [40, 40, 4]
 
 
+@pytest.mark.filterwarnings("error")
+def test_short_codes_may_differ_in_case():
+    assert len(prepare({"unit": ["mW", "MW"] * 20}, Y).design.predictors[0].levels) == 2
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [
         (["1", "2", "3", "n/a"], "looks like numbers.*'n/a'"),
         (["1,5", "2", "3", "2"], "looks like numbers.*'1,5'"),
         (["a", "b", "a ", "b"], "'a', 'a ', which differ only in spaces"),
+        (["Oslo", "Bern", "OSLO", "Bern"], "'Oslo', 'OSLO', which differ only in"),
+        (["Oslo", "Bern", "Ｏｓｌｏ", "Bern"], "'Oslo', 'Ｏｓｌｏ', which differ only in"),
     ],
 )
 def test_doubtful_labels_warn(values, message):

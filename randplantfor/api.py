@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from . import checks, io
-from .design import observe
+from .design import Training, observe
 from .fitting.arguments import read_call
 from .fitting.chain import fit
 from .fitting.folds import numbered_folds
@@ -93,10 +93,10 @@ def rpf(
     formula, data
         R's names for these two.
     engine : {"auto", "r", "fast"}, default "auto"
-        "r" is R's procedure, with its faults. "fast" is our own, which gives a small model in
-        about boosting's time. "auto" gives R's model unless a safeguard finds it unsound
+        "r" always gives R's model. "fast" is this package's own procedure, which gives a small
+        model in about boosting's time. "auto" gives R's model unless a safeguard finds it unsound
         (see ``model.departures``) or the call has something that R lacks. Settings marked (R)
-        belong to R's growth alone, and those marked (fast) to ours.
+        belong to R's growth alone, and those marked (fast) to the fast engine.
     weights : str or vector, optional
         (fast) How much each row counts. Their scale does not matter, and a row of weight 0
         changes nothing. Like `offset` and `groups`, a column's name or a value for each row.
@@ -108,8 +108,8 @@ def rpf(
     max_interaction : int, default 3
         The most predictors in a component. 0 means no limit.
     n_families : int, optional
-        The number of tree families, each grown on its own sample: 200 for R's growth, and for
-        ours as many as the data's size makes cheap.
+        The number of tree families, each grown on its own sample: 200 for R's growth. The fast
+        engine takes more families for small data than for large.
     n_splits : int, optional
         The rounds of growth in a family. By default chosen out of bag; 30 if `deterministic`.
     learning_rate : float, optional
@@ -130,10 +130,12 @@ def rpf(
     min_leaf_rows : int, default 1
         The fewest rows of a family's sample in a leaf.
     interaction_constraints : list of list of str, optional
-        A component's predictors must lie within one of these sets. One in no set is not used.
+        A component's predictors must lie within one of these sets. A predictor that is in no
+        set is not used.
     monotone : dict, optional
         (fast) For numbers and ordered factors by name: 1 if the prediction must never fall as
-        they rise, and -1 if it must never rise. With two classes, that of the second.
+        they rise, and -1 if it must never rise. With two classes, the prediction is the
+        probability of the second.
     loss : str, optional
         For numbers "L2" (the default), or with a log link (fast) "poisson", "gamma" or "tweedie".
         For classes "logit" (the default), or (R) "exponential", "L1" or "L2".
@@ -199,11 +201,23 @@ def rpf(
     ['x1', 'x2:x3']
     """
     arguments = dict(locals())
-    for name in ("x", "y", "formula", "data", "seed", "progress", "former"):
+    for name in ("x", "y", "formula", "data", "former"):
         del arguments[name]
-    stream, arguments["seed"] = stream_of(seed)
-    training, recipe = read_call(x, y, formula, data, arguments | former)
-    with running(nthreads, progress) as run:
+    return fit_model(x, y, formula, data, arguments | former, usual_engine="r")
+
+
+def fit_model(
+    x: Any, y: Any, formula: str | None, data: Any, arguments: dict[str, Any], usual_engine: str
+) -> Forest | PrunedModel:
+    """Do the work of `rpf`, given its other `arguments` by name.
+
+    Under ``engine="auto"``, the `usual_engine` runs if nothing in the call or the data decides.
+    """
+    arguments = dict(arguments)
+    progress = arguments.pop("progress")
+    stream, arguments["seed"] = stream_of(arguments["seed"])
+    training, recipe = read_call(x, y, formula, data, arguments, usual_engine)
+    with running(recipe.nthreads, progress) as run:
         record = fit(training, recipe, stream, run)
     if record.splits_oob is not None and record.splits_oob.capped:
         warn(
@@ -258,6 +272,7 @@ def prune_components(
         Out of bag by default. Cross-validation grows a forest for each fold, and is the default
         for a deterministic forest and for fewer than 10 families.
     folds : int, default 5
+        The number of folds for cross-validation.
     fold_id : vector, optional
         A fold label for each training row, instead of random folds.
     seed : int or RRandom, optional
@@ -267,10 +282,16 @@ def prune_components(
     verbose : bool, optional
         Whether to show a progress bar, like `progress` in `rpf`.
     keep_forest : bool, default False
+        As in `rpf`.
 
     Returns
     -------
     PrunedModel
+
+    Raises
+    ------
+    ValueError, TypeError
+        If the forest or its training rows were not kept, or an argument cannot be used.
     """
     forest = forest_of(object)
     training = forest.require_training()
@@ -290,15 +311,7 @@ def prune_components(
     recipe = steered(recipe, forest.design)
     check_pruning(recipe)
     if data is not None:
-        offset = 0 if forest.design.offset else None
-        given = observe(
-            forest.design, data, y, weights=training.kept, offset=offset, unknown="average"
-        )
-        if not (np.array_equal(given.x, training.x, True) and np.array_equal(given.y, training.y)):
-            raise ValueError(
-                "data and y must be the forest's training rows, in the same order. "
-                "Leave them out to use the rows that the forest holds."
-            )
+        _check_same_rows(training, data, y)
     ids = None if fold_id is None else numbered_folds(training, fold_id)
     forest = replace(forest, params=recipe, training=replace(training, given_folds=ids))
     shown = None if verbose is None else checks.flag("verbose", verbose)
@@ -309,6 +322,20 @@ def prune_components(
         stream, number = stream_of(seed)
         record = fit(forest.require_training(), replace(forest.recipe, seed=number), stream, run)
         return PrunedModel(cast(PrunedRecord, record))
+
+
+def _check_same_rows(training: Training, data: Any, y: Any) -> None:
+    # Only predictors and outcomes are compared. As weights, `kept` hides the rows of weight 0.
+    offset = 0 if training.design.offset else None
+    given = observe(
+        training.design, data, y, weights=training.kept, offset=offset, unknown="average"
+    )
+    same_x = np.array_equal(given.x, training.x, equal_nan=True)
+    if not (same_x and np.array_equal(given.y, training.y)):
+        raise ValueError(
+            "data and y must be the forest's training rows, in the same order. "
+            "Leave them out to use the rows that the forest holds."
+        )
 
 
 def load(path: Place, *, max_bytes: int | None = None) -> Forest | PrunedModel:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import field, fields, make_dataclass
+from dataclasses import field, make_dataclass
 from numbers import Integral
 from typing import Any, Self, get_args
 
@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import checks
-from .api import rpf
+from .api import fit_model, rpf
 from .arrays import Floats
 from .design import Observations, Unknown
 from .design.columns import Column
@@ -24,16 +24,16 @@ from .design.frames import Table, read_table, read_vector
 from .design.roles import read_offset, read_weights, weighted_rows
 from .interpretation import importance
 from .messages import listing
-from .records.recipe import Recipe
 from .running import thread_count
 
 __all__ = ["RandomPlantedForestClassifier", "RandomPlantedForestRegressor"]
 
+# The arguments of `rpf` that `fit` takes, that have another name here, or that have no use here.
 _NOT_SETTINGS = "formula data weights offset groups seed nthreads purify export_forest oob_path"
 
 
 def _settings(without: str, **added: Any) -> Any:
-    """Make a base class whose constructor takes the settings of `rpf`, and the `added` ones."""
+    """Make a base class whose constructor takes the settings of `rpf` but `without`, and more."""
     defaults = {
         name: argument.default
         for name, argument in inspect.signature(rpf).parameters.items()
@@ -73,6 +73,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _read(self, X: Any, y: Any) -> tuple[Table, Column, NDArray[Any]]:
         """Check the training data, and return the outcome as we and as scikit-learn read it."""
+        # scikit-learn would take a dictionary of columns for a list of rows.
+        X = pd.DataFrame(X) if type(X) is dict else X
         validate_data(self, X, y, skip_check_array=True)
         if isinstance(X, np.ndarray) and X.size == 0:
             check_array(X)
@@ -87,17 +89,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             seed = check_random_state(seed).randint(checks.MAX_INT)
         for name in ("unknown", "random_state", "n_jobs", "class_weight"):
             settings.pop(name, None)
-        if self.engine is None:
-            settings["engine"] = "auto" if self._needs_r(settings) else "fast"
-        model = rpf(table, outcome, seed=seed, nthreads=self._threads(), **settings, **of_rows)
+        engine, usual_engine = ("auto", "fast") if self.engine is None else (self.engine, "r")
+        settings |= {"engine": engine, "seed": seed, "nthreads": self._threads()}
+        model = fit_model(table, outcome, None, None, settings | of_rows, usual_engine)
         self.model_, self._columns, self.n_features_in_ = model, table.names, len(table.names)
         self.__dict__.pop("oob_score_", None)
-
-    def _needs_r(self, settings: dict[str, Any]) -> bool:
-        of_r = {setting.name for setting in fields(Recipe) if setting.metadata["only"] == "r"}
-        return bool(
-            Recipe().changed(**{k: settings[k] for k in of_r & settings.keys()}).needing("r")
-        )
 
     def _threads(self) -> int:
         if self.n_jobs is None:
@@ -107,22 +103,22 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return n_jobs if n_jobs > 0 else max(1, thread_count(None) + 1 + n_jobs)
 
     def _scores(self, X: Any, offset: Any) -> Floats:
-        # scikit-learn's own checks take longer than predicting a row, so they only raise errors.
+        # scikit-learn's own checks are slower than predicting a row, so they run only to raise.
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         record, names = self.model_.record, self._columns
         if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] != len(names):
             validate_data(self, X, reset=False, skip_check_array=True)
-        table = read_table(X, names, record.design.has_plain_numbers)
-        if len(table.names) == len(names) and self._made_up_names() - set(table.names):
+        table = read_table(X, names)
+        # After a fit on an array, a frame is matched by position, unless it has the model's names.
+        if self._was_array() and len(table.names) == len(names) and set(names) != set(table.names):
             table = table.renamed(names)
         scores: Floats = record.score(table, self.unknown, offset, self._threads())[0]
         return scores
 
-    def _made_up_names(self) -> set[str]:
-        """Return the names that we gave to the columns of an array."""
-        is_array = self._columns[0] == "x1" and not hasattr(self, "feature_names_in_")
-        return set(self._columns) if is_array else set()
+    def _was_array(self) -> bool:
+        """Tell whether the columns of the fit had no names, and were called x1, x2, ..."""
+        return self._columns[0] == "x1" and not hasattr(self, "feature_names_in_")
 
 
 class RandomPlantedForestRegressor(RegressorMixin, _OfRegressor, _Estimator):  # type: ignore[misc]
@@ -269,21 +265,21 @@ class RandomPlantedForestClassifier(ClassifierMixin, _OfClassifier, _Estimator):
         weights, table = weighted_rows(sample_weight, table)
         # The model numbers only the classes that have weight.
         places, codes = np.unique(table.shown(factor).values, return_inverse=True)
+        # A row of each class gives its label in the type that the caller used.
         labels = labels[[np.argmax(factor.values == place) for place in places]]
         self._model_columns = np.argsort(labels)
         self.classes_ = labels[self._model_columns]
-        rows = Observations(
-            y=codes.astype(float), weights=weights, offset=read_offset(offset, table)
-        )
-        if (scores := self.model_.oob_scores) is not None and (
-            seen := ~np.isnan(scores[:, 0])
-        ).any():
-            chosen = self.model_.objective.response(rows.shifted(scores)[seen]).argmax(axis=1)
-            self.oob_score_ = float(rows.take(seen).mean(chosen == codes[seen]))
+        offset = read_offset(offset, table)
+        self._score_out_of_bag(Observations(y=codes.astype(float), weights=weights, offset=offset))
         return self
 
-    def _needs_r(self, settings: dict[str, Any]) -> bool:
-        return self.loss not in (None, "logit") or super()._needs_r(settings)
+    def _score_out_of_bag(self, rows: Observations) -> None:
+        scores = self.model_.oob_scores
+        if scores is None or np.isnan(scores).all():
+            return
+        seen = ~np.isnan(scores[:, 0])
+        chosen = self.model_.objective.response(rows.shifted(scores)[seen]).argmax(axis=1)
+        self.oob_score_ = float(rows.take(seen).mean(chosen == rows.y[seen]))
 
     def _weighted_by_class(self, table: Table, factor: Column, sample_weight: Any) -> Floats:
         if isinstance(sample_weight, str):
@@ -292,12 +288,15 @@ class RandomPlantedForestClassifier(ClassifierMixin, _OfClassifier, _Estimator):
         # A missing label, coded -1, takes the last place and is refused by the fit.
         codes = factor.values % (len(factor.labels) + 1)
         if isinstance(self.class_weight, Mapping):
+            # As in scikit-learn, a fold may lack a class, so only a likely misspelling is refused.
             strangers = [label for label in self.class_weight if label not in factor.labels]
             if strangers and any(label not in self.class_weight for label in factor.labels):
                 raise ValueError(
                     f"class_weight has {listing(strangers)}, but the classes are "
                     f"{listing(factor.labels, 10)}."
                 )
+            for label, weight in self.class_weight.items():
+                checks.number(f"class_weight[{label!r}]", weight, "at least 0", lambda w: w >= 0)
             by_class = np.array([*(self.class_weight.get(k, 1) for k in factor.labels), 1], float)
         else:
             checks.choice("class_weight, unless it is a dict,", self.class_weight, ["balanced"])
@@ -327,5 +326,5 @@ class RandomPlantedForestClassifier(ClassifierMixin, _OfClassifier, _Estimator):
         scores = self._scores(X, offset)
         if len(self.classes_) > 2:
             return np.asarray(self.model_.objective.reported(scores)[:, self._model_columns])
-        margin = scores[:, 0] - (0 if self.model_.objective.link == "logit" else 0.5)
+        margin: Floats = scores[:, 0] - self.model_.objective.boundary
         return margin if self._model_columns[1] == 1 else -margin

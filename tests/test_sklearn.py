@@ -193,6 +193,14 @@ def test_an_estimator_of_an_array_takes_a_frame_by_position():
     assert_array_equal(regressor.predict(x.set_axis(["x0", "x1", "x2"], axis=1)), expected)
 
 
+def test_a_dictionary_of_columns_is_a_frame():
+    x, y, _ = policies(200)
+    expected = Regressor(**SMALL, random_state=1).fit(x, y).predict(x)
+    assert_array_equal(
+        Regressor(**SMALL, random_state=1).fit(dict(x), y).predict(dict(x)), expected
+    )
+
+
 @pytest.mark.parametrize("output", ["default", "pandas"])
 def test_a_pipeline_may_encode_the_levels_itself(output):
     x = pd.DataFrame({"slot": [f"{hour:02}:00" for hour in range(8)] * 40})
@@ -224,6 +232,8 @@ def test_a_boolean_outcome_of_a_regressor_is_numbers():
         (Classifier(), lambda y: y.astype(object).shift(), "missing .* in 1 row"),
         (Classifier(), lambda y: y.cat.codes / 3, "continuous"),
         (Classifier(), lambda y: y.sort_values(), "in another order"),
+        (Classifier(class_weight={"u": -1}), lambda y: y, r"class_weight\['u'\] must be at least"),
+        (Classifier(loss="L1", learning_rate=0.5), lambda y: y, "Leave one of them out"),
         (Classifier(n_jobs=0), lambda y: y, "n_jobs"),
         (Classifier(unknown="ignore"), lambda y: y, "unknown"),
     ],

@@ -1,7 +1,8 @@
 """From users' data to the numeric matrix that a forest is grown on, and back."""
 
 from .collation import collation_key
-from .design import Design, Rows, Unknown
+from .design import Design, Rows
+from .encoder import Unknown
 from .observations import Observations
 from .outcome import Outcome
 from .predictors import Predictor

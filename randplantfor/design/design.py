@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,12 @@ from .. import checks
 from ..arrays import Floats, Mask
 from ..messages import listing, suggestion
 from .collation import collation_key
+from .encoder import Encoder, Unknown
 from .frames import Table, read_table, read_vector
 from .limits import MAX_PREDICTORS
 from .outcome import Outcome
 from .predictors import Predictor
 from .roles import Source, again, read_offset, read_weights
-
-Unknown: TypeAlias = Literal["error", "average", "auto"]
-
-# In fewer rows than this, a majority of unseen values can be chance.
-_SMALLEST_BATCH = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +99,7 @@ class Design:
         *,
         offset: Any = False,
         used: Iterable[int] | None = None,
+        only_used: bool = False,
     ) -> Rows:
         """Code new rows as the training rows were coded.
 
@@ -118,6 +115,9 @@ class Design:
         used : list of int, optional
             The positions of the predictors that matter, by default all. Any other is marked
             where it is unseen, and in all rows if the data lack its column.
+        only_used : bool, default False
+            Whether to save the time of storing the other predictors. Their types are still
+            checked, but their values and marks in the result must not be read.
 
         Returns
         -------
@@ -129,50 +129,16 @@ class Design:
             If a column is absent, has changed its type, or holds an unseen value.
         """
         checks.choice("unknown", unknown, get_args(Unknown))
-        table = read_table(data, self.columns, self.has_plain_numbers)
-        matters = np.full(len(self.predictors), used is None)
-        matters[[] if used is None else list(used)] = True
-        absent = set() if used is None else set(self.columns).difference(table.names)
-        if absent:
-            absent -= {raw for j in np.flatnonzero(matters) for raw in self.predictors[j].columns}
-        table.require([name for name in self.columns if name not in absent])
-        x = np.empty((table.n_rows, len(self.predictors)), order="F")
-        nan_is_unknown = self._nan_is_unknown.copy()
-        for j, predictor in enumerate(self.predictors):
-            if absent and not absent.isdisjoint(predictor.columns):
-                x[:, j], nan_is_unknown[j] = np.nan, True
-            else:
-                x[:, j] = predictor.code(predictor.read(table, predictor.kind == "factor"))
-        index = pd.RangeIndex(len(x)) if table.index is None else table.index
-        index = index if table.kept is None or table.index is None else index[table.kept]
+        table = read_table(data, self.columns)
+        positions = None if used is None else set(used)
+        x, unseen = self._encoder.code(table, unknown, positions, only_used)
         shift = None if offset is False else self._offset_of(table, offset)
-        unseen = np.isnan(x)
-        unseen &= nan_is_unknown
-        if not unseen.any():
-            return Rows(x, None, index, shift)
-        if unknown == "error" or (unknown == "auto" and len(x) >= _SMALLEST_BATCH):
-            allowed = 0 if unknown == "error" else len(x) // 2
-            self._refuse_unseen(table, x, matters & (unseen.sum(axis=0) > allowed))
-        # 1 is a valid number, boolean and level code.
-        x[unseen] = 1.0
-        return Rows(x, unseen, index, shift)
+        return Rows(x, unseen, table.row_labels(), shift)
 
     def _offset_of(self, table: Table, given: Any) -> Floats | None:
         if self.offset is None and given is not None:
             raise ValueError("The model was fitted without an offset, so it takes none.")
         return read_offset(again("offset", given, self.offset, table, needed=True), table)
-
-    def _refuse_unseen(self, table: Table, x: Floats, refused: Mask) -> None:
-        faults = []
-        for j in np.flatnonzero(refused)[:10]:
-            predictor = self.predictors[j]
-            column = predictor.read(table, predictor.kind == "factor")
-            faults.append(predictor.describe_unknown(column, x[:, j]))
-        if faults:
-            raise ValueError(
-                f'{" ".join(faults)} With unknown="average", such a predictor is averaged out '
-                "for these rows."
-            )
 
     def weights_of(self, data: Any, weights: Any = None) -> Floats | None:
         """Return the weights of other rows, zeros included, or None if they have none.
@@ -224,7 +190,7 @@ class Design:
         -------
         pandas.DataFrame
         """
-        if self.has_plain_numbers:
+        if all(predictor.is_plain_number for predictor in self.predictors):
             return pd.DataFrame(np.asarray(x, np.float64), index, list(self.names), copy=copy)
         pairs = zip(self.predictors, np.asarray(x).T, strict=True)
         return pd.DataFrame({p.name: p.decode(values).array for p, values in pairs}, index=index)
@@ -260,7 +226,7 @@ class Design:
         return tuple(sorted(columns))
 
     def _check_colons(self) -> None:
-        """Refuse a name that starts as the name of an interaction would."""
+        """Refuse a name such as "a:b" beside "a" and "b", which would be their interaction's."""
         starts = {name.partition(":")[0] for name in self.names}
         for pieces in (name.split(":") for name in self.names if ":" in name):
             for k in range(1, len(pieces)):
@@ -272,6 +238,7 @@ class Design:
 
     @cached_property
     def _most_pieces(self) -> int:
+        """The most parts into which colons divide a predictor's name."""
         return 1 + max(name.count(":") for name in self.names)
 
     @cached_property
@@ -283,10 +250,5 @@ class Design:
         return [collation_key(name) for name in self.names]
 
     @cached_property
-    def has_plain_numbers(self) -> bool:
-        """Whether every predictor is a number that is coded as itself."""
-        return all(p.kind == "number" and not p.origin for p in self.predictors)
-
-    @cached_property
-    def _nan_is_unknown(self) -> Mask:
-        return np.array([predictor.nan_is_unknown for predictor in self.predictors])
+    def _encoder(self) -> Encoder:
+        return Encoder(self.predictors, self.columns)

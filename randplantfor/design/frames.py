@@ -4,10 +4,12 @@ import copy
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..arrays import Mask
 from ..messages import counted, listing, suggestion
@@ -15,7 +17,9 @@ from .columns import Column, read_column
 from .factors import some_rows
 from .limits import MAX_ROWS, MAX_SPARSE_CELLS, check_limit
 
-_FEW_ROWS, _FEW_COLUMNS = 20, 4
+# Taking one column out of a pandas frame costs as much as copying thousands of numbers. Converting
+# the frame as a whole is quicker up to this many rows, and from this many columns on.
+_FEW_ROWS, _MANY_COLUMNS = 1000, 5
 _STORED_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -31,6 +35,8 @@ class Table:
     n_rows : int
     index : pandas.Index, optional
         The row labels, if the data have any.
+    fetch_numbers : callable, optional
+        Does the work of `numbers`, given the positions of the columns.
 
     Attributes
     ----------
@@ -44,6 +50,7 @@ class Table:
         fetch: Callable[[Any], Any],
         n_rows: int,
         index: "pd.Index[Any] | None" = None,
+        fetch_numbers: Callable[[list[int]], NDArray[Any] | None] | None = None,
     ) -> None:
         check_limit(n_rows, MAX_ROWS, "The table", "rows", "Use a sample of them.")
         given = list(labels)
@@ -52,7 +59,7 @@ class Table:
         self.index = index
         self.kept: Mask | None = None
         self._labels = dict(zip(self.names, given, strict=True))
-        self._fetch = fetch
+        self._fetch, self._fetch_numbers = fetch, fetch_numbers
 
     def require(self, names: Sequence[str]) -> None:
         """Raise an error unless each name belongs to exactly one column."""
@@ -70,6 +77,22 @@ class Table:
     def column(self, name: str, as_levels: bool = False) -> Column:
         """Read a column whose name has passed `require`."""
         return self.shown(read_column(name, self._fetch(self._labels[name]), as_levels))
+
+    def numbers(self, names: Sequence[str]) -> NDArray[Any] | None:
+        """Read columns whose names have passed `require` as one matrix, which may be the caller's.
+
+        Return None unless all of them hold numbers, and this is quicker than `column` for each.
+        """
+        if self._fetch_numbers is None or self.kept is not None or not names:
+            return None
+        positions = {name: j for j, name in enumerate(self.names)}
+        return self._fetch_numbers([positions[name] for name in names])
+
+    def row_labels(self) -> "pd.Index[Any]":
+        """Return the caller's labels of the table's rows, or else number them from 0."""
+        if self.index is None:
+            return pd.RangeIndex(self.n_rows)
+        return self.index if self.kept is None else self.index[self.kept]
 
     def shown(self, column: Column) -> Column:
         """Reduce a column of all the caller's rows to those of the table."""
@@ -90,20 +113,17 @@ class Table:
         return table
 
 
-def read_table(data: Any, array_names: Sequence[str] | None = None, numeric: bool = False) -> Table:
-    """Wrap the caller's data. An array's columns are `array_names`, or else x1, x2, ...
-
-    `numeric` says to expect only numbers, which changes nothing but the speed.
-    """
+def read_table(data: Any, array_names: Sequence[str] | None = None) -> Table:
+    """Wrap the caller's data. An array's columns are `array_names`, or else x1, x2, ..."""
     if isinstance(data, Table):
         return data
     if isinstance(data, pd.DataFrame):
-        return _from_pandas(data, numeric)
+        return _from_pandas(data)
     if isinstance(data, np.ndarray):
         return _from_array(data, array_names)
     if isinstance(data, pd.Series):
         return _from_series(data, array_names)
-    # Before dictionaries, which one sparse format is too.
+    # This comes before the test for dictionaries, because SciPy's dok_array is one.
     if hasattr(data, "toarray"):
         cells = int(np.prod(data.shape, dtype=np.int64))
         check_limit(cells, MAX_SPARSE_CELLS, "The sparse matrix", "cells", "Leave factors as text.")
@@ -180,21 +200,29 @@ def _name(label: Any) -> str:
     return "" if pd.api.types.is_scalar(label) and pd.isna(label) else str(label)
 
 
-def _from_pandas(frame: pd.DataFrame, numeric: bool) -> Table:
-    labels = frame.columns.tolist()
-    # Taking a column out of a frame costs more than copying all numbers of a few rows.
-    if (
-        numeric
-        and len(frame) <= _FEW_ROWS
-        and len(labels) > _FEW_COLUMNS
-        and frame.columns.is_unique
-    ):
-        types = frame.dtypes.tolist()
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in types):
-            columns = map(np.ndarray.astype, frame.to_numpy(object).T, types)
-            fetch = dict(zip(labels, columns, strict=True)).__getitem__
-            return Table(labels, fetch, len(frame), frame.index)
-    return Table(labels, frame.__getitem__, len(frame), frame.index)
+def _from_pandas(frame: pd.DataFrame) -> Table:
+    numbers = partial(_numbers_of_frame, frame)
+    return Table(frame.columns.tolist(), frame.__getitem__, len(frame), frame.index, numbers)
+
+
+def _numbers_of_frame(frame: pd.DataFrame, positions: list[int]) -> NDArray[Any] | None:
+    n_rows, width = frame.shape
+    if n_rows > _FEW_ROWS or len(positions) < max(_MANY_COLUMNS, width / 2):
+        return None
+    is_number = [isinstance(t, np.dtype) and t.kind in "fiub" for t in frame.dtypes.tolist()]
+    if not all(is_number[j] for j in positions):
+        return None
+    if positions == list(range(width)):
+        return frame.to_numpy(np.float64)
+    if all(is_number):
+        return frame.to_numpy(np.float64)[:, positions]
+    return frame.take(positions, axis=1).to_numpy(np.float64)
+
+
+def _numbers_of_array(array: NDArray[Any], positions: list[int]) -> NDArray[Any] | None:
+    # A subclass, such as a masked array, needs the care of `read_column`.
+    is_plain = type(array) is np.ndarray and array.dtype.kind in "fiub"
+    return array if is_plain and positions == list(range(array.shape[1])) else None
 
 
 def _from_array(array: Any, names: Sequence[str] | None) -> Table:
@@ -215,17 +243,18 @@ def _from_array(array: Any, names: Sequence[str] | None) -> Table:
             f"{listing(names, 10)}."
         )
     positions = {name: j for j, name in enumerate(names)}
-    return Table(names, lambda name: array[:, positions[name]], n_rows)
+    numbers = partial(_numbers_of_array, array)
+    return Table(names, lambda name: array[:, positions[name]], n_rows, None, numbers)
 
 
 def _from_series(series: "pd.Series[Any]", names: Sequence[str] | None) -> Table:
     """Take a series as one row if its labels name the model's columns, or else as a column."""
     if names is None:
-        return _from_pandas(series.to_frame(_name(series.name) or "x1"), False)
+        return _from_pandas(series.to_frame(_name(series.name) or "x1"))
     if len(names) == 1 and series.name is not None and _name(series.name) == names[0]:
-        return _from_pandas(series.to_frame(), False)
+        return _from_pandas(series.to_frame())
     if len(names) == 1 and series.name is None and names[0] not in series.index:
-        return _from_pandas(series.to_frame(names[0]), False)
+        return _from_pandas(series.to_frame(names[0]))
     return _from_records([series], pd.Index([0 if series.name is None else series.name]))
 
 

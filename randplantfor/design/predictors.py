@@ -13,6 +13,7 @@ from ..arrays import Floats
 from ..messages import counted, listing
 from .columns import Column, Label, is_zone, read_column
 from .factors import as_factor, in_given_order, labels_at, look_up, meaning
+from .frames import Table
 from .limits import MAX_LEVELS, check_limit
 from .misreads import check_name, check_text
 from .quantities import Kind, choose_origin, from_numbers, kind_of, to_numbers
@@ -127,21 +128,31 @@ class Predictor(Readable):
         return pd.CategoricalIndex(decoded, name=self.name)
 
     @property
+    def is_plain_number(self) -> bool:
+        """Whether the predictor is a number that is coded as itself."""
+        return self.kind == "number" and not self.origin
+
+    @property
     def nan_is_unknown(self) -> bool:
         """Whether NaN from `code` stands for a value that training never saw."""
         return self.kind == "factor" or not self.has_missing
+
+    def column_in(self, table: Table) -> Column:
+        """Read or compute the predictor in new rows. A factor takes any objects as its levels."""
+        return self.read(table, as_levels=self.kind == "factor")
 
     def code(self, column: Column) -> Floats:
         """Code a column, with NaN for missing numbers and for unseen levels."""
         if self.kind != "factor":
             return to_numbers(column, self.kind, self.zone, self.origin)
         factor = as_factor(column)
-        known = self._codes
-        if others := [label for label in factor.labels if label not in known]:
-            alike = {label: self._codes_by_meaning.get(meaning(label)) for label in others}
-            known = known | {label: code for label, code in alike.items() if code}
-        codes = look_up(factor, known)
-        if factor.labels and self._label_types and self._label_types.isdisjoint(_types(factor)):
+        others = [label for label in factor.labels if label not in self._codes]
+        if not others:
+            return look_up(factor, self._codes)
+        alike = {label: self._codes_by_meaning.get(meaning(label)) for label in others}
+        codes = look_up(factor, self._codes | {k: code for k, code in alike.items() if code})
+        # Numbers for text levels, or the reverse, are a mistake rather than new levels.
+        if self._label_types and self._label_types.isdisjoint(_types(factor.labels)):
             found = [label for label in labels_at(factor, np.isnan(codes)) if label is not None]
             if found:
                 raise ValueError(
@@ -172,8 +183,8 @@ class Predictor(Readable):
         return {meaning(level): code for level, code in self._codes.items()}
 
     @cached_property
-    def _label_types(self) -> set[bool]:
-        return {isinstance(level, str) for level in self.levels if level is not None}
+    def _label_types(self) -> set[str]:
+        return _types(self.levels)
 
 
 def learn_predictor(column: Column, term: Term | None, out: Floats) -> Predictor:
@@ -185,7 +196,7 @@ def learn_predictor(column: Column, term: Term | None, out: Floats) -> Predictor
     origin = choose_origin(column, kind)
     out[:] = to_numbers(column, kind, column.zone, origin)
     missing = np.isnan(out)
-    # NaN has many bit patterns.
+    # NaN has many bit patterns. With just one, the same data give the same bytes.
     out[missing] = np.nan
     has_missing = bool(missing.any())
     return Predictor(
@@ -222,6 +233,6 @@ def _learn_factor(column: Column, term: Term | None, out: Floats) -> Predictor:
     )
 
 
-def _types(factor: Column) -> set[bool]:
-    """Tell text (True) from numbers (False) among the levels."""
-    return {isinstance(label, str) for label in factor.labels}
+def _types(levels: tuple[Label | None, ...]) -> set[str]:
+    """Return which of "text" and "number" occur among the levels."""
+    return {"text" if isinstance(one, str) else "number" for one in levels if one is not None}

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..messages import suggestion
-from .design import Design, Unknown
+from .design import Design
+from .encoder import Unknown
 from .formula import read_formula
 from .frames import read_table, read_vector
 from .limits import MAX_PREDICTORS, check_limit
@@ -74,6 +75,7 @@ def prepare(
         _check_width(len(formula.terms))
         outcome_term, outcome_column = learn_term(formula.outcome, table)
         columns = [learn_term(term, table) for term in formula.terms]
+        # As in R, a formula puts the factors after the other terms.
         columns.sort(key=lambda pair: pair[1].is_factor)
         text, raw = str(x), formula.columns
         if formula.offset is not None:
@@ -102,7 +104,7 @@ def prepare(
     kept = _kept_order(keep_level_order, predictors)
     sources = source_of(weights), offset_source, source_of(groups)
     design = order_factors(Design(predictors, outcome, text, kept, raw, *sources), matrix, rows)
-    return Training(design, matrix, table.kept, **rows.__getstate__())
+    return Training(design, matrix, table.kept, **rows.fields_of(Observations))
 
 
 def observe(

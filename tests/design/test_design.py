@@ -176,9 +176,7 @@ COLUMNS = CELLS.flatmap(lambda cell: st.lists(cell | st.none(), min_size=4, max_
 
 @pytest.mark.filterwarnings("ignore:.*only in spaces")
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
-@given(
-    st.lists(CELLS.flatmap(lambda c: st.lists(c | st.none(), min_size=4, max_size=4)), min_size=1)
-)
+@given(st.lists(COLUMNS, min_size=1))
 def test_any_columns_survive_saving_decoding_and_encoding(columns):
     training = prepare(dict(enumerate(columns)), [0.5, 3, 1, 2])
     design = design_from(document_of(training.design))
@@ -201,16 +199,41 @@ def test_any_formula_works_or_is_a_value_error(start, tokens):
 
 
 @pytest.mark.parametrize("n_rows", [0, 1, 20])
+@pytest.mark.parametrize("other", [np.nan, "text"])
 @pytest.mark.parametrize("labels", [list("abcdef"), [3, "b", 2.5, 0, ("e", 1), "f"]])
-def test_a_few_rows_of_numbers_are_coded_as_among_many(n_rows, labels):
+def test_numbers_that_are_read_together_are_coded_as_one_by_one(n_rows, other, labels):
     values = np.arange(40) * 1.1
     types = (np.float64, np.float32, np.float16, np.int8, np.uint64, np.int64)
     x = pd.DataFrame(dict(zip(labels, map(values.astype, types), strict=True)))
     design = prepare(x, values).design
-    x = x.assign(f=x.f > 3, other=np.nan).iloc[:, ::-1]
-    np.testing.assert_array_equal(design.encode(x[:n_rows]).x, design.encode(x).x[:n_rows])
+    x = x.assign(f=x.f > 3, other=other).iloc[:n_rows, ::-1]
+    np.testing.assert_array_equal(design.encode(x).x, design.encode(dict(x)).x)
     with pytest.raises(ValueError, match="'f' is repeated"):
-        design.encode(x.rename(columns={"other": "f"})[:n_rows])
+        design.encode(x.rename(columns={"other": "f"}))
+
+
+@pytest.mark.parametrize("n_rows", [5, 2500])
+@pytest.mark.parametrize("formula", ["y ~ .", "y ~ exp(x3) + . - x5 + factor(x5 > 0)"])
+@pytest.mark.parametrize("container", [pd.DataFrame, np.array])
+def test_unseen_values_are_found_among_numbers_that_are_read_together(n_rows, formula, container):
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(2500, 14))).add_prefix("x")
+    x.loc[0, "x1"] = np.nan
+    design = prepare(formula, x.assign(y=x.x0)).design
+    x = x[:n_rows].copy()
+    x.loc[n_rows - 1, "x2"] = np.nan
+    rows = design.encode(data := container(x), "average")
+    assert np.argwhere(rows.unknown).tolist() == [[n_rows - 1, design.position("x2")]]
+    np.testing.assert_array_equal(rows.x, design.encode(dict(x), "average").x)
+    assert np.isnan(np.asarray(data)[-1, 2])
+    with pytest.raises(ValueError, match="'x2' has a missing value in 1 row"):
+        design.encode(data)
+
+
+def test_predictors_that_are_not_stored_are_still_checked():
+    rows = PLAIN.encode(DATA.assign(hp="new").drop(columns="Temp"), used=[0], only_used=True)
+    assert rows.x[:, 0].tolist() == DATA.wt.tolist()
+    with pytest.raises(ValueError, match="'Temp' held booleans"):
+        PLAIN.encode(DATA.assign(Temp=2), used=[0], only_used=True)
 
 
 def test_decoding_copies_unless_told_otherwise():

@@ -17,7 +17,7 @@ Columns: TypeAlias = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Frozen:
-    """A record whose arrays are read-only, also in a copy, which leaves its caches behind."""
+    """A record whose arrays are read-only. So are those of a copy, which has no cached values."""
 
     def __post_init__(self) -> None:
         for value in vars(self).values():

@@ -124,12 +124,14 @@ def compare_with_r(
     ------
     ValueError, TypeError
         If `rpf` refuses the call, or a predictor has missing values.
+    ImportError
+        If rpy2 is not installed.
     RuntimeError
         If R lacks the package or refuses the call.
     """
     package = bridge.installed()
     if isinstance(data, np.ndarray) and data.ndim == 2:
-        # Without names, a model would take the outcome's column for one too many.
+        # An array is matched by position, so `predict` would refuse it with the outcome's column.
         data = pd.DataFrame(data, columns=read_table(data).names)
     model, call, ours = fit_here(package, formula, data, seed, new_data, settings)
     theirs = bridge.fit_in_r(call, model.design, data, new_data)

@@ -1,4 +1,4 @@
-"""The models that users hold: thin faces on the records of a fit."""
+"""The models that users hold: thin wrappers around the record of a fit."""
 
 import copy
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class Model:
     """The base of `Forest` and `PrunedModel`.
 
     The fields of a model's record read as its attributes. Its arrays are read-only and its tables
-    are copies, so that nothing can seem to change a model.
+    are copies, so that changing one cannot be mistaken for changing the model.
     """
 
     def __init__(self, record: Fit) -> None:
@@ -76,9 +76,10 @@ class Model:
             The share of the outcomes that the intervals of "pred_int" hold.
         offset : str, number or vector, optional
             For a model with an offset. By default it is read from `new_data` as in the fit.
-        unknown : {"error", "average"}, default "error"
+        unknown : {"error", "average", "auto"}, default "error"
             What to do with a value that training never saw. With "average", the components that
-            contain its predictor count as 0 for that row.
+            contain its predictor count as 0 for that row. "auto" does the same, but is an error if
+            most of a column of 20 or more rows is unseen.
         nthreads : int, optional
             By default as in the fit.
 
@@ -87,6 +88,12 @@ class Model:
         pandas.DataFrame
             With the index of `new_data` and R's columns: ``.pred``, ``.pred_class``,
             ``.pred_<level>`` for each class, or ``.pred_lower`` and ``.pred_upper``.
+
+        Raises
+        ------
+        ValueError
+            If a column that the model uses is absent or holds an unseen value, or if a column has
+            changed its type.
         """
         return prediction.predicted(self.record, new_data, type, offset, unknown, nthreads, level)
 
@@ -103,6 +110,7 @@ class Model:
         y : vector, optional
             Their outcome, unless `data` holds that of the formula.
         type : {"numeric", "prob", "class", "link"}, optional
+            As in `predict`.
         offset : str or vector, optional
             As in `predict`.
 
@@ -111,6 +119,11 @@ class Model:
         pandas.DataFrame
             As from `predict`. A row without such a prediction has NaN. On very tall data, only a
             sample of the rows has one.
+
+        Raises
+        ------
+        ValueError
+            If the model holds no such predictions, or `data` has none of its training rows.
         """
         return prediction.out_of_bag(self.record, data, y, type, offset)
 
@@ -133,9 +146,8 @@ class Model:
         predictors : list of str, optional
             Return only the components made of these columns of the fit, so ``"log(x)"`` rather
             than ``"x"``. The others go into the remainder.
-        unknown : {"error", "average"}, default "error"
+        unknown, nthreads
             As in `predict`.
-        nthreads : int, optional
 
         Returns
         -------
@@ -207,6 +219,7 @@ class Forest(Model):
         mode : {1, 2}, default 2
             R's choice of method. It makes no difference here.
         nthreads : int, optional
+            By default as in the fit.
 
         Returns
         -------
@@ -240,7 +253,7 @@ class PrunedModel(Model):
     @property
     def record(self) -> PrunedRecord:
         """The plain data of the model."""
-        # The kept forest can be purified in place.
+        # `fit.purify()` replaces the record of the kept forest, and this one must follow it.
         if self._record.kept_forest not in (None, self._fit.record):
             self._record = replace(self._record, kept_forest=forest_of(self._fit))
         return self._record
@@ -292,5 +305,5 @@ class PrunedModel(Model):
 
 
 def model_of(record: Fit) -> Forest | PrunedModel:
-    """Put the face on a record."""
+    """Wrap a record in the class that users hold."""
     return PrunedModel(record) if isinstance(record, PrunedRecord) else Forest(record)

@@ -84,6 +84,7 @@ def _weights(character: str) -> tuple[str, str, str]:
         decomposed = unicodedata.normalize("NFKD", character).lower()
         parts = "".join(_EXPANSIONS.get(part) or part.casefold() for part in decomposed)
     form = unicodedata.decomposition(character)
+    # Lower case comes first, then its variants, then upper case, then superscripts and fractions.
     case = 4 * form.startswith(("<su", "<fraction")) + 2 * (lower != character) + ("<" in form)
     letters = accents = ""
     for part in parts:

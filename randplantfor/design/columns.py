@@ -32,10 +32,14 @@ class Column:
         or, for text and categories, positions in `labels` with -1 for a missing value.
     missing : ndarray of bool or None
         Marks the missing values of a type that has no NaN.
+    labels : tuple
+        The distinct values of text, or the categories.
     declared : bool
         Whether `labels` and their order were given, rather than met in the rows.
     ordered : bool
         Whether that order is a ranking, as in an ordered factor.
+    zone : str or None
+        The time zone of times that have one.
     """
 
     name: str
@@ -198,14 +202,14 @@ def _from_narwhals(name: str, series: Any) -> Column:
 
 
 def _zoned(name: str, utc: NDArray[Any], zone: object) -> Column:
-    """Keep the zone only to show times in it, so one without a usable name can be UTC."""
+    """The zone only serves to show times, so UTC can stand in for one without a usable name."""
     return Column(name, "datetime", utc, zone=str(zone) if is_zone(str(zone)) else "UTC")
 
 
 def _from_text(name: str, values: Any) -> Column:
     codes, distinct = values.factorize() if hasattr(values, "factorize") else pd.factorize(values)
     if not len(distinct):
-        # Only some containers know the type of a column without values.
+        # Not every container knows the type of a column without values, so all give numbers.
         return Column(name, "number", np.full(len(codes), np.nan))
     # Unlike str(), this gives the value of an enumeration's member.
     labels = tuple(map(str.__str__, distinct.tolist()))

@@ -30,7 +30,8 @@ def as_factor(column: Column) -> Column:
     elif column.kind == "duration":
         values = pd.Index(distinct).tolist()
     elif column.kind == "number":
-        # One missing value turns a pandas column of integers into floats.
+        # One missing value turns a pandas column of integers into floats, so whole numbers are
+        # labelled as integers, whatever their type.
         values = distinct.tolist()
         whole = all(isinstance(v, int) or (abs(v) < 2**63 and v == int(v)) for v in values)
         values = list(map(int if whole else float, values))
@@ -66,7 +67,10 @@ def some_rows(column: Column, rows: NDArray[np.bool_]) -> Column:
 
 
 def meaning(label: Label | None) -> Hashable:
-    """Return what a label stands for, where its text depends on the container or the system."""
+    """Return a key that is the same for all spellings of an interval, a time or an accented text.
+
+    How these print depends on the library or the system that the data came from.
+    """
     if not isinstance(label, str):
         return label
     with suppress(ValueError):

@@ -12,7 +12,7 @@ from .frames import Table
 from .limits import MAX_FORMULA_LENGTH, MAX_FORMULA_TERMS, check_limit
 from .syntax import NAME_CHARACTER, Expression, deparse, parse, unreadable
 
-# R allows "log (x)". The group passes over names in backticks.
+# R allows a space in a call, as in "log (x)". The group keeps names in backticks as they are.
 _SPACE_IN_CALL = re.compile(r"(`(?:[^`\\]|\\.)*`?)|(?<=\w)\s+(?=\()", re.DOTALL)
 _SHORTER = 'Use "." or pass x and y.'
 
@@ -101,7 +101,7 @@ def _sides(text: str) -> tuple[str, list[tuple[str, str]]]:
             f'The formula {shorten(text)!r} needs an outcome, a "~" and predictors, as in '
             '"y ~ x1 + x2" or "y ~ .".'
         )
-    # The tokenizer passes over an empty `` or %%.
+    # The tokenizer silently drops an empty `` or %%, so the tokens must add up to the text.
     if "".join(text[len(left) + 1 :].split()) != "".join("".join(t for _, t in right).split()):
         raise unreadable(text, "cannot be read")
     if not right or right[-1][0] == "operator":
@@ -125,11 +125,14 @@ def _outcome(text: str) -> Expression:
 def _terms(
     written: list[tuple[str, str]], dot: list[str]
 ) -> tuple[list[Expression], list[Expression]]:
-    """Return the terms that the right side leaves, and all that it mentions."""
+    """Return the terms that remain after subtraction, and all that the right side mentions.
+
+    `written` holds the tokens from `_sides`, and `dot` the columns that "." stands for.
+    """
     from formulaic.parser import DefaultFormulaParser
     from formulaic.parser.types import Token
 
-    # Before any is expanded: ".^5" alone could exhaust the memory.
+    # Operators are refused before formulaic expands any, as ".^5" alone could exhaust the memory.
     for kind, text in written:
         if kind in ("operator", "context") and text not in "+-()":
             raise _misplaced(text)

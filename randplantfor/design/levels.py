@@ -16,7 +16,7 @@ def order_levels(given: Positions, n_levels: int, rows: Observations, n_classes:
     """Return the levels' given positions in the order of their codes, those without rows last.
 
     `given` holds each row's level by its given position. `n_classes` is 0 for regression. R has
-    no weights, so only rows without any follow its quirks.
+    no weights, so its roundings and its order for many classes are followed only without them.
     """
     y, mass = rows.y, rows.mass
     counts = np.bincount(given, mass, n_levels)
@@ -42,6 +42,7 @@ def _means(given: Positions, counts: Positions, y: Floats, n_classes: int) -> Fl
     used = np.flatnonzero(counts)
     means: Floats = np.bincount(given, weights=y)[used] / counts[used]
     largest_sum = counts.max() * max(y.max(), -y.min())
+    # Only levels whose means are within rounding of another's can change places.
     order = np.argsort(means)
     close = np.diff(means[order]) <= 4 * np.finfo(np.float64).eps * largest_sum
     tied = np.union1d(order[:-1][close], order[1:][close])
@@ -49,7 +50,8 @@ def _means(given: Positions, counts: Positions, y: Floats, n_classes: int) -> Fl
     if not tied.size:
         return means
     emulate = counts[used[tied]].sum() <= MOST_EMULATED_ROWS
-    # Whole numbers have summed exactly. R averages an integer outcome in one pass too.
+    # Sums of whole numbers are exact, and R's mean of integers is their sum over their count. For
+    # classes R takes the two passes that `extended_mean` follows.
     if not (n_classes and emulate) and largest_sum < 2**53 and (y == np.rint(y)).all():
         return means
     rows = np.flatnonzero(np.isin(given, used[tied]))

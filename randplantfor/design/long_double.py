@@ -1,8 +1,13 @@
-"""R's sums and means on x86, which have a 64-bit significand: here in integers, on any machine."""
+"""R's sums and means, to the last bit.
+
+On x86, R adds in long doubles, which have a 64-bit significand. Python's integers repeat those
+roundings here, so that every machine gives the same result.
+"""
 
 # Following R's roundings costs microseconds a row. Beyond this many rows exact sums take their
-# place, which R's differ from by a last bit at most now and then.
+# place, and now and then differ from R's in the last bit.
 MOST_EMULATED_ROWS = 100_000
+# The integers are scaled by this many further bits, so that a quotient has enough of them to round.
 _GUARD_BITS = 256
 
 

@@ -1,4 +1,4 @@
-"""Rows as evidence: how they are averaged, how sure an average is, and how they are divided."""
+"""Means, standard errors, folds and subsamples of rows that may have weights and groups."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from ..rng import RRandom
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Observations(Frozen):
-    """The outcomes of some rows, with what makes rows count unequally or not alone.
+    """The outcomes of some rows, with their weights, offset and groups.
 
     A *unit* is a group, or without groups a row. Units are independent of each other.
 
@@ -71,7 +71,7 @@ class Observations(Frozen):
 
     @property
     def varies(self) -> bool:
-        """Whether there is anything to learn. If not, any splits differ only by rounding."""
+        """Whether the outcome or the offset varies, so that there is something to learn."""
         return bool(np.ptp(self.y) or (self.offset is not None and np.ptp(self.offset)))
 
     def shifted(self, scores: Floats) -> Floats:
@@ -81,7 +81,8 @@ class Observations(Frozen):
     def weighted(self, values: Floats) -> Floats:
         """Multiply by the weights along the first axis, which holds the rows.
 
-        Over several `take`s of the same rows, sums of these add up, as if counting rows.
+        A part that `take` returns keeps the weights that it had among all rows, so the sums of
+        several parts add up to that of the whole.
         """
         return values if self.weights is None else (values.T * self.weights).T
 
@@ -112,7 +113,7 @@ class Observations(Frozen):
     def folds(self, count: int, stream: RRandom, as_r: bool = False) -> Ints:
         """Deal the units into `count` folds, and return each row's fold, from 0.
 
-        R's way to shuffle takes a microsecond for each row, so it is used only `as_r`.
+        R's way to shuffle is slow on many rows, so it is used only if `as_r` asks for R's folds.
         """
         if self.given_folds is not None:
             return self.given_folds
@@ -121,7 +122,7 @@ class Observations(Frozen):
         return np.asarray(shuffled[self.units], np.int32)
 
     def half(self, strata: Floats, stream: RRandom) -> Mask:
-        """Mark a random half of the units, and as nearly as they allow of each stratum of rows."""
+        """Mark the rows of a random half of the units, which halves each stratum as best it can."""
         order = stream.sample(self.n_units) - 1
         kinds = np.bincount(self.units, strata) / np.bincount(self.units)
         return np.isin(self.units, order[np.argsort(kinds[order], kind="stable")][::2])

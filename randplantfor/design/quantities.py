@@ -50,6 +50,7 @@ def to_numbers(column: Column, kind: Kind, zone: str | None = None, origin: int 
     if column.kind == "category" and not any(isinstance(label, str) for label in column.labels):
         values = np.array([*column.labels, 0])[column.values]
         column = Column(column.name, "number", values, column.is_missing())
+    # Booleans and numbers can stand in for each other, and a column of dates is one of times.
     accepted = {"number": "boolean", "boolean": "number", "date": "datetime"}.get(kind)
     if column.kind not in (kind, accepted) or (column.zone is None) != (zone is None):
         if column.is_missing().all():
@@ -122,7 +123,7 @@ def choose_origin(column: Column, kind: Kind) -> int:
 def _to_floats(column: Column, origin: int) -> Floats:
     values = column.values
     if origin and values.dtype.kind in "iu":
-        # Both halves subtract exactly, where the whole could overflow.
+        # Subtracting the origin could overflow, so the high and low 32 bits are taken apart.
         high, low = np.divmod(values if values.itemsize == 8 else values.astype(np.int64), 2**32)
         return np.asarray((high - float(origin >> 32)) * 2.0**32 + (low - float(origin % 2**32)))
     try:
@@ -179,7 +180,7 @@ def _mismatch(column: Column, kind: Kind, zone: str | None) -> ValueError:
 
 
 def described(column: Column) -> str:
-    """Say what a column holds, with a label that keeps it from being read as numbers."""
+    """Say what a column holds. For labels, quote one that is no number, if there is any."""
     if not column.labels:
         return _WORDS[column.kind]
     unreadable = np.isnan(pd.to_numeric(list(column.labels), errors="coerce"))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from ..messages import counted, listing
 from .columns import Column
 from .frames import Table, read_vector
@@ -41,7 +41,11 @@ def source_of(given: Any) -> Source | None:
 
 
 def again(role: str, given: Any, source: Source | None, table: Table, needed: bool) -> Any:
-    """Return what gives other rows their values: the argument, or else the fit's source."""
+    """Return where other rows get their weights, offset or groups from, as the `role` says.
+
+    That is the `given` argument, or else the fit's `source` if the table has its columns. Without
+    either, the result is None, or an error if the values are `needed`.
+    """
     if given is not None or source is None:
         return given
     absent = [name for name in source.columns if name is not None and name not in table.names]
@@ -59,7 +63,7 @@ def again(role: str, given: Any, source: Source | None, table: Table, needed: bo
 
 
 def read_weights(given: Any, table: Table) -> Floats | None:
-    """Return the weights, scaled to a largest of 1, at which no sum overflows."""
+    """Return the weights, scaled so that the largest is 1 and no sum of them overflows."""
     if given is None:
         return None
     column = _read("weights", given, table)
@@ -121,7 +125,7 @@ def _numbers(role: str, column: Column) -> Floats:
     return values
 
 
-def _refuse(rows: Any, role: str, column: Column, fault: str, advice: str) -> None:
+def _refuse(rows: Mask, role: str, column: Column, fault: str, advice: str) -> None:
     if rows.any():
         verb = "is" if role == "offset" else "are"
         raise ValueError(

@@ -19,8 +19,8 @@ _WORD = re.compile(
     |(?P<symbol>%/%|%%|\*\*|[<>=!]=|\S)""",
     re.VERBOSE | re.DOTALL,
 )
-# Brackets become a call, because R prints them and `ast` would drop them. With ":=" for "=",
-# a named argument can come before an unnamed one.
+# What Python is given for each symbol. Brackets become a call, because R prints them and `ast`
+# would drop them. With ":=" for "=", a named argument can come before an unnamed one.
 _PYTHON = {"^": "**", "%%": "%", "%/%": "//", "&": "and", "|": "or", "!": "not", "=": ":="}
 _PYTHON |= {"(": "brackets("} | {
     same: same for same in (*"),+-*/%<>", "**", "<=", ">=", "==", "!=")

@@ -45,7 +45,8 @@ class Training(Observations):
         """A hash of each row's predictors, outcome and offset."""
         keys = np.zeros(len(self), np.uint64)
         for column in (*self.x.T, self.y, *([] if self.offset is None else [self.offset])):
-            # As float32 a value survives a CSV file, and NaN and 0 must have one pattern each.
+            # Rounded to float32, a value keeps its hash after a trip through a CSV file. Adding 0
+            # turns -0 into 0, and every NaN becomes one arbitrary number.
             with np.errstate(over="ignore"):
                 keys ^= np.nan_to_num(column.astype(np.float32) + 0, nan=-np.pi).view(np.uint32)
             keys *= np.uint64(0x9E3779B97F4A7C15)
@@ -68,7 +69,7 @@ class Training(Observations):
             raise ValueError("A subset needs at least one row.")
         positions = np.arange(len(self.y))[rows]
         x, chosen = self.x.T.take(positions, axis=1).T, self.take(positions)
-        return Training(order_factors(self.design, x, chosen), x, **chosen.__getstate__())
+        return Training(order_factors(self.design, x, chosen), x, **chosen.fields_of(Observations))
 
 
 def order_factors(design: Design, x: Floats, by: Observations) -> Design:

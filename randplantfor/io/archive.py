@@ -38,7 +38,10 @@ class Writer:
         self._unpacked = 0
 
     def add(self, array: NDArray[Any], differences: bool = False) -> dict[str, Any]:
-        """Take an array of numbers, and return its entry in the document."""
+        """Take an array of numbers, and return its entry in the document.
+
+        With `differences`, the steps between its integers are stored, which compress better.
+        """
         kind = "<f8" if array.dtype.kind == "f" else f"<i{array.itemsize}"
         if kind != "<f8" and array.min(initial=0) >= 0:
             kind = f"<u{np.min_scalar_type(int(array.max(initial=0))).itemsize}"

@@ -57,6 +57,7 @@ def _write_plain(value: Any, writer: Writer) -> Any:
     if isinstance(value, list | tuple):
         return sequence(PLAIN).write(value, writer)
     if type(value) is float and not math.isfinite(value):
+        # JSON has no such numbers, and as plain text they could not be told from a label.
         return {"": str(value)}
     return _typed(value, str, int, float, bool, type(None))
 

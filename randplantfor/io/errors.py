@@ -1,4 +1,4 @@
-"""The one error of a file that cannot be opened as a model."""
+"""How a file is refused, for being damaged or for needing too much memory."""
 
 
 class ModelFileError(ValueError):
@@ -6,7 +6,10 @@ class ModelFileError(ValueError):
 
 
 def require(condition: object, fault: str) -> None:
-    """Refuse a file, saying what is wrong with it, unless the condition holds."""
+    """Raise a `ValueError` unless the condition holds.
+
+    `opening.reading` turns it into a `ModelFileError`, whose message ends with the `fault`.
+    """
     if not condition:
         raise ValueError(fault)
 

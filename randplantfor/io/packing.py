@@ -55,6 +55,7 @@ def _write(sums: BoxSums, writer: Writer) -> Any:
         "sets": sums.columns,
         "offsets": sums.offsets,
         "lower": unpadded(sums.lower),
+        # An open edge is stored as 0, which no other upper edge is.
         "upper": None if sums.upper is None else unpadded(sums.upper) % OPEN,
         "weights": sums.weights[rows],
     }
@@ -64,8 +65,9 @@ def _write(sums: BoxSums, writer: Writer) -> Any:
 def _sequence_of_boxes(sums: BoxSums) -> Offsets:
     """Sort each sum's corners, whose differences then compress to a quarter.
 
-    Values are added in fixed point, and so in any order to the same bits. Only the scale follows
-    from a sum of floats, by its binary exponent. Near a power of two, rounding could move that.
+    The evaluator adds in fixed point, so the order changes no bit of a prediction. But its scale is
+    the binary exponent of the weights' total, which another order could change if that total is
+    close to a power of two. The order is then kept.
     """
     rows = np.arange(len(sums.weights))
     if sums.upper is not None:

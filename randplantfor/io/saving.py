@@ -57,7 +57,10 @@ def load(path: Place, *, max_bytes: int | None = None) -> Model:
 
 
 def wants_rows(model: Fit, include_data: bool, has_others: bool = False) -> bool:
-    """Check ``include_data``, and tell whether training rows go into the file."""
+    """Check ``include_data``, and tell whether training rows go into the file.
+
+    `has_others` says that the file gains something else from it, so that no warning is due.
+    """
     if checks.flag("include_data", include_data) and not (model.held_training or has_others):
         warn(
             "The model holds no training rows, so the file has none despite include_data=True. "
@@ -67,7 +70,7 @@ def wants_rows(model: Fit, include_data: bool, has_others: bool = False) -> bool
 
 
 def _without_rows(forest: ForestRecord) -> ForestRecord:
-    """Drop the rows and the unused cuts, which are the other training values."""
+    """Drop the rows, and the cuts that no split uses, as those would reveal training values."""
     grown, purified = forest.grown, forest.purified
     if isinstance(grown, History):
         grown = _with_used_cuts(grown)

@@ -1,1 +1,1 @@
-"""What R users bring and take: its files, its former names and a live comparison."""
+"""The ways to and from R: its .rds files, and a comparison with a running R."""

@@ -18,6 +18,7 @@ from ...design.columns import Column
 from ...design.factors import as_factor, in_given_order, look_up
 from ...design.frames import read_table
 from ...design.quantities import kind_of, to_numbers
+from ...io.opening import needing
 from .outputs import Outputs, component_key
 
 
@@ -44,12 +45,8 @@ class Call:
 
 @cache
 def _r() -> Any:
-    try:
+    with needing("r"):
         from rpy2 import rinterface
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            "Comparing with R needs rpy2: pip install rpy2", name=error.name
-        ) from error
     rinterface.initr()
     return rinterface
 

@@ -59,12 +59,12 @@ def call_for(package: Package, model: Fit, settings: Mapping[str, Any]) -> Call:
             arguments["export_forest"] = True
         return Call(formula, params.seed, arguments, options, "current")
 
-    # Their defaults are not ours, so every setting is spelled out, the chosen n_splits too.
+    # The former versions have other defaults, so every setting is spelled out, even n_splits.
     arguments = {name: getattr(params, name) for name in (*_SAME_NAMES, "deterministic")}
     arguments |= {former: getattr(params, name) for former, name in FORMER_ARGUMENTS.items()}
     structure = params.split_structure
     if structure == "tree_then_leaf" and params.deterministic:
-        # Their own searches just one candidate. This one tries the same thresholds as ours.
+        # There, this structure would search just one candidate. The other tries our thresholds.
         structure = "tree_then_all_leaves"
     arguments["split_structure"] = {new: old for old, new in FORMER_STRUCTURES.items()}[structure]
     arguments |= {"nthreads": model.threads(None), "export_forest": True}

@@ -69,7 +69,8 @@ def one_family(model: PrunedRecord) -> ForestRecord:
 def _with_missing_lowest(sums: BoxSums, k: int, factor: Predictor) -> BoxSums:
     """Take a factor's missing level out of the codes, and give it the cell below them.
 
-    A step that holds that level becomes three: up at once, down at the first code, and up again.
+    A corner that includes the missing level becomes three: one that starts in the new cell, one
+    that cancels it from the first code on, and one that starts where the corner did.
     """
     missing, n_codes = factor.levels.index(None) + 1, len(factor.levels) - 1
     is_along = sums.sets.repeat(np.diff(sums.offsets), axis=0) == k

@@ -38,7 +38,7 @@ def parse(file: IO[bytes], size: int, allowance: Allowance) -> "Value":
     if start == b"PK":
         raise ModelFileError("It is a zip archive. Open what model.save() wrote with load().")
     require(start == b"X\n", "write it with saveRDS(), in binary, and with gzip, bzip2 or xz")
-    # The size is known before any of it is kept.
+    # A first pass only counts the bytes, so that an oversized file never fills the memory.
     while block := stream.read(2**20):
         allowance.claim(len(block))
     stream.seek(2)
@@ -193,7 +193,7 @@ class Value:
         return values.astype("boolean") if values.isna().any() else values.astype(bool)
 
     def described(self, read: Callable[["Value"], T]) -> T | None:
-        """Read what only describes a model. It is None if it is NULL or cannot be read."""
+        """Read a part that predictions do not need: None if NULL or, with a warning, unreadable."""
         try:
             return read(self) if self else None
         except (ArithmeticError, LookupError, TypeError, ValueError) as error:

@@ -14,6 +14,7 @@ from .parsing import Value
 from .read_terms import computed_column, formula_columns, input_of
 from .write_forest import SHARED_SETTINGS
 
+# What to assume for a setting that the file lacks, as those of older versions of R do.
 _IF_ABSENT = {"exact_draw": True, "level": False, "n_families": 200, "n_splits": 30}
 
 

@@ -22,6 +22,7 @@ from ...records.marginals import Marginal, marginals_of
 from .parsing import Value
 from .read_design import design_of, params_of, with_unused_levels
 
+# The columns of R's tables that hold whole numbers.
 _COUNTS = {"order", "n_kept", "n_splits", "heat_maps", "cells", "step", "stopped_at"}
 _COUNTS |= {"n_try_split_points", "min_leaf_rows"}
 
@@ -80,8 +81,8 @@ def forest_from(fit: Value) -> ForestRecord:
             "Its scores do not match its classes. In R, drop the outcome's unused levels, and fit "
             "the model again."
         )
-    fields = bare.fields_of(Fit) | (_rows(bare, state) if state["data"] else _ranges(design, root))
-    cuts = fields.pop("cuts")
+    of_columns, cuts = _rows(bare, state) if state["data"] else _ranges(design, root)
+    fields = bare.fields_of(Fit) | of_columns
     fields["params"] = replace(bare.params, export_forest=bool(state["had_forest"].scalar()))
     forest = ForestRecord(**fields, grown=_leaves(state["model"], root, cuts, width))
     if state["purified"].scalar() and forest.training is None:
@@ -96,7 +97,8 @@ def forest_from(fit: Value) -> ForestRecord:
     return forest
 
 
-def _ranges(design: Design, root: Floats) -> dict[str, Any]:
+def _ranges(design: Design, root: Floats) -> tuple[dict[str, Any], Cuts]:
+    """Return the forest's fields that follow from the root's box, and no cuts."""
     marginals, seen = [], []
     for predictor, (low, upper) in zip(design.predictors, root.T.tolist(), strict=True):
         high = max(low, upper - ROOT_MARGIN)
@@ -105,10 +107,11 @@ def _ranges(design: Design, root: Floats) -> dict[str, Any]:
         marginals.append(range_only(low, high))
         seen.append(range(round(low), round(high) + 1) if predictor.levels else range(0))
     design, cuts = with_unused_levels(design, [*seen]), (np.empty(0),) * len(seen)
-    return {"design": design, "marginals": tuple(marginals), "cuts": cuts}
+    return {"design": design, "marginals": tuple(marginals)}, cuts
 
 
-def _rows(fit: Fit, state: Value) -> dict[str, Any]:
+def _rows(fit: Fit, state: Value) -> tuple[dict[str, Any], Cuts]:
+    """Return the forest's fields that follow from the training rows, and the rows' cuts."""
     design, objective = fit.design, fit.objective
     x = state["data"]["X"].numbers().reshape(len(design.names), -1).T
     y = state["data"]["Y"].numbers().reshape(objective.width, len(x)).T
@@ -123,8 +126,8 @@ def _rows(fit: Fit, state: Value) -> dict[str, Any]:
     if state["inbag"] and not fit.params.deterministic:
         in_bag = state["inbag"].bytes().reshape(fit.params.n_families, len(x))
     training = Training(design, x, y=y[:, 0])
-    fields = {"design": design, "marginals": marginals_of(training), "cuts": cuts}
-    return fields | {"training": training, "in_bag": in_bag}
+    fields = {"design": design, "marginals": marginals_of(training)}
+    return fields | {"training": training, "in_bag": in_bag}, cuts
 
 
 def _trees(model: Value, root: Floats, width: int) -> dict[Columns, list[Any]]:

@@ -63,7 +63,7 @@ def pruned_from(model: Value, allowance: Allowance) -> PrunedRecord:
 
 
 def _range_of_cuts(predictor: Predictor, cuts: Floats) -> Marginal:
-    """Without its forest, the file has no training range. This one shows every cell."""
+    """Make up a range that shows every cell, as a file without the forest has no training range."""
     if predictor.kind in ("factor", "boolean"):
         return range_only(1, len(predictor.levels)) if predictor.levels else range_only(0, 1)
     finite = cuts[np.isfinite(cuts)]
@@ -81,7 +81,7 @@ def _coefficients(pruning: Value, design: Design) -> dict[Columns, float]:
 
 
 def _renamed(name: str, design: Design) -> str:
-    """R's name of a component depends on its locale."""
+    """Return our name for a component, as the order of the predictors in R's depends on locale."""
     return design.component_name([position_of(design, part) for part in name.split(":")])
 
 

@@ -75,7 +75,7 @@ def computed_column(name: str, code: Value, raw: dict[str, Value]) -> Predictor:
         if expression == Expression("column", name):
             return Predictor(name, inputs[0].kind, zone=inputs[0].zone)
         term = Term(expression, inputs)
-        # Code that was not typed can lack the brackets that a saved term needs.
+        # A formula that a program built can lack the brackets that a saved term needs.
         require(parse(deparse(expression, exact=True)) == expression, "Its grouping is implicit.")
     except ValueError as error:
         raise _refusal(name, str(error)) from None

@@ -36,7 +36,7 @@ _RETIRED_SETTINGS = {"cv": False, "delta": 0.001, "epsilon": 0.1}
 def marshaled(model: Fit, with_rows: bool, ordered: set[str]) -> Attributed:
     """Return a model in R's layout of a forest, or raise `ValueError` if R cannot hold it."""
     is_pruned = isinstance(model, PrunedRecord)
-    for fault in _faults(model, with_rows or not is_pruned):
+    if fault := next(_faults(model, with_rows or not is_pruned), None):
         raise ValueError(f"R cannot hold this model: {fault}.")
     forest = one_family(model) if isinstance(model, PrunedRecord) else forest_of(model)
     blueprint, order = blueprint_of(forest.design, ordered), column_order(forest.design)
@@ -69,8 +69,12 @@ def marshaled(model: Fit, with_rows: bool, ordered: set[str]) -> Attributed:
 
 
 def _faults(model: Fit, is_whole: bool) -> Iterator[str]:
-    """Say what R lacks. The corners of a pruned model without its rows avoid some of that."""
-    if model.objective.link == "log" or model.design.offset is not None:
+    """Give the reasons why R cannot hold the model.
+
+    `is_whole` is false for a pruned model without its rows, which `one_family` can rewrite so that
+    R takes its missing values and its splits at infinity.
+    """
+    if "r" not in model.objective.engines or model.design.offset is not None:
         lacking = "offset" if model.design.offset else f'loss "{model.params.loss}"'
         yield f"R has no {lacking}. Use to_sql() or to_tables()"
     for predictor, cuts in zip(model.design.predictors, model.terms[1].cuts, strict=True):

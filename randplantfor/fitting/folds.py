@@ -49,4 +49,4 @@ def numbered_folds(training: Training, fold_id: Any) -> Ints:
             raise ValueError("The rows outside the first fold of fold_id are copies of its rows.")
     if len(np.unique(training.units * len(labels) + codes)) > training.n_units:
         raise ValueError("fold_id must give all rows of a group the same label.")
-    return codes.astype(np.int32)
+    return np.asarray(codes, np.int32)

@@ -64,6 +64,7 @@ def test_a_rare_class_is_predicted_as_often_as_it_occurs(engine, seed):
     x = r.normal(size=(1500, 5))
     y = r.logistic(size=1500) < -4.5 + x[:, 0] + 0.7 * x[:, 1]
     model = rpf(x, y, engine=engine, keep_forest=True, seed=seed)
+    # The level balances the out-of-bag predictions, and pruning may miss the total by 4%.
     assert model.fit.predict(x)[".pred_True"].mean() == pytest.approx(y.mean(), rel=0.05)
     if engine == "auto":
         assert model.predict(x)[".pred_True"].mean() == pytest.approx(y.mean(), rel=0.05)

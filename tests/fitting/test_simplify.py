@@ -101,6 +101,7 @@ def test_the_loss_is_reported():
     assert model.simplify(4, data[::2]).oob_scores is None
     simple = model.simplify(4)
     true = (simple.predict(data)[".pred"] - before).var() / before.var()
+    # Without data, the loss and the shares are estimated on made-up rows.
     assert simple.simplification.variance_lost == pytest.approx(true, rel=0.2)
     assert not simple.simplification.is_measured
     shares = simple.predict_components(data).m.var() / simple.predict(data)[".pred"].var()
@@ -136,9 +137,9 @@ def test_prediction_intervals_last_only_if_little_is_lost():
     y = 10 * x.a + rng.normal(size=4000)
     model = rpf(x[:2000], y[:2000], engine="fast", seed=1, nthreads=1)
     ends = model.simplify(40).predict(x[2000:], "pred_int", level=0.9)
-    assert y[2000:].between(ends[".pred_lower"], ends[".pred_upper"]).mean() == pytest.approx(
-        0.9, abs=0.025
-    )
+    covered = y[2000:].between(ends[".pred_lower"], ends[".pred_upper"])
+    # With 2,000 rows to calibrate and 2,000 to test, the coverage has a standard error of 0.01.
+    assert covered.mean() == pytest.approx(0.9, abs=0.025)
     with pytest.raises(ValueError, match="interval"):
         model.simplify(3).predict(x, "pred_int")
 

@@ -104,6 +104,5 @@ def test_refits_are_pruned_with_the_given_folds(clear, trainings):
     data = clear[1]
     forest = rpf("y ~ .", data, n_families=10, n_splits=30, prune=False, seed=1)
     stability(prune_components(forest, fold_id=data.x > 0.5), data, n_refits=2, seed=1)
-    assert [np.array_equal(rows.given_folds, rows.x[:, 0] > 0.5) for rows in trainings] == [
-        True
-    ] * 2
+    assert len(trainings) == 2
+    assert all(np.array_equal(rows.given_folds, rows.x[:, 0] > 0.5) for rows in trainings)

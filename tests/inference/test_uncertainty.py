@@ -152,6 +152,7 @@ def test_groups_widen_only_what_they_share():
     terms = pd.DataFrame((projection * (d.y - x @ projection @ d.y).to_numpy()).T)
     errors = np.sqrt(np.square(terms.groupby(groups).sum()).sum())
     widths = [width(bands.contrast(name, False))[True] for name in ("treated", "idle")]
+    # A width is twice the t quantile of ten refits, 2.02, times an error that they estimate.
     assert widths == pytest.approx(4.04 * errors[:2].to_numpy(), rel=0.15)
     assert widths[0] > 3 * widths[1]
 

@@ -36,6 +36,7 @@ def test_a_right_model_has_its_error_and_no_findings(model):
     by_level = result.by_predictor.query("predictor == 'g'").set_index("bin")
     assert_allclose(by_level.actual, new.groupby("g").y.mean())
     assert_allclose(by_level.expected, predicted.groupby(new.g).mean())
+    # The diagnosis does not centre the residuals within a bin, and sem() does.
     assert_allclose(by_level.se, (new.y - predicted).groupby(new.g).sem(), rtol=0.02)
     assert found(result) == []
     assert (result.drift.psi < 3 * result.drift.chance + 0.005).all()
@@ -49,6 +50,7 @@ def test_a_right_model_has_its_error_and_no_findings(model):
 def test_the_residuals_show_what_the_model_lacks(model, term, more, size):
     result = rp.diagnose(model, simulate(2, more=more))
     assert found(result) == [term]
+    # The true size is estimated from a few bins of noisy rows.
     assert result.residuals["size"][0] == pytest.approx(size, rel=0.2)
 
 
@@ -112,6 +114,7 @@ def test_counts_are_judged_per_exposure_and_groups_widen_the_errors():
     once = rp.diagnose(model, policies(1))
     twice = rp.diagnose(model, pd.concat([policies(1)] * 4), groups=np.tile(np.arange(6000), 4))
     assert twice.errors.se[0] == pytest.approx(once.errors.se[0])
+    # The floor under a bin's variance ignores the groups, so it binds only without the copies.
     assert_allclose(twice.by_predictor.se, once.by_predictor.se, rtol=0.1)
 
 

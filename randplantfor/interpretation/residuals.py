@@ -131,7 +131,9 @@ def leftover(totals: Totals, *factors: Labels) -> tuple[float, float]:
         # A perfect fit has no noise, and nothing left.
         precision = np.divide(slope, spread, out=np.zeros(len(slope)), where=spread > 0)
         shifts = (totals.actual - totals.expected)[:, column] / slope
-        coefficients, _, rank, _ = np.linalg.lstsq(x * precision[:, None], shifts * precision)
+        coefficients, _, rank, _ = np.linalg.lstsq(
+            x * precision[:, None], shifts * precision, rcond=None
+        )
         left = shifts - x @ coefficients
         statistic += np.square(left * precision).sum()
         squares.append(np.average(left**2, weights=slope))

@@ -16,7 +16,7 @@ from ..design.factors import as_factor
 from ..design.frames import read_table
 from ..design.quantities import from_numbers, to_numbers
 from ..design.terms import Input
-from ..interpretation.contributions import INTERCEPT
+from ..interpretation.merging import INTERCEPT
 from . import formulas
 from .excel_pricing import LARGEST, Pricing
 from .rating import Rating

@@ -11,9 +11,9 @@ from ..design import Predictor
 from ..design.roles import Source
 from ..design.syntax import Expression
 from ..design.terms import Input
-from ..interpretation.contributions import INTERCEPT
 from ..interpretation.effects import component_at
 from ..interpretation.grids import crossed
+from ..interpretation.merging import INTERCEPT
 from ..interpretation.scales import Scale, names_of
 from ..records.fit import record_of
 from ..records.pruned import PrunedRecord

@@ -81,7 +81,8 @@ def boxes(
         note += f" Not drawn: {counted(hidden, f'other {what}')}."
     title = f"The {'components' if forest.purified_order else 'leaves'} of {view.title}"
     extents = {i: scale_ends(tree.values) for i, tree in enumerate(drawn) if len(tree.grids) == 1}
-    limits = shared_limits(extents, FLAT)
+    # Until the family is purified, one tree holds the intercept and would flatten the others.
+    limits = shared_limits(extents, 0 if forest.purified_order else FLAT)
     reach = max((np.abs(t.values).max() for t in drawn if len(t.grids) == 2), default=0) or 1
     scale = ScalarMappable(Normalize(-reach, reach), style.DIVERGING)
 

@@ -33,10 +33,10 @@ class Encoder:
 
     def __init__(self, predictors: Sequence[Predictor], columns: Sequence[str]) -> None:
         self._predictors, self._columns = predictors, columns
-        # The raw columns that are coded as they are can be copied together.
+        # The "plain" predictors are raw columns that are coded as they are, and copied together.
         is_plain = [p.is_plain_number and p.term is None for p in predictors]
         if not all(is_plain) and sum(is_plain) < _MANY_NUMBERS:
-            is_plain = [False] * len(predictors)
+            is_plain = [False] * len(predictors)  # Too few to be worth it.
         self._plain = [j for j, plain in enumerate(is_plain) if plain]
         self._plain_names = [predictors[j].name for j in self._plain]
         self._not_plain = [j for j, plain in enumerate(is_plain) if not plain]

@@ -50,6 +50,7 @@ py.extension_module(
     'src/grow/exact/search.cpp',
     'src/grow/exact/variants.cpp',
     'src/grow/fast/family.cpp',
+    'src/grow/fast/leaf.cpp',
     'src/grow/fast/levels.cpp',
     'src/grow/fast/loss.cpp',
     'src/grow/fast/monotone.cpp',

@@ -32,7 +32,13 @@ class Grower:
         /,
     ) -> None: ...
     def extend(
-        self, n_families: int, n_rounds: int, nthreads: int, progress: _Progress, /
+        self,
+        n_families: int,
+        n_rounds: int,
+        nthreads: int,
+        progress: _Progress,
+        judge: Callable[[], None] | None = None,
+        /,
     ) -> None: ...
     def in_bag(self) -> NDArray[np.uint8]: ...
     def sums(self, checkpoint: int, /) -> _Floats: ...

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -57,7 +58,7 @@ def checkpoints_for(recipe: Recipe, training: Training) -> list[int]:
     if recipe.n_splits is None:
         return oob_path_checkpoints(MAX_CHOSEN_SPLITS)
     shown = _shown_checkpoints(recipe.oob_path, recipe.n_splits)
-    levelled = recipe.level and objective_of(recipe, training.design).link != "identity"
+    levelled = recipe.level and not objective_of(recipe, training.design).is_quadratic
     return sorted({*shown, recipe.n_splits}) if levelled and not recipe.deterministic else shown
 
 
@@ -115,10 +116,10 @@ class Path:
         in_bag = self._grower.in_bag()[: self._n_grown]
         return OutOfBag(self.objective, self._training, in_bag, self._recipe.n_families)
 
-    def grow(self, n_splits: int) -> None:
-        """Grow the families that far, unless they are."""
+    def grow(self, n_splits: int, judge: Callable[[], None] | None = None) -> None:
+        """Grow the families that far, unless they are. While `judge` runs, some may grow on."""
         self._run.phase(f"Growing {self._n_grown} families to {n_splits:,} splits")
-        self._grower.extend(self._n_grown, n_splits, self._run.nthreads, self._run.tick)
+        self._grower.extend(self._n_grown, n_splits, self._run.nthreads, self._run.tick, judge)
 
     def advance_to(self, checkpoint: int) -> None:
         """Take in the checkpoints up to this one, or forget those beyond it."""

@@ -1,5 +1,7 @@
 #include "bindings/growth.hpp"
 
+#include <pybind11/functional.h>
+
 #include <map>
 #include <string>
 
@@ -68,6 +70,13 @@ HeldGrower exact_grower(const Array<Cell>& cells, std::vector<bool> has_missing,
   return {py::make_tuple(cells, outcome),
           {std::make_unique<ExactEngine>(std::move(problem)), std::move(samples),
            std::move(checkpoints), max_rounds}};
+}
+
+void extend(HeldGrower& held, std::size_t n_families, std::int32_t n_rounds, std::size_t nthreads,
+            const py::object& progress, const std::function<void()>& judge) {
+  released(
+      nthreads, [&](Workers& workers) { held.grower.extend(n_families, n_rounds, workers, judge); },
+      progress);
 }
 
 Array<Cell> places_of(const HeldGrower& held) {
@@ -158,14 +167,8 @@ py::tuple leaves(const Array<std::int64_t>& offsets, const Array<std::int32_t>& 
 void bind_growth(py::module_& module) {
   py::class_<HeldGrower>(module, "Grower")
       .def(py::init(&exact_grower))
-      .def("extend",
-           [](HeldGrower& held, std::size_t n_families, std::int32_t n_rounds, std::size_t nthreads,
-              const py::object& progress) {
-             released(
-                 nthreads,
-                 [&](Workers& workers) { held.grower.extend(n_families, n_rounds, workers); },
-                 progress);
-           })
+      .def("extend", &extend, py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg("judge") = py::none())
       .def("release",
            [](HeldGrower& held, std::size_t nthreads) {
              released(nthreads, [&](Workers& workers) { held.grower.release(workers); });

@@ -31,14 +31,17 @@ struct FamilyRecord {
   std::unique_ptr<Paused> paused;  // without it, the family starts anew
 };
 
+// Gives a family its sample, which takes a pass over the rows.
+using DrawSample = std::function<Sample()>;
+
 // Grows one family at a time, on one thread.
 class Workplace {
  public:
   virtual ~Workplace() = default;
 
   // Takes up a family: a new one if `paused` is null. `record` follows the growth.
-  virtual void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, Sample sample,
-                      Workers& workers) = 0;
+  virtual void resume(FamilyRecord& record, std::unique_ptr<Paused> paused,
+                      const DrawSample& sample, Workers& workers) = 0;
 
   // Plays until the record has `n_rounds` rounds.
   virtual void play(std::int32_t n_rounds, Workers& workers) = 0;

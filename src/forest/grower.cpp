@@ -27,8 +27,7 @@ Grower::Predictions Grower::grow(std::size_t index, std::int32_t n_rounds, Workp
   FamilyRecord& record = records_[index];
   if (record.n_rounds >= n_rounds) return {};
   auto checkpoint = std::ranges::upper_bound(checkpoints_, record.n_rounds);
-  if (!record.paused) record = {};
-  workplace.resume(record, std::move(record.paused), samples_.of(index), workers);
+  resume(index, workplace, workers);
 
   Predictions predictions;
   predictions.first_checkpoint = static_cast<std::size_t>(checkpoint - checkpoints_.begin());
@@ -39,10 +38,33 @@ Grower::Predictions Grower::grow(std::size_t index, std::int32_t n_rounds, Workp
         predictions.scores.emplace_back(predictions.rows.size() * n_scores()).data());
   }
   workplace.play(n_rounds, workers);
-  if (n_rounds < max_rounds_) record.paused = workplace.pause(kPausedBytes / records_.size());
+  pause(index, workplace);
+  return predictions;
+}
+
+void Grower::grow_ahead(std::size_t index, const std::atomic<bool>& is_over, Workplace& workplace,
+                        Workers& workers) {
+  const FamilyRecord& record = records_[index];
+  const auto next = std::ranges::upper_bound(checkpoints_, record.n_rounds);
+  if (next == checkpoints_.end()) return;
+  resume(index, workplace, workers);
+  while (!is_over && record.n_rounds + 1 < *next) workplace.play(record.n_rounds + 1, workers);
+  pause(index, workplace);
+}
+
+void Grower::resume(std::size_t index, Workplace& workplace, Workers& workers) {
+  FamilyRecord& record = records_[index];
+  if (!record.paused) record = {};
+  workplace.resume(record, std::move(record.paused), [&] { return samples_.of(index); }, workers);
+}
+
+void Grower::pause(std::size_t index, Workplace& workplace) {
+  FamilyRecord& record = records_[index];
+  if (record.n_rounds < max_rounds_) {
+    record.paused = workplace.pause(kPausedBytes / records_.size());
+  }
   record.splits.shrink_to_fit();
   record.steps.shrink_to_fit();
-  return predictions;
 }
 
 void Grower::add_to_sums(std::size_t index, const Predictions& predictions) {
@@ -58,21 +80,33 @@ void Grower::add_to_sums(std::size_t index, const Predictions& predictions) {
   }
 }
 
-void Grower::extend(std::size_t n_families, std::int32_t n_rounds, Workers& workers) {
+void Grower::extend(std::size_t n_families, std::int32_t n_rounds, Workers& workers,
+                    const std::function<void()>& judge) {
   n_families = std::min(n_families, records_.size());
   std::vector<std::unique_ptr<Workplace>> workplaces(workers.size(n_families));
   // Families that finish out of turn wait here, so that no worker has to.
   std::map<std::size_t, Predictions> waiting;
   std::size_t turn = 0;
   std::mutex mutex;
-  workers.run(n_families, [&](std::size_t index, std::size_t worker) {
-    if (!workplaces[worker]) workplaces[worker] = engine_->workplace(!checkpoints_.empty());
-    Predictions predictions = grow(index, n_rounds, *workplaces[worker], workers);
+  const auto hand_in = [&](std::size_t index, Predictions predictions) {
     const std::lock_guard lock(mutex);
     waiting.emplace(index, std::move(predictions));
     for (; !waiting.empty() && waiting.begin()->first == turn; waiting.erase(turn++)) {
       add_to_sums(turn, waiting.begin()->second);
     }
+    return turn;
+  };
+  std::atomic<std::size_t> n_started = 0;
+  std::atomic<bool> is_judged = false;
+  workers.run(n_families, [&](std::size_t index, std::size_t worker) {
+    ++n_started;
+    auto& workplace = workplaces[worker];
+    if (!workplace) workplace = engine_->workplace(!checkpoints_.empty());
+    const std::size_t n_summed = hand_in(index, grow(index, n_rounds, *workplace, workers));
+    if (!judge || n_started < n_families) return;
+    if (n_summed < n_families) return grow_ahead(index, is_judged, *workplace, workers);
+    judge();
+    is_judged = true;
   });
 }
 

@@ -14,7 +14,12 @@ class Grower {
 
   // Brings the first `n_families` families to at least `n_rounds` rounds. A family is thus never
   // ahead of an earlier one, so the sums run in the order of the families whatever the stages.
-  void extend(std::size_t n_families, std::int32_t n_rounds, Workers& workers);
+  //
+  // `judge` is called on one of the workers once the sums are complete. Until it returns, a worker
+  // that would be idle grows its last family on towards the next checkpoint. That is for engines
+  // whose families pause at no cost.
+  void extend(std::size_t n_families, std::int32_t n_rounds, Workers& workers,
+              const std::function<void()>& judge = {});
 
   // Frees the paused families. If they grow on, they start anew.
   void release(Workers& workers);
@@ -40,6 +45,10 @@ class Grower {
 
   Predictions grow(std::size_t index, std::int32_t n_rounds, Workplace& workplace,
                    Workers& workers);
+  void grow_ahead(std::size_t index, const std::atomic<bool>& is_over, Workplace& workplace,
+                  Workers& workers);
+  void resume(std::size_t index, Workplace& workplace, Workers& workers);
+  void pause(std::size_t index, Workplace& workplace);
   void add_to_sums(std::size_t index, const Predictions& predictions);
 
   std::unique_ptr<const Engine> engine_;

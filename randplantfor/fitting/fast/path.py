@@ -1,6 +1,7 @@
 """Stops the families when their out-of-bag error no longer falls."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,8 @@ _CHECKPOINTS = [1, 3, 6] + [round(25 * 2 ** (j / 2)) for j in range(-2, 25)]
 # The stop looks back this many checkpoints, which is to half as many splits.
 _WINDOW = 2
 
-# Twice the splits must take this share off the loss, or off what has been explained if that is
-# less. A loss that tends to 0 would do so for ever, and counts as at least a share of the first.
+# Twice the splits must take this share off the loss, or off its explained part if that is less.
 _LEAST_GAIN = 0.003
-_LEAST_LOSS = {"identity": 0.02, "log": 0.02, "logit": 0.5}
 
 # With more splits than this for each row, a family could only learn its rows by heart.
 _SPLITS_PER_ROW = 4
@@ -55,8 +54,7 @@ class FastPath(Path):
         """Grow the families as far as is useful, and return the record's fields on the path."""
         is_open, is_done, choices = self._recipe.n_splits is None, False, [0] * _WINDOW
         for index, n_splits in enumerate(self.checkpoints):
-            self.grow(n_splits)
-            self.advance_to(index)
+            self.grow(n_splits, judge=partial(self.advance_to, index))
             if not is_open or self._is_better(index):
                 self.chosen = index
             choices = [*choices[-_WINDOW:], self.chosen]
@@ -92,7 +90,7 @@ class FastPath(Path):
         if not len(self.oob.rows) or n_splits >= _SPLITS_PER_ROW * len(self._training):
             return True
         first, best = self.means[0], self.means[self.chosen]
-        size = min(max(best, _LEAST_LOSS[self.objective.link] * first), first - best)
+        size = min(max(best, self.objective.least_loss_share * first), first - best)
         least = max(self._noise(earlier, self.chosen), _LEAST_GAIN * size)
         return bool(self.means[earlier] - best <= self._recipe.adaptive_tolerance * least)
 

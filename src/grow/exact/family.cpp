@@ -41,8 +41,9 @@ void Family::fit_root(Rows sample) {
   loss_->fit_root({sums.data(), static_cast<double>(sample.size())}, sample, record_->root.data());
 }
 
-void Family::resume(FamilyRecord& record, std::unique_ptr<Paused> paused, Sample sample,
+void Family::resume(FamilyRecord& record, std::unique_ptr<Paused> paused, const DrawSample& draw,
                     Workers& workers) {
+  Sample sample = draw();
   auto* const kept = static_cast<PausedFamily*>(paused.get());
   record_ = &record;
   stream_ = kept ? kept->stream : sample.stream;

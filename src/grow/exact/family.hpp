@@ -19,7 +19,7 @@ class Family final : public Workplace {
   Family(const Problem& problem, bool with_out_of_bag);
 
   // The sample must have as many rows, counting repeats, as the data.
-  void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, Sample sample,
+  void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, const DrawSample& draw,
               Workers& workers) override;
   void play(std::int32_t n_rounds, Workers& workers) override;
   std::vector<Row> out_of_bag_rows() const override;

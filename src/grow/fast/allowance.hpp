@@ -14,8 +14,8 @@ class Allowance {
     for (const int k : problem.settings.factors) left_ += 8 * (n_levels_[k] = problem.n_ranks(k));
   }
 
-  bool covers(const Box& box, int k, Rank cut) const { return cost(box, k, cut) <= left_; }
-  void pay(const Box& box, int k, Rank cut) { left_ += kIncome - cost(box, k, cut); }
+  bool covers(Box box, int k, Rank cut) const { return cost(box, k, cut) <= left_; }
+  void pay(Box box, int k, Rank cut) { left_ += kIncome - cost(box, k, cut); }
 
  private:
   static constexpr double kIncome = 64;
@@ -27,7 +27,7 @@ class Allowance {
     return all ? std::min(inside, all - inside + 1) : 1;
   }
 
-  double cost(const Box& box, int k, Rank cut) const {
+  double cost(Box box, int k, Rank cut) const {
     const Interval whole = interval_of(box, k);
     double across = 1, along = n_runs({k, whole.lower, cut}) + n_runs({k, cut, whole.upper});
     for (const Interval interval : box) {

@@ -29,7 +29,7 @@ Family::Family(const Problem& problem, Sample sample, FamilyRecord& record)
       jumps_(problem.settings),
       allowance_(problem),
       search_(problem, table_, *loss_, jumps_, allowance_, stream_),
-      pool_(std::max<std::size_t>(8 * problem.n_rows(), kPoolRows)) {
+      pool_(leaves_, std::max<std::size_t>(8 * problem.n_rows(), kPoolRows)) {
   loss_->start(table_, problem.observations);
   for (std::size_t v = 0; v < problem.n_scores(); ++v) {
     record.root.push_back(reported(loss_->constant.data(), v));
@@ -37,13 +37,11 @@ Family::Family(const Problem& problem, Sample sample, FamilyRecord& record)
   for (const int k : problem.settings.factors) {
     std::ranges::copy(order_levels(problem, k, table_, *loss_), std::back_inserter(record.places));
   }
-  auto root = std::make_unique<Leaf>();
-  root->tree = &trees_.on({});
   std::vector<Row> rows(table_.n_rows());
   std::iota(rows.begin(), rows.end(), 0);
-  root->set_rows(rows, table_.n_in_bag());
-  if (is_splittable(*root)) root_ = root.get();
-  offer(std::move(root));
+  Leaf* const root = leaves_.add({&trees_.on({}), {}, rows, table_.n_in_bag(), 0});
+  if (is_splittable(*root)) root_ = root;
+  offer(root);
   for (const PredictorSet& set : problem.settings.planted) sow(set);
 }
 
@@ -66,13 +64,13 @@ void Family::sow(PredictorSet set) {
     std::stable_partition(set.begin(), set.end(),
                           [&](int k) { return limits->second.contains(k); });
   }
-  seedlings_.push_back({nullptr, std::move(set)});
+  seedlings_.push_back({root_, std::move(set)});
 }
 
 void Family::plant(Scratch& scratch) {
   auto [leaf, lacking] = std::move(seedlings_.front());
   seedlings_.pop_front();
-  const Leaf& parent = leaf ? *leaf : *root_;
+  const Leaf& parent = *leaf;
   const int k = lacking.back();
   lacking.pop_back();
   if (std::ranges::binary_search(*parent.tree->splittable, k)) {
@@ -81,31 +79,31 @@ void Family::plant(Scratch& scratch) {
     }
   }
   if (best_.gain > 0) {
-    for (auto& half : split(parent, scratch)) {
+    for (Leaf* const half : split(parent, scratch)) {
       if (lacking.empty() || !is_splittable(*half)) {
-        offer(std::move(half));
+        offer(half);
       } else {
-        seedlings_.push_front({std::move(half), lacking});
+        seedlings_.push_front({half, lacking});
       }
     }
   }
-  if (leaf) offer(std::move(leaf));
+  if (leaf != root_) offer(leaf);
 }
 
 // The best split of a few leaves wins. If it finds a striking interaction, that is planted, since
 // it is likely to hold outside this leaf as well.
 void Family::compete(Scratch& scratch) {
-  std::unique_ptr<Leaf> winner;
+  Leaf* winner = nullptr;
   // With many scores a try costs far more than a step, and the best stands out sooner.
   const int n_tries = problem_.n_grown_scores() > 1 ? kTries / 2 : kTries;
   for (int tries = 0; tries < n_tries && !pool_.empty(); ++tries) {
-    std::unique_ptr<Leaf> leaf = pool_.take();
+    Leaf* leaf = pool_.take();
     const double to_beat = best_.gain, gain = search_.improve(best_, *leaf, record_.splits);
     if (usual_gain_ > 0) {
       leaf->promise += kMemory * (std::min(gain / usual_gain_, kMostPromise) - leaf->promise);
     }
     if (gain > to_beat) std::swap(leaf, winner);
-    if (leaf) pool_.put(std::move(leaf), stream_);
+    if (leaf) pool_.put(leaf, stream_);
   }
   if (!winner) return;
   const PredictorSet& set = winner->tree->set;
@@ -115,8 +113,8 @@ void Family::compete(Scratch& scratch) {
     sow(joined(set, best_.predictor));
   }
   usual_gain_ += std::max(0.05, 1.0 / ++n_contests_) * (best_.gain - usual_gain_);
-  for (auto& half : split(*winner, scratch)) offer(std::move(half));
-  if (stays) offer(std::move(winner));
+  for (Leaf* const half : split(*winner, scratch)) offer(half);
+  stays ? offer(winner) : leaves_.discard(winner);
 }
 
 double Family::reported(const double* values, std::size_t v) const {
@@ -137,7 +135,7 @@ void Family::write_down(const Leaf& leaf) {
   jumps_.add(leaf.box, k, best_.cut, best_.steps.data());
 }
 
-std::array<std::unique_ptr<Leaf>, 2> Family::split(const Leaf& leaf, Scratch& scratch) {
+std::array<Leaf*, 2> Family::split(const Leaf& leaf, Scratch& scratch) {
   write_down(leaf);
   const int k = best_.predictor;
   const Lines lines = table_.lines;
@@ -157,17 +155,17 @@ std::array<std::unique_ptr<Leaf>, 2> Family::split(const Leaf& leaf, Scratch& sc
   const bool is_within = std::ranges::binary_search(leaf.tree->set, k);
   const Tree* const tree = is_within ? leaf.tree : &trees_.on(joined(leaf.tree->set, k));
   const Interval whole = interval_of(leaf.box, k);
-  std::array<std::unique_ptr<Leaf>, 2> halves;
+  std::array<Leaf*, 2> halves;
   for (const std::size_t side : {0, 1}) {
-    auto& half = halves[side] = std::make_unique<Leaf>();
-    half->tree = tree;
-    half->box = with_interval(
+    const auto box = with_interval(
         leaf.box, side ? Interval{k, best_.cut, whole.upper} : Interval{k, whole.lower, best_.cut});
-    half->slot = side && is_within ? leaf.slot : n_slots_++;
     const Row* const first = scratch[side].data();
-    half->set_rows({first, side ? division.upper : division.lower},
-                   static_cast<std::size_t>(bag_ends[side] - first));
-    half->promise = leaf.promise;
+    halves[side] = leaves_.add({.tree = tree,
+                                .box = box,
+                                .rows = {first, side ? division.upper : division.lower},
+                                .n_in_bag = static_cast<Row>(bag_ends[side] - first),
+                                .slot = side && is_within ? leaf.slot : n_slots_++,
+                                .promise = leaf.promise});
   }
   return halves;
 }
@@ -176,8 +174,8 @@ bool Family::is_splittable(const Leaf& leaf) const {
   return leaf.in_bag().size() >= 2 * problem_.settings.min_leaf_rows;
 }
 
-void Family::offer(std::unique_ptr<Leaf> leaf) {
-  if (is_splittable(*leaf)) pool_.put(std::move(leaf), stream_);
+void Family::offer(Leaf* leaf) {
+  is_splittable(*leaf) ? pool_.put(leaf, stream_) : leaves_.discard(leaf);
 }
 
 void Family::write_out_of_bag(double* scores) const {
@@ -192,14 +190,13 @@ namespace {
 
 class FastWorkplace : public Workplace {
  public:
-  explicit FastWorkplace(const Problem& problem) : problem_(problem) {
-    for (auto& rows : scratch_) rows.resize(problem.n_rows());
-  }
+  explicit FastWorkplace(const Problem& problem)
+      : problem_(problem), scratch_{Buffer<Row>(problem.n_rows()), Buffer<Row>(problem.n_rows())} {}
 
-  void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, Sample sample,
+  void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, const DrawSample& sample,
               Workers&) override {
     family_.reset(static_cast<Family*>(paused.release()));
-    if (!family_) family_ = std::make_unique<Family>(problem_, std::move(sample), record);
+    if (!family_) family_ = std::make_unique<Family>(problem_, sample(), record);
   }
 
   void play(std::int32_t n_rounds, Workers& workers) override {

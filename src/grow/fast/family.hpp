@@ -3,12 +3,13 @@
 
 #include <deque>
 
+#include "grow/fast/pool.hpp"
 #include "grow/fast/search.hpp"
 
 namespace rpf::fast {
 
 // Room for the rows of two halves, which the families of a thread share.
-using Scratch = std::array<std::vector<Row>, 2>;
+using Scratch = std::array<Buffer<Row>, 2>;
 
 // A family keeps all its state while it is paused.
 class Family : public Paused {
@@ -25,17 +26,17 @@ class Family : public Paused {
  private:
   // A leaf on the way to a tree, and the predictors that it still lacks, the next one last.
   struct Seedling {
-    std::unique_ptr<Leaf> leaf;  // null for the root
+    Leaf* leaf;
     std::vector<int> lacking;
   };
 
   void sow(PredictorSet set);
   void plant(Scratch& scratch);
   void compete(Scratch& scratch);
-  std::array<std::unique_ptr<Leaf>, 2> split(const Leaf& leaf, Scratch& scratch);
+  std::array<Leaf*, 2> split(const Leaf& leaf, Scratch& scratch);
   void write_down(const Leaf& leaf);
   bool is_splittable(const Leaf& leaf) const;
-  void offer(std::unique_ptr<Leaf> leaf);
+  void offer(Leaf* leaf);
   double reported(const double* values, std::size_t v) const;
 
   const Problem& problem_;
@@ -47,8 +48,9 @@ class Family : public Paused {
   Jumps jumps_;
   Allowance allowance_;
   Search search_;
+  LeafStore leaves_;
   Pool pool_;
-  const Leaf* root_ = nullptr;  // in the pool for good, unless it has too few rows
+  Leaf* root_ = nullptr;  // in the pool for good, unless it has too few rows
   std::deque<Seedling> seedlings_;
   Proposal best_;
   double usual_gain_ = 0;  // of the recent winners

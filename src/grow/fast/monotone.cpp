@@ -3,7 +3,7 @@
 namespace rpf::fast {
 
 // A rise counts if it spans the whole box, and a fall if it touches it.
-double Jumps::slack(const Box& box, int k, Rank cut) const {
+double Jumps::slack(Box box, int k, Rank cut) const {
   const auto found = jumps_.find({k, cut});
   if (found == jumps_.end()) return 0;
   double sum = 0;
@@ -18,7 +18,7 @@ double Jumps::slack(const Box& box, int k, Rank cut) const {
   return std::max(sum, 0.0);
 }
 
-Room Jumps::room(const Box& box, Interval interval, bool at_upper_edge) const {
+Room Jumps::room(Box box, Interval interval, bool at_upper_edge) const {
   const Rank cut = at_upper_edge ? interval.upper : interval.lower;
   const int sign = direction(interval.predictor, cut);
   if (sign == 0) return {};
@@ -26,7 +26,7 @@ Room Jumps::room(const Box& box, Interval interval, bool at_upper_edge) const {
   return (sign > 0) == at_upper_edge ? Room{.highest = most} : Room{.lowest = -most};
 }
 
-void Jumps::add(const Box& box, int k, Rank cut, const double* steps) {
+void Jumps::add(Box box, int k, Rank cut, const double* steps) {
   add_jump(box, k, cut, steps[1] - steps[0]);
   const Interval whole = interval_of(box, k);
   add_jump(box, k, whole.lower, steps[0]);
@@ -41,9 +41,10 @@ void Jumps::add(const Box& box, int k, Rank cut, const double* steps) {
   }
 }
 
-void Jumps::add_jump(Box across, int k, Rank cut, double size) {
+void Jumps::add_jump(Box box, int k, Rank cut, double size) {
   const double rise = direction(k, cut) * size;
   if (rise == 0) return;
+  std::vector<Interval> across(box.begin(), box.end());
   std::erase_if(across, [k](Interval interval) { return interval.predictor == k; });
   auto& jumps = jumps_[{k, cut}];
   const auto same = std::ranges::find(jumps, across, &Jump::across);

@@ -32,21 +32,21 @@ class Jumps {
   }
 
   // A lower bound, of at least 0, on the jump in that direction anywhere across the box.
-  double slack(const Box& box, int k, Rank cut) const;
+  double slack(Box box, int k, Rank cut) const;
 
   // What the lower or the upper edge of `box` on one of its predictors leaves to a step.
-  Room room(const Box& box, Interval interval, bool at_upper_edge) const;
+  Room room(Box box, Interval interval, bool at_upper_edge) const;
 
   // Accounts for the steps of the halves of `box`.
-  void add(const Box& box, int k, Rank cut, const double* steps);
+  void add(Box box, int k, Rank cut, const double* steps);
 
  private:
   struct Jump {
-    Box across;
+    std::vector<Interval> across;
     double rise;  // in the predictor's direction
   };
 
-  void add_jump(Box across, int k, Rank cut, double size);
+  void add_jump(Box box, int k, Rank cut, double size);
 
   const Settings& settings_;
   std::map<std::pair<int, Rank>, std::vector<Jump>> jumps_;

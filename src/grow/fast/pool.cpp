@@ -1,6 +1,10 @@
 #include "grow/fast/pool.hpp"
 
 #include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "base/simd.hpp"
 
 namespace rpf::fast {
 namespace {
@@ -16,39 +20,43 @@ double wait_of(const Leaf& leaf) {
 
 }  // namespace
 
-void Leaf::set_rows(std::span<const Row> rows, std::size_t n_in_bag) {
-  rows_.reserve(rows.size() + kAhead);
-  rows_.assign(rows.begin(), rows.end());
-  rows_.resize(rows.size() + kAhead);
-  n_in_bag_ = n_in_bag;
-}
-
-std::unique_ptr<Leaf> Pool::take() {
+Leaf* Pool::take() {
   std::pop_heap(waiting_.begin(), waiting_.end());
-  Turn turn = std::move(waiting_.back());
+  const Turn turn = waiting_.back();
   waiting_.pop_back();
-  if (!waiting_.empty()) RPF_PREFETCH(waiting_[0].leaf.get());
+  if (!waiting_.empty()) {
+    const auto* const next = reinterpret_cast<const std::byte*>(waiting_[0].leaf);
+    for (const int line : {0, 1, 2, 3}) RPF_PREFETCH(next + 64 * line);
+  }
   now_ = turn.time;
-  n_rows_ -= turn.leaf->n_rows();
-  return std::move(turn.leaf);
+  n_rows_ -= turn.leaf->rows.size();
+  return turn.leaf;
 }
 
-void Pool::put(std::unique_ptr<Leaf> leaf, Stream& stream) {
-  n_rows_ += leaf->n_rows();
-  waiting_.push_back({now_ + stream.uniform() * wait_of(*leaf), std::move(leaf)});
+void Pool::put(Leaf* leaf, Stream& stream) {
+  n_rows_ += leaf->rows.size();
+  waiting_.push_back({now_ + stream.uniform() * wait_of(*leaf), leaf});
   std::push_heap(waiting_.begin(), waiting_.end());
   if (n_rows_ > most_rows_) make_room();
 }
 
-// Retires the leaves that hold the most rows for the longest time. They keep their values.
+// Retires the leaves that hold the most rows for the longest time, but never the root. They keep
+// their values.
 void Pool::make_room() {
-  std::ranges::sort(waiting_, {}, [&](const Turn& turn) {
-    const double burden = (turn.time - now_) * static_cast<double>(turn.leaf->n_rows());
-    return std::pair(turn.leaf->slot == 0 ? -1 : burden, turn.leaf->slot);
-  });
-  for (; n_rows_ > most_rows_ / 8 * 7; waiting_.pop_back()) {
-    n_rows_ -= waiting_.back().leaf->n_rows();
+  std::vector<std::tuple<double, std::int32_t, Turn*>> burdens;
+  burdens.reserve(waiting_.size());
+  for (Turn& turn : waiting_) {
+    const double burden = (turn.time - now_) * static_cast<double>(turn.leaf->rows.size());
+    burdens.emplace_back(turn.leaf->slot == 0 ? -1 : burden, turn.leaf->slot, &turn);
   }
+  std::ranges::make_heap(burdens);
+  for (; n_rows_ > most_rows_ / 8 * 7; burdens.pop_back()) {
+    std::ranges::pop_heap(burdens);
+    Leaf* const leaf = std::exchange(std::get<Turn*>(burdens.back())->leaf, nullptr);
+    n_rows_ -= leaf->rows.size();
+    store_.discard(leaf);
+  }
+  std::erase_if(waiting_, [](const Turn& turn) { return !turn.leaf; });
   std::make_heap(waiting_.begin(), waiting_.end());
 }
 

@@ -3,10 +3,11 @@
 
 #include "forest/engine.hpp"
 #include "grow/fast/allowance.hpp"
+#include "grow/fast/leaf.hpp"
 #include "grow/fast/loss.hpp"
 #include "grow/fast/monotone.hpp"
-#include "grow/fast/pool.hpp"
 #include "grow/fast/tally.hpp"
+#include "random/stream.hpp"
 
 namespace rpf::fast {
 

@@ -10,8 +10,20 @@
 
 namespace rpf::fast {
 
-// Every list of rows is followed in memory by so many more, so that a pass can look ahead.
-inline constexpr std::size_t kAhead = 24;
+// Some consecutive rows of a list, and for each the row whose line to fetch while it is worked on.
+struct Piece {
+  std::span<const Row> rows;
+  const Row* ahead;
+};
+
+// So many rows are added in single precision, and stay in the cache from one pass to the next.
+inline constexpr std::size_t kPieceRows = 256;
+
+// The piece of a list that starts at `first`. Main memory needs half a piece's time to answer.
+inline Piece piece_of(std::span<const Row> list, std::size_t first) {
+  const std::size_t size = std::min(kPieceRows, list.size() - first);
+  return {list.subspan(first, size), &list[std::min(first + kPieceRows / 2, list.size() - size)]};
+}
 
 // The lines of a table. It is passed by value, so that loops keep it in registers.
 struct Lines {
@@ -24,10 +36,9 @@ struct Lines {
   float* terms(Row row) const { return reinterpret_cast<float*>(first + row * stride); }
   Rank* ranks(Row row) const { return reinterpret_cast<Rank*>(first + row * stride + ranks_start); }
 
-  // Asks the memory for the line that a pass over a list will need soon after `row`.
-  RPF_INLINE void fetch_ahead(const Row* row) const {
-    RPF_PREFETCH(first + row[kAhead] * stride);
-    RPF_PREFETCH(first + row[kAhead] * stride + stride - 1);
+  RPF_INLINE void fetch(Row row) const {
+    RPF_PREFETCH(first + row * stride);
+    RPF_PREFETCH(first + row * stride + stride - 1);
   }
 
   double score(Row row, std::size_t v) const {
@@ -85,18 +96,20 @@ struct Division {
 
   // Calls `visit(row, side)` for each row on the way, with the side 0 below the cut and 1 above.
   template <class Visit>
-  void deal(Lines lines, std::span<const Row> rows, const Visit& visit) {
+  void deal(Lines lines, std::span<const Row> list, const Visit& visit) {
     Row *below = lower, *above = upper;
     const int k = predictor;
     const Rank at = cut;
-    for (const Row& listed : rows) {
-      lines.fetch_ahead(&listed);
-      const Row row = listed;
-      const std::size_t side = lines.ranks(row)[k] >= at;
-      visit(row, side);
-      *below = *above = row;
-      below += 1 - side;
-      above += side;
+    for (std::size_t first = 0; first < list.size(); first += kPieceRows) {
+      auto [rows, ahead] = piece_of(list, first);
+      for (const Row row : rows) {
+        lines.fetch(*ahead++);
+        const std::size_t side = lines.ranks(row)[k] >= at;
+        visit(row, side);
+        *below = *above = row;
+        below += 1 - side;
+        above += side;
+      }
     }
     lower = below;
     upper = above;

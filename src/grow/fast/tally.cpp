@@ -11,8 +11,6 @@
 namespace rpf::fast {
 namespace {
 
-// So many rows are added in single precision, and stay in the cache from one pass to the next.
-constexpr std::size_t kRowsAtOnce = 256;
 constexpr std::size_t kProbesAtOnce = 6;
 
 // For each probe, a gradient and a Hessian below each cut. Then those of all rows.
@@ -20,12 +18,12 @@ using Pairs = std::array<std::array<float, 2 * kCuts>, kProbesAtOnce + 1>;
 
 // Every lane adds its rows in their order, and 0 for the others, so both forms give the same bits.
 template <std::size_t kProbes>
-void add_plainly(Lines lines, std::span<const Row> rows, const Probe* probes, Pairs& result) {
+void add_plainly(Lines lines, Piece piece, const Probe* probes, Pairs& result) {
   std::int32_t cuts[kProbes][kCuts];
   for (std::size_t j = 0; j < kProbes; ++j) std::ranges::copy(probes[j].cuts, cuts[j]);
   float sums[kProbes][2][kCuts] = {}, total[2] = {};
-  for (const Row& row : rows) {
-    lines.fetch_ahead(&row);
+  for (const Row row : piece.rows) {
+    lines.fetch(*piece.ahead++);
     const float* const terms = lines.terms(row);
     for (std::size_t j = 0; j < kProbes; ++j) {
       const std::int32_t rank = lines.ranks(row)[probes[j].predictor];
@@ -48,8 +46,7 @@ void add_plainly(Lines lines, std::span<const Row> rows, const Probe* probes, Pa
 
 #if defined(RPF_AVX2)
 template <std::size_t kProbes>
-RPF_AVX2 void add_in_lanes(Lines lines, std::span<const Row> rows, const Probe* probes,
-                           Pairs& result) {
+RPF_AVX2 void add_in_lanes(Lines lines, Piece piece, const Probe* probes, Pairs& result) {
   __m256i cuts[kProbes];
   __m256 sums[kProbes + 1] = {};
   std::size_t places[kProbes];
@@ -58,8 +55,8 @@ RPF_AVX2 void add_in_lanes(Lines lines, std::span<const Row> rows, const Probe* 
     cuts[j] = _mm256_shufflehi_epi16(_mm256_shufflelo_epi16(wide, 0), 0);
     places[j] = lines.ranks_start + sizeof(Rank) * static_cast<std::size_t>(probes[j].predictor);
   }
-  for (const Row& row : rows) {
-    lines.fetch_ahead(&row);
+  for (const Row row : piece.rows) {
+    lines.fetch(*piece.ahead++);
     const std::byte* const line = lines.first + row * lines.stride;
     const __m256 pair = _mm256_castsi256_ps(_mm256_broadcastq_epi64(_mm_loadu_si64(line)));
     for (std::size_t j = 0; j < kProbes; ++j) {
@@ -74,14 +71,14 @@ RPF_AVX2 void add_in_lanes(Lines lines, std::span<const Row> rows, const Probe* 
 #endif
 
 template <std::size_t kProbes = kProbesAtOnce>
-void add(Lines lines, std::span<const Row> rows, std::span<const Probe> probes, Pairs& result) {
+void add(Lines lines, Piece piece, std::span<const Probe> probes, Pairs& result) {
   if constexpr (kProbes > 1) {
-    if (probes.size() < kProbes) return add<kProbes - 1>(lines, rows, probes, result);
+    if (probes.size() < kProbes) return add<kProbes - 1>(lines, piece, probes, result);
   }
 #if defined(RPF_AVX2)
-  if (has_avx2()) return add_in_lanes<kProbes>(lines, rows, probes.data(), result);
+  if (has_avx2()) return add_in_lanes<kProbes>(lines, piece, probes.data(), result);
 #endif
-  add_plainly<kProbes>(lines, rows, probes.data(), result);
+  add_plainly<kProbes>(lines, piece, probes.data(), result);
 }
 
 }  // namespace
@@ -92,18 +89,18 @@ void Tally::add_up(Lines lines, std::span<const Row> rows, std::span<Probe> prob
   if (!are_pairs) {
     for (Probe& probe : probes) std::ranges::sort(probe.cuts);
   }
-  for (std::size_t first = 0; first < rows.size(); first += kRowsAtOnce) {
-    const auto some = rows.subspan(first, std::min(kRowsAtOnce, rows.size() - first));
-    are_pairs ? add_pairs(lines, some, probes) : add_vectors(lines, some, probes);
+  for (std::size_t first = 0; first < rows.size(); first += kPieceRows) {
+    const Piece piece = piece_of(rows, first);
+    are_pairs ? add_pairs(lines, piece, probes) : add_vectors(lines, piece, probes);
   }
 }
 
-void Tally::add_pairs(Lines lines, std::span<const Row> rows, std::span<const Probe> probes) {
+void Tally::add_pairs(Lines lines, Piece piece, std::span<const Probe> probes) {
   double* sum = sums_.data();
   Pairs pairs;
   for (std::size_t first = 0; first < probes.size(); first += kProbesAtOnce) {
     const auto some = probes.subspan(first, std::min(kProbesAtOnce, probes.size() - first));
-    add(lines, rows, some, pairs);
+    add(lines, piece, some, pairs);
     for (std::size_t j = 0; j < some.size(); ++j) {
       for (const float part : pairs[j]) *sum++ += part;
       *sum++ += pairs[some.size()][0];
@@ -113,12 +110,12 @@ void Tally::add_pairs(Lines lines, std::span<const Row> rows, std::span<const Pr
 }
 
 // With many scores, a row is added only to the interval between the cuts in which it lies.
-void Tally::add_vectors(Lines lines, std::span<const Row> rows, std::span<const Probe> probes) {
+void Tally::add_vectors(Lines lines, Piece piece, std::span<const Probe> probes) {
   between_.assign(sums_.size(), 0);
   with_width(size_ / 8, [&](auto n_vectors) {
     const std::size_t size = 8 * n_vectors;
-    for (const Row& row : rows) {
-      lines.fetch_ahead(&row);
+    for (const Row row : piece.rows) {
+      lines.fetch(*piece.ahead++);
       float* sums = between_.data();
       for (const Probe& probe : probes) {
         // The top bit of each cut survives the subtraction if the cut is above the rank.
@@ -131,8 +128,9 @@ void Tally::add_vectors(Lines lines, std::span<const Row> rows, std::span<const 
     }
     for (std::size_t first = 0; first < sums_.size(); first += (kCuts + 1) * size) {
       float* const sums = &between_[first];
-      for (std::size_t t = 0; t < kCuts; ++t)
+      for (std::size_t t = 0; t < kCuts; ++t) {
         add_items(sums + (t + 1) * size, size, sums + t * size);
+      }
     }
     for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += between_[i];
   });

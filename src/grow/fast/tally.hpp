@@ -31,8 +31,8 @@ class Tally {
   const double* total(std::size_t probe) const { return below(probe, kCuts); }
 
  private:
-  void add_pairs(Lines lines, std::span<const Row> rows, std::span<const Probe> probes);
-  void add_vectors(Lines lines, std::span<const Row> rows, std::span<const Probe> probes);
+  void add_pairs(Lines lines, Piece piece, std::span<const Probe> probes);
+  void add_vectors(Lines lines, Piece piece, std::span<const Probe> probes);
 
   std::size_t size_;
   std::vector<double> sums_;

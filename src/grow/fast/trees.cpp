@@ -4,19 +4,19 @@
 
 namespace rpf::fast {
 
-Interval interval_of(const Box& box, int k) {
+Interval interval_of(Box box, int k) {
   const auto found = std::ranges::find(box, k, &Interval::predictor);
   return found == box.end() ? Interval{k} : *found;
 }
 
-Box with_interval(Box box, Interval interval) {
-  const auto place = std::ranges::lower_bound(box, interval.predictor, {}, &Interval::predictor);
-  if (place != box.end() && place->predictor == interval.predictor) {
-    *place = interval;
-  } else {
-    box.insert(place, interval);
-  }
-  return box;
+std::vector<Interval> with_interval(Box box, Interval interval) {
+  const auto same = std::ranges::equal_range(box, interval.predictor, {}, &Interval::predictor);
+  std::vector<Interval> result;
+  result.reserve(box.size() + 1);
+  result.assign(box.begin(), same.begin());
+  result.push_back(interval);
+  result.insert(result.end(), same.end(), box.end());
+  return result;
 }
 
 Trees::Trees(const Problem& problem) : settings_(problem.settings) {

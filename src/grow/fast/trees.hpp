@@ -15,10 +15,10 @@ struct Interval {
 };
 
 // An interval for each predictor of a tree, in their order.
-using Box = std::vector<Interval>;
+using Box = std::span<const Interval>;
 
-Interval interval_of(const Box& box, int k);
-Box with_interval(Box box, Interval interval);
+Interval interval_of(Box box, int k);
+std::vector<Interval> with_interval(Box box, Interval interval);
 
 struct Tree {
   PredictorSet set;

@@ -23,6 +23,7 @@ class Logit(Objective):
     # Below this total, every row's own class has a probability above one half.
     separated_below = math.log(2)
     least_loss_share = 0.5
+    perfect_share = 0.01
 
     @property
     def width(self) -> int:

@@ -65,6 +65,8 @@ class Objective(ABC):
     #: The least share of a constant's loss against which the growth measures its gains. Without
     #: it, a loss that tends to 0 would seem to improve for ever.
     least_loss_share: ClassVar[float] = 0.02
+    #: Below this share of a constant's loss, a lower loss is no better model, only a surer one.
+    perfect_share: ClassVar[float] = 0
     #: No numeric outcome lies below this.
     lowest_outcome: ClassVar[float] = -math.inf
     #: Of two classes, the second is predicted where the score is above this.

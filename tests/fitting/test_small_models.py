@@ -118,6 +118,38 @@ def test_weighted_totals_of_the_classes_match():
     np.testing.assert_allclose(totals, weights @ pd.get_dummies(y).to_numpy(float))
 
 
+def test_correlated_main_effects_are_not_taken_for_a_pair_but_a_real_pair_stays():
+    n_false = 0
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        x = uniform(rng, 1000, 4)
+        x["x2"] = 0.75 * x.x1 + 0.25 * x.x2
+        y = np.sin(np.pi * x.x1) + 3 * x.x2**2 + x.x3 + rng.normal(size=1000)
+        n_false += any(":" in name for name in kept(rpf(x, y)))
+    # The pair does predict a little better here, and clearly so in about one table of six.
+    assert n_false <= 4
+    assert "x1:x2" in kept(rpf(x, y + 10 * x.x1 * (x.x1 - x.x2)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sharp_boundary_between_classes_brings_no_idle_predictors(seed):
+    x = uniform(np.random.default_rng(seed), 1500, 8)
+    assert kept(rpf(x, x.x1**2 + x.x2**2 > 0.5)) <= {"x1", "x2", "x1:x2"}
+
+
+def test_separated_classes_get_no_components_that_only_make_the_model_surer():
+    x = np.sign(uniform(np.random.default_rng(0), 1000, 6))
+    assert kept(rpf(x, x.x1 == x.x2)) <= {"x1", "x2", "x1:x2"}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dropping_components_does_not_spoil_a_sharp_boundary(seed):
+    x = uniform(np.random.default_rng(seed), 5000, 8)
+    y = (x.x1 > 0) & (x.x2 > 0) & (x.x3 > -0.5)
+    model = rpf(x[:1500], y[:1500], seed=seed)
+    assert ((scores(model, x[1500:]) > 0) == y[1500:]).mean() > 0.99
+
+
 def test_like_predictors_share_their_effect_under_every_seed():
     rng = np.random.default_rng(0)
     x = uniform(rng, 1500, 3)

@@ -122,7 +122,10 @@ class Choice:
         The best of the unsure ones is set aside too, so that it cannot carry the idle ones in.
         """
         left, dispersions = Remainder(self.field.evidence), self.field.evidence.dispersions
-        crowd, gain = self.prices.visible.copy(), np.inf
+        # Along a sharp boundary between classes, sure parts gain only together.
+        sure = self.field.evidence.missed > SURE * dispersions
+        left.take(sure)
+        crowd, gain = self.prices.visible & ~sure, np.inf
         while crowd.any() and gain > SURE:
             gains = left.lone_gains(crowd) / dispersions[crowd]
             best, gain = np.flatnonzero(crowd)[gains.argmax()], gains.max()

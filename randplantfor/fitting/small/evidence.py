@@ -23,8 +23,8 @@ def stake_of(fit: Fit) -> float:
     """
     if fit.estimate is None:
         return 0
-    loss, is_root = fit.estimate.loss, fit.objective.metric == "RMSE"
-    return max(min(loss * (1 + is_root), fit.estimate.constant_loss - loss), 0)
+    loss, constant = fit.estimate.loss, fit.estimate.constant_loss
+    return max(min(loss * fit.objective.error_power, constant - loss), 0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,9 @@ from .size_path import out_of_bag, size_path
 # The values of all components on the rows that judge them. Each takes 24 bytes.
 _MOST_VALUES = 6e6
 
+# The share by which dropping idle components may raise the loss.
+_MOST_LOST = 0.1
+
 # In R's words: the kept components have coefficients, and no threshold or folds chose them.
 _HOW = dict.fromkeys(["oob", "cv", "fold_id", "seed"]) | {
     "rule": "R",
@@ -42,6 +45,7 @@ def finished(forest: ForestRecord, before: Choice, budget: int) -> PrunedRecord:
 
     field = Field.of(source, shares.parts, regrows=False)
     choice = field.choose(before.prices.terms.for_a_second_look(), budget)
+    choice = _checked(choice)
     beta = choice.coefficients(choice.step)
     betas = {shares.parts[j]: float(beta[j]) for j in np.flatnonzero(beta)}
     pruning = pruning_of(source, shares, source.intercept, betas, **_HOW)
@@ -56,6 +60,24 @@ def finished(forest: ForestRecord, before: Choice, budget: int) -> PrunedRecord:
     scores = training.shifted(model.score_rows(training.rows, run.nthreads))
     alpha = model.intercept + forest.objective.balance(training, scores)
     return replace(model, intercept=intercept_of(alpha))
+
+
+def _checked(choice: Choice) -> Choice:
+    """Take further parts for as long as the real loss is clearly lower with all of them.
+
+    The search knows the loss only near the forest's scores. There a row whose class is all but
+    certain costs nothing, though it costs much once a large part is dropped.
+    """
+    field, last = choice.field, len(choice.taken) - 1
+    if field.source.objective.is_quadratic or choice.step == last or not len(field.oob.rows):
+        return choice
+
+    def loss_at(step: int) -> float:
+        return float(field.oob.observed.mean(out_of_bag(choice, step)[1]))
+
+    most = (1 + _MOST_LOST) * loss_at(last)
+    steps = (step for step in range(choice.step, last) if loss_at(step) <= most)
+    return replace(choice, step=next(steps, last))
 
 
 def _shares(source: PartValues, parts: list[Part]) -> Shares:

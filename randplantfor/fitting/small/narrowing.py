@@ -10,7 +10,7 @@ from dataclasses import replace
 from .choice import Choice, Field
 from .prices import Terms, doublings
 from .scouts import Scouts
-from .stand_ins import replaceable
+from .stand_ins import entangled, replaceable
 
 _LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.03)
 
@@ -18,6 +18,12 @@ _LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.0
 # doubling that it saves, or than so many standard errors.
 _CLOSE, _NOISE = 0.01, 2.4
 _ONE_PAGE = 24
+
+# Up to this size a model is also tried without its interactions of correlated predictors. Among
+# more, some are nearly always needed.
+_HANDFUL = 10
+# The share of the stake that doing without them may lose.
+_AFFORDABLE = 0.03
 
 # A budget is used up if fewer places than this are left. Up to so many other choices are then made.
 _SPARE_PLACES, _MOST_RIVALS = 3, 4
@@ -43,7 +49,8 @@ def _choice_among(scouts: Scouts, candidates: Field, budget: int) -> Choice:
     """Choose generously among sets of the free forest, and then well after growing anew."""
     generous = min(2 * budget, budget + 20) + 5
     sets = candidates.choose(_LENIENT, generous).sets
-    return _smallest_close(scouts, scouts.field(scouts.grow(sets), sets), budget)
+    choice = _smallest_close(scouts, scouts.field(scouts.grow(sets), sets), budget)
+    return _disentangled(scouts, choice, budget)
 
 
 def _smallest_close(scouts: Scouts, field: Field, budget: int) -> Choice:
@@ -70,3 +77,19 @@ def _smallest_close(scouts: Scouts, field: Field, budget: int) -> Choice:
             break
         choice = larger
     return choice
+
+
+def _disentangled(scouts: Scouts, choice: Choice, budget: int) -> Choice:
+    """Drop the interactions of correlated predictors, if a forest does about as well without them.
+
+    Where two predictors nearly agree, a forest puts part of their main effects into their pair. No
+    coefficient can move that back, so only growing without the pair shows whether it is needed.
+    """
+    field = choice.field
+    if choice.size > _HANDFUL or not entangled(field, choice.sets):
+        return choice
+    doubtful = entangled(field, [part.columns for part in field.parts])
+    others = [part for part in field.parts if part.columns not in doubtful]
+    rival = Field.of(field.source, others, regrows=True).choose(choice.prices.terms, budget)
+    loss, spread = scouts.shortfall(rival.sets, choice.sets)
+    return rival if loss <= min(_NOISE * spread, _AFFORDABLE) else choice

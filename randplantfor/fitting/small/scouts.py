@@ -110,19 +110,24 @@ class Scouts:
         source = parts_on(forest, telling_sample(forest, n_values / (len(sets) + 1)), self._run)
         return Field.of(source, list(map(Part, sets)), regrows=True)
 
-    def shortfall(self, sets: Sequence[Columns]) -> tuple[float, float]:
-        """Return what growing on these sets alone loses, and the standard error of that.
+    def shortfall(
+        self, sets: Sequence[Columns], more: Sequence[Columns] | None = None
+    ) -> tuple[float, float]:
+        """Return what growing on these sets loses, and the standard error of that.
 
-        Both are shares of the free forest's stake.
+        The loss is against growing on `more`, or by default on any. Both numbers are shares of the
+        free forest's stake.
         """
-        free, training = self.free, self._data.training
-        if not (stake := stake_of(free)):
+        if not (stake := stake_of(self.free)):
             return 0, 0
-        bound, is_out = self.grow(sets), np.asarray(~self._in_bag.all(axis=0))
-        assert free.estimate is not None
+        bound, other = self.grow(sets), self.free if more is None else self.grow(more)
         assert bound.estimate is not None
-        observed = training.take(is_out)
-        scores = np.array([bound.oob_scores, free.oob_scores])[:, is_out]
-        errors = free.objective.row_loss(observed.y, observed.shifted(scores))
+        assert other.estimate is not None
+        if bound.estimate.loss < bound.objective.perfect_share * bound.estimate.constant_loss:
+            return 0, 0
+        is_out = np.asarray(~self._in_bag.all(axis=0))
+        observed = self._data.training.take(is_out)
+        scores = np.array([bound.oob_scores, other.oob_scores])[:, is_out]
+        errors = bound.objective.row_loss(observed.y, observed.shifted(scores))
         spread = observed.standard_error(errors[0] - errors[1])
-        return (bound.estimate.loss - free.estimate.loss) / stake, spread / stake
+        return (bound.estimate.loss - other.estimate.loss) / stake, spread / stake

@@ -10,12 +10,14 @@ from ...arrays import Columns, Floats
 from ...records.box_sums import locate
 from .choice import Field
 from .prices import SURE
-from .sets import kept_sets
+from .sets import kept_sets, with_subsets
 
 _BINS = 32
 # The share of the variance of a predictor's ranks that another explains, if it can replace it, and
 # if the two compete for an effect.
 _REPLACES, _COMPETES = 0.8, 0.7
+# From this share on, a function of both is hard to tell from a sum of one of each.
+_ENTANGLED = 0.5
 # The share of a forest's variance that makes a main effect large.
 _LARGE = 0.005
 
@@ -40,10 +42,18 @@ def competing(field: Field) -> list[Columns]:
     return [mains[j] for j in np.flatnonzero((alike | alike.T).any(axis=1))]
 
 
+def entangled(field: Field, sets: list[Columns]) -> list[Columns]:
+    """Return those of the sets in which one predictor says much about another, but for `keep`."""
+    wanted = with_subsets(kept_sets(field.source.forest))
+    interactions = [columns for columns in sets if len(columns) > 1 and columns not in wanted]
+    return [of for of in interactions if _explained(field, list(of)).max() > _ENTANGLED]
+
+
 def _explained(field: Field, predictors: list[int]) -> Floats:
     """Return in each predictor's row the share of its ranks' variance that each other explains."""
     source, shares = field.source, np.zeros((len(predictors),) * 2)
-    cells = locate(source.forest.leaves.trees.cuts, source.training.x)[predictors]
+    cuts = tuple(source.forest.leaves.trees.cuts[k] for k in predictors)
+    cells = locate(cuts, source.training.x[:, predictors])
     bins = [np.sort(row).searchsorted(row) * _BINS // len(row) for row in cells]
     for row, ranks in zip(shares, bins, strict=True):
         centred = ranks - ranks.mean()

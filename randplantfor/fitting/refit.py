@@ -116,7 +116,7 @@ class Newton(Refit):
     def fit(self, n_columns: int, without: int | None = None) -> Coefficients:
         objective, width = self.objective, self.objective.width
         # If every class has a column, the first intercept is redundant and stays 0.
-        fixed = int(width == objective.n_classes)
+        fixed = objective.n_redundant
         used = [fold for number, fold in enumerate(self.folds) if number != without]
         blocks = [
             (self._stacked(n_columns, rows), np.arange(rows.start, rows.stop))
@@ -151,4 +151,4 @@ class Newton(Refit):
 
 def refit_for(objective: Objective) -> type[Refit]:
     """Return the kind of refit that minimises this objective."""
-    return LeastSquares if objective.link == "identity" else Newton
+    return LeastSquares if objective.is_quadratic else Newton

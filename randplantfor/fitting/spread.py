@@ -154,7 +154,7 @@ def _limits(objective: Objective, training: Training) -> tuple[float, float]:
     """Return the outcome's range. An offset can take it beyond what has been seen."""
     if training.offset is None:
         return float(training.y.min()), float(training.y.max())
-    return 0.0 if objective.link == "log" else -np.inf, np.inf
+    return objective.lowest_outcome, np.inf
 
 
 def _quantiles(observed: Observations, values: Floats) -> Floats:

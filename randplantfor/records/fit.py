@@ -109,7 +109,7 @@ class Fit(Frozen):
     @property
     def mode(self) -> str:
         """Either "regression" or "classification"."""
-        return "classification" if self.objective.n_classes else "regression"
+        return self.objective.mode
 
     @property
     def factor_levels(self) -> dict[str, tuple[Any, ...]] | None:
@@ -171,7 +171,8 @@ class Fit(Frozen):
     ) -> tuple[Floats, "pd.Index[Any]"]:
         """Return the internal scores of new rows, with their offset, and the rows' labels."""
         # The thresholds give the cells of the lifted rows, without the cost of lifting them.
-        rows = self.design.encode(data, unknown, offset=offset, used=self.used_columns)
+        used = self.used_columns
+        rows = self.design.encode(data, unknown, offset=offset, used=used, only_used=True)
         scores = self.score_rows(rows, nthreads)
         return scores if rows.offset is None else scores + rows.offset[:, None], rows.index
 

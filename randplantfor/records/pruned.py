@@ -98,7 +98,7 @@ class Panels:
     @property
     def cells(self) -> int:
         """The number of heat maps."""
-        return int(np.prod([len(own) + 1 for own in self.cuts.values()]))
+        return int(np.prod([len(along) + 1 for along in self.cuts.values()]))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -80,8 +80,7 @@ def sketch_of(
     """Sketch some rows for the model that has this intercept and these components."""
     many = slice(None, None, -(-len(rows) // _MOST_ROWS))
     x, scores = rows.x[many], np.tile(intercept, (len(rows.x[many]), 1))
-    # A quadratic loss has the same curvature at any score.
-    if objective.link != "identity":
+    if not objective.is_quadratic:
         scores += store.total(x, nthreads=nthreads)
     shares = curvatures_of(objective, rows.take(many), scores)
     shares = shares / shares.sum()

@@ -51,7 +51,7 @@ def facts(model: Fit) -> Iterator[Field]:
         yield "Scores", f"{objective.score_name(f'{outcome.name} = {second}')}, against {first}"
     elif outcome.classes is not None:
         yield "Scores", objective.score_name(f"each class: {_names(outcome.classes)}")
-    elif objective.link != "identity":
+    elif objective.is_multiplicative:
         yield (
             "Scores",
             f"{objective.score_name(f'the mean of {outcome.name}')} ({objective.loss} loss)",
@@ -90,8 +90,9 @@ def remarks(model: Fit) -> Iterator[str]:
             engine = 'engine="fast", and if need be ' * (model.params.engine != "fast")
             yield f"For a model that fits on a page, fit with {engine}max_components=20."
     if model.departures:
-        is_ours = model.objective.link == "log" or any(getattr(model.design, k) for k in _ROLES)
-        yield "This model departs from R's" + ', which engine="r" gives' * (not is_ours) + ":"
+        has_roles = any(getattr(model.design, role) for role in _ROLES)
+        r_can_fit = "r" in model.objective.engines and not has_roles
+        yield "This model departs from R's" + ', which engine="r" gives' * r_can_fit + ":"
         yield from (f"- {sentence}" for sentence in model.departures)
 
 

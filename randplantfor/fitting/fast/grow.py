@@ -105,7 +105,7 @@ def samples(training: Training, n_families: int, stream: RRandom) -> NDArray[np.
 
 def _level(forest: ForestRecord, path: FastPath, run: Run) -> Floats | None:
     """Return the constant that makes the predicted totals the observed ones."""
-    if forest.objective.link != "log" or forest.params.prune:
+    if not forest.objective.is_multiplicative or forest.params.prune:
         return path.level()
     # Users check the totals of counts and amounts on the training rows.
     training = forest.require_training()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 from ...arrays import Columns
 from ...design import Design, Training
-from ...objectives import Tweedie
 from ...records.fit import objective_of
 from ...records.recipe import Recipe
 
@@ -61,9 +60,7 @@ class Settings:
         objective, directions = objective_of(recipe, design), dict(recipe.monotone)
         constraints = recipe.interaction_constraints or ()
         return cls(
-            loss={"identity": "squared", "logit": "logit", "log": "tweedie"}[objective.link],
-            n_classes=objective.n_classes,
-            power=objective.power if isinstance(objective, Tweedie) else 1,
+            **objective.core_loss,
             learning_rate=recipe.learning_rate or _LEARNING_RATE,
             max_interaction=recipe.max_interaction,
             min_leaf_rows=recipe.min_leaf_rows,

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "base/simd.hpp"
+
 namespace rpf::bindings {
 
 Cells checked_cells(const Array<Cell>& array, std::span<const Cell> n_cells) {
@@ -10,9 +12,13 @@ Cells checked_cells(const Array<Cell>& array, std::span<const Cell> n_cells) {
   require(cells.rows == n_cells.size(), "the rows have another number of predictors");
   require(cells.cols < kOpen, "there are too many rows");
   for (std::size_t k = 0; k < cells.rows; ++k) {
-    bool outside = false;
-    for (const Cell cell : cells.row(k)) outside |= (cell < 0) | (cell >= n_cells[k]);
-    require(!outside, "a value lies outside the cells of its predictor");
+    // Without its sign, a negative cell is too large as well.
+    const std::uint32_t highest = vectorised([column = cells.row(k)] {
+      std::uint32_t most = 0;
+      for (const Cell cell : column) most = std::max(most, static_cast<std::uint32_t>(cell));
+      return most;
+    });
+    require(std::cmp_less(highest, n_cells[k]), "a value lies outside the cells of its predictor");
   }
   return cells;
 }

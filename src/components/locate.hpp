@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <vector>
@@ -10,16 +11,22 @@
 
 namespace rpf {
 
-// Equal intervals over the range of some cuts. A larger value is never in an earlier bucket, even
-// after rounding, so a value's bucket leaves only that bucket's cuts to be searched.
+// Intervals over the range of some cuts. A larger value is never in an earlier bucket, even after
+// rounding, so a value's bucket leaves only that bucket's cuts to be searched.
 class Buckets {
  public:
-  Buckets(std::span<const double> cuts, std::size_t count)
-      : last_(static_cast<double>(count - 1)), width_(cuts.size()), starts_(count + 1) {
+  Buckets(std::span<const double> cuts, std::size_t count) : width_(cuts.size()), starts_(1) {
     if (count == 1) return;
     // A first cut of -inf sets the missing values apart.
-    low_ = cuts[std::isinf(cuts.front())];
-    scale_ = last_ / std::abs(cuts.back() - low_);
+    const auto finite = cuts.subspan(std::isinf(cuts.front()));
+    low_ = finite.front();
+    range_ = std::min(finite.back() - low_, 1e300);
+    // The bits of a distance grow with its logarithm. With twice as much as the median distance
+    // added, the buckets are nearly even for even cuts, and narrow at the start for skewed ones.
+    base_ = std::clamp(2 * (finite[finite.size() / 2] - low_), 1e-300, 1e300);
+    const std::uint64_t n_patterns = bits(base_ + range_) - bits(base_);
+    shift_ = std::bit_width(n_patterns / count);
+    starts_.resize((n_patterns >> shift_) + 2);
     for (const double cut : cuts) ++starts_[of(cut) + 1];
     width_ = static_cast<std::size_t>(std::ranges::max(starts_));
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -31,12 +38,15 @@ class Buckets {
   std::size_t width() const { return width_; }
 
  private:
-  // In this order of the arguments, a missing value counts as `low_`. Infinity times 0 is `last_`.
-  std::int32_t of(double value) const {
-    return static_cast<std::int32_t>(std::min(last_, (std::max(low_, value) - low_) * scale_));
+  static std::uint64_t bits(double value) { return std::bit_cast<std::uint64_t>(value); }
+
+  // In this order of the arguments, a missing value counts as `low_`.
+  std::size_t of(double value) const {
+    return (bits(base_ + std::min(range_, std::max(low_, value) - low_)) - bits(base_)) >> shift_;
   }
 
-  double last_, low_ = 0, scale_ = 0;
+  double low_ = 0, range_ = 0, base_ = 0;
+  std::uint64_t shift_ = 0;
   std::size_t width_;
   std::vector<Cell> starts_;
 };
@@ -49,7 +59,7 @@ inline void locate(std::span<const double> cuts, std::span<const double> values,
   // A bucket takes about as long to make as a step of a search, and many would leave the cache.
   const bool pay = cuts.size() > 3 && values.size() > 64 + cuts.size() / 2;
   const std::size_t most = std::max<std::size_t>(1 << 16, cuts.size() / 2);
-  const Buckets buckets(cuts, pay ? std::min({8 * cuts.size(), values.size() / 2, most}) : 1);
+  const Buckets buckets(cuts, pay ? std::min({32 * cuts.size(), values.size() / 2, most}) : 1);
   const auto search = [&]<std::size_t... kEach>(std::size_t first, std::index_sequence<kEach...>) {
     const double* const some = values.data() + first;
     std::size_t found[] = {(pay ? static_cast<std::size_t>(buckets.start(some[kEach])) : 0)...};

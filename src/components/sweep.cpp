@@ -14,6 +14,12 @@ constexpr std::size_t kMaxLevels = 6;
 
 // How many rows can look at a corner in the time it takes to add it to the tree.
 constexpr std::size_t kScansPerUpdate = 16;
+// How many rows can read a panel in the time it takes to add a corner to one.
+constexpr std::size_t kRowsPerSpread = 2;
+
+RPF_INLINE void for_bits(std::uint32_t mask, const auto& visit) {
+  for (; mask != 0; mask &= mask - 1) visit(static_cast<std::size_t>(std::countr_zero(mask)));
+}
 
 std::vector<std::size_t> finest_first(const Sweep::Cuts& cuts) {
   std::vector<std::size_t> axes(cuts.size());
@@ -27,8 +33,9 @@ std::vector<std::size_t> finest_first(const Sweep::Cuts& cuts) {
 bool Sweep::suits(const Cuts& cuts) {
   const auto axes = finest_first(cuts);
   double n_panels = 1;
-  for (std::size_t i = 2; i < axes.size(); ++i)
+  for (std::size_t i = 2; i < axes.size(); ++i) {
     n_panels *= static_cast<double>(cuts[axes[i]].size());
+  }
   return n_panels <= kMaxPanels && cuts[axes[1]].size() <= 1 << kFanBits * kMaxLevels;
 }
 
@@ -50,6 +57,10 @@ Sweep::Sweep(const Corners& corners, const PredictorSet& set, const Cuts& cuts,
   panels_.lay_out(panel_cuts, panel_ends);
   for (std::size_t panel = 0; panel < panels_.size(); ++panel) panels_below_.push_back(1u << panel);
   panels_.accumulate(panels_below_.data(), 1);
+  panels_above_.resize(panels_.size());
+  for (std::size_t upper = 0; upper < panels_.size(); ++upper) {
+    for_bits(panels_below_[upper], [&](std::size_t lower) { panels_above_[lower] |= 1u << upper; });
+  }
 
   rank_across_.resize(ends[across]);
   for (const Cell cut : cuts[across]) rank_across_[cut] = cut > 0;
@@ -128,7 +139,10 @@ Fixed Sweep::scan(Cell along, Spot spot, std::size_t score) const {
 
 // Each panel has a tree, in which the value at a rank is the sum of one entry a level. A corner
 // raises the entries from its own on: in one node a level, with vector instructions.
-template <std::size_t kLevels>
+//
+// A corner counts in all panels at or above its own. Either each row reads all panels at or below
+// its own, or, with `kSpreads`, each corner is added to all that it counts in.
+template <std::size_t kLevels, bool kSpreads>
 void Sweep::sweep(const Axes& rows, const std::vector<Spot>& spots, std::size_t score,
                   Fixed* scores) const {
   std::array<std::size_t, kLevels> starts;
@@ -145,25 +159,28 @@ void Sweep::sweep(const Axes& rows, const std::vector<Spot>& spots, std::size_t 
   const std::span<const Row> sorted = rows.sorted(along_);
 
   vectorised([=, corner_spots = spots_.data(), row_spots = spots.data(), passed = passed_.data(),
-              panels_below = panels_below_.data(), n_scores = n_scores_] {
+              below = panels_below_.data(), above = panels_above_.data(), n_scores = n_scores_] {
     std::size_t corner = 0;
+    const auto add_corner = [&](std::size_t panel) {
+      for (std::size_t level = 0; level < kLevels; ++level) {
+        const std::size_t entry = corner_spots[corner] >> (kPanelBits + kFanBits * level);
+        add_from_lane<kFan>(trees + panel * size + starts[level] + entry / kFan * kFan,
+                            entry % kFan + (level > 0), weights[corner]);
+      }
+    };
     for (const Row row : sorted) {
       for (const std::size_t end = passed[along[row]]; corner < end; ++corner) {
-        Fixed* const tree = trees + corner_spots[corner] % kMaxPanels * size;
-        for (std::size_t level = 0; level < kLevels; ++level) {
-          const std::size_t entry = corner_spots[corner] >> (kPanelBits + kFanBits * level);
-          add_from_lane<kFan>(tree + starts[level] + entry / kFan * kFan,
-                              entry % kFan + (level > 0), weights[corner]);
-        }
+        const std::size_t panel = corner_spots[corner] % kMaxPanels;
+        kSpreads ? for_bits(above[panel], add_corner) : add_corner(panel);
       }
       const Spot spot = row_spots[row];
       Fixed sum = 0;
-      for (std::uint32_t rest = panels_below[spot % kMaxPanels]; rest != 0; rest &= rest - 1) {
-        const Fixed* const tree = trees + static_cast<std::size_t>(std::countr_zero(rest)) * size;
+      const auto read = [&](std::size_t panel) {
         for (std::size_t level = 0; level < kLevels; ++level) {
-          sum += tree[starts[level] + (spot >> (kPanelBits + kFanBits * level))];
+          sum += trees[panel * size + starts[level] + (spot >> (kPanelBits + kFanBits * level))];
         }
-      }
+      };
+      kSpreads ? read(spot % kMaxPanels) : for_bits(below[spot % kMaxPanels], read);
       scores[row * n_scores + score] += sum;
     }
   });
@@ -180,14 +197,20 @@ void Sweep::evaluate(const Axes& rows, Fixed* scores, Workers& workers) const {
       for (std::size_t row = 0; row < rows.n_rows(); ++row) {
         scores[row * n_scores_ + v] += scan(rows.cells[along_][row], spots[row], v);
       }
-    } else if (bits <= 2 * kFanBits) {
-      sweep<2>(rows, spots, v, scores);
+      continue;
+    }
+    const auto with_levels = [&]<std::size_t kLevels>(std::index_sequence<kLevels>) {
+      rows.n_rows() > kRowsPerSpread* spots_.size() ? sweep<kLevels, true>(rows, spots, v, scores)
+                                                    : sweep<kLevels, false>(rows, spots, v, scores);
+    };
+    if (bits <= 2 * kFanBits) {
+      with_levels(std::index_sequence<2>());
     } else if (bits <= 3 * kFanBits) {
-      sweep<3>(rows, spots, v, scores);
+      with_levels(std::index_sequence<3>());
     } else if (bits <= 4 * kFanBits) {
-      sweep<4>(rows, spots, v, scores);
+      with_levels(std::index_sequence<4>());
     } else {
-      sweep<kMaxLevels>(rows, spots, v, scores);
+      with_levels(std::index_sequence<kMaxLevels>());
     }
   }
 }

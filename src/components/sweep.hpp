@@ -27,7 +27,7 @@ class Sweep : public Index {
   std::size_t snapshot_size() const;
   void take_snapshots() const;
   Fixed scan(Cell along, Spot spot, std::size_t score) const;
-  template <std::size_t kLevels>
+  template <std::size_t kLevels, bool kSpreads>
   void sweep(const Axes& rows, const std::vector<Spot>& spots, std::size_t score,
              Fixed* scores) const;
 
@@ -36,6 +36,7 @@ class Sweep : public Index {
   PredictorSet panel_predictors_;
   Grid panels_;
   std::vector<std::uint32_t> panels_below_;  // for each panel, a mask of those at or below it
+  std::vector<std::uint32_t> panels_above_;  // and of those at or above it
   std::vector<Cell> rank_across_;            // by cell, among this sum's own cuts
   std::vector<std::uint32_t> passed_;        // by cell along: the corners at or below it
   std::vector<Spot> spots_;

@@ -15,6 +15,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 Tick: TypeAlias = Callable[[float], None]
 
+#: With fewer rows in a column, threads would mostly wait for the interpreter.
+ROWS_FOR_THREADS = 10_000
+
 _REDRAW_SECONDS = 0.1
 
 

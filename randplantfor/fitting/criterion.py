@@ -15,6 +15,9 @@ from ..records.fit import Estimate
 #: Errors that differ by less than this, relative to the lower, are tied.
 TIE = 1e-12
 
+# The intermediate results for so many scores stay in the cache.
+_SCORES_AT_ONCE = 1 << 15
+
 
 class OutOfBag:
     """The rows that some family left out, and the error of predictions from those families.
@@ -76,7 +79,11 @@ class OutOfBag:
         With `borrow`, a row that lacks a half is corrected by the noise of the other rows.
         """
         y, scores, both = self.observed.y, self.observed.shifted(mean), self._has_both
-        raw, noise = self.objective.row_loss(y, scores), self.objective.noise(y, scores, gap)
+        raw, noise = np.empty(len(y)), np.empty(len(y))
+        for first in range(0, len(y), size := max(_SCORES_AT_ONCE // scores.shape[1], 1)):
+            rows = slice(first, first + size)
+            raw[rows] = self.objective.row_loss(y[rows], scores[rows])
+            noise[rows] = self.objective.noise(y[rows], scores[rows], gap[rows])
         if borrow and both.any() and not both.all():
             noise[~both] = self.objective.typical_noise(y[~both], scores[~both], gap[both])
         return raw - self.excess * noise, raw

@@ -52,7 +52,7 @@ def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> Fores
     """Grow the forest that R grows from this stream."""
     design = training.design
     cuts, cells = ranked(training.x)
-    marginals = marginals_of(training)
+    marginals = marginals_of(training, run.nthreads)
     grower = _core.Grower(
         cells,
         [marginal.n_missing > 0 for marginal in marginals],

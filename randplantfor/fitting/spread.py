@@ -132,7 +132,8 @@ def _sized(
     )
     # Choosing the splits out of bag would cost three times as much, and narrows nothing.
     recipe = replace(_SIZE_RECIPE, n_splits=math.isqrt(len(x)))
-    forest = fast.grow(training, recipe, stream, Run(nthreads))
+    run = Run(nthreads)
+    forest = fast.grow_ranked(fast.Ranked.of(training, recipe, stream, run), recipe, stream, run)
     assert forest.oob_scores is not None
     trees = forest.leaves.trees
     halfway = tuple(map(_halfway, trees.cuts, x.T))

@@ -1,6 +1,7 @@
 """The little that a model keeps of each predictor's training values."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, Offsets
 from ..design import Training
+from ..running import ROWS_FOR_THREADS, Run
 from .binning import quantile_edges
 
 _BINS = 32
@@ -63,9 +65,10 @@ class Marginal:
         return float(self.edges[self.counts.argmax() if self.lists_values else middle])
 
 
-def marginals_of(rows: Training) -> tuple[Marginal, ...]:
+def marginals_of(rows: Training, nthreads: int = 1) -> tuple[Marginal, ...]:
     """Summarise the coded columns."""
-    return tuple(marginal_of(rows, k) for k in range(rows.x.shape[1]))
+    columns, is_heavy = range(rows.x.shape[1]), len(rows) >= ROWS_FOR_THREADS
+    return tuple(Run(nthreads).map(partial(marginal_of, rows), columns, is_heavy))
 
 
 def marginal_of(rows: Training, k: int) -> Marginal:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 namespace rpf {
@@ -88,13 +89,22 @@ void Grower::extend(std::size_t n_families, std::int32_t n_rounds, Workers& work
   std::map<std::size_t, Predictions> waiting;
   std::size_t turn = 0;
   std::mutex mutex;
+  std::vector<std::size_t> resting;  // the families that are through, and that no worker has
   const auto hand_in = [&](std::size_t index, Predictions predictions) {
     const std::lock_guard lock(mutex);
+    resting.push_back(index);
     waiting.emplace(index, std::move(predictions));
     for (; !waiting.empty() && waiting.begin()->first == turn; waiting.erase(turn++)) {
       add_to_sums(turn, waiting.begin()->second);
     }
     return turn;
+  };
+  const auto take_resting = [&]() -> std::optional<std::size_t> {
+    const std::lock_guard lock(mutex);
+    if (resting.empty()) return {};
+    const std::size_t index = resting.back();
+    resting.pop_back();
+    return index;
   };
   std::atomic<std::size_t> n_started = 0;
   std::atomic<bool> is_judged = false;
@@ -104,9 +114,13 @@ void Grower::extend(std::size_t n_families, std::int32_t n_rounds, Workers& work
     if (!workplace) workplace = engine_->workplace(!checkpoints_.empty());
     const std::size_t n_summed = hand_in(index, grow(index, n_rounds, *workplace, workers));
     if (!judge || n_started < n_families) return;
-    if (n_summed < n_families) return grow_ahead(index, is_judged, *workplace, workers);
-    judge();
-    is_judged = true;
+    if (n_summed == n_families) {
+      judge();
+      is_judged = true;
+    }
+    for (std::optional<std::size_t> next; !is_judged && (next = take_resting());) {
+      grow_ahead(*next, is_judged, *workplace, workers);
+    }
   });
 }
 

@@ -16,7 +16,7 @@ class Grower {
   // ahead of an earlier one, so the sums run in the order of the families whatever the stages.
   //
   // `judge` is called on one of the workers once the sums are complete. Until it returns, a worker
-  // that would be idle grows its last family on towards the next checkpoint. That is for engines
+  // that would be idle grows the families on towards the next checkpoint. That is for engines
   // whose families pause at no cost.
   void extend(std::size_t n_families, std::int32_t n_rounds, Workers& workers,
               const std::function<void()>& judge = {});

@@ -40,7 +40,7 @@ def call_for(loss, n=300, plain=False):
 
 def ranked(x, y, **settings):
     training, recipe = read_call(x, y, None, None, {"engine": "fast", "prune": False} | settings)
-    return Ranked.of(training, recipe, RRandom(1)), recipe
+    return Ranked.of(training, recipe, RRandom(1), Run(1)), recipe
 
 
 @pytest.mark.parametrize("loss", LOSSES)

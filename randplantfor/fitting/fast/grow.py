@@ -10,6 +10,7 @@ from ...arrays import Columns, Floats
 from ...design import Training
 from ...records.forest import ForestRecord
 from ...records.leaves import History
+from ...records.marginals import marginals_of
 from ...records.recipe import Recipe
 from ...rng import RRandom
 from ...running import Run
@@ -22,7 +23,13 @@ _MOST_FOLDS = 5
 
 def grow(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> ForestRecord:
     """Grow a forest by a settled recipe."""
-    return grow_ranked(Ranked.of(training, recipe, stream, run.nthreads), recipe, stream, run)
+    data = Ranked.of(training, recipe, stream, run)
+    return with_marginals(grow_ranked(data, recipe, stream, run), run)
+
+
+def with_marginals(forest: ForestRecord, run: Run) -> ForestRecord:
+    """Add to a forest of `grow_ranked` the summaries of its predictors, for a user to read it."""
+    return replace(forest, marginals=marginals_of(forest.require_training(), run.nthreads))
 
 
 def grow_ranked(
@@ -35,7 +42,7 @@ def grow_ranked(
     in_bag: NDArray[np.bool_] | None = None,
     planted: Sequence[Columns] = (),
 ) -> ForestRecord:
-    """Grow a forest on rows that are ranked already.
+    """Grow a forest on rows that are ranked already. It lacks its `marginals`.
 
     Parameters
     ----------
@@ -70,7 +77,7 @@ def grow_ranked(
     forest = ForestRecord(
         design=training.design,
         params=replace(recipe, n_splits=n_splits),
-        marginals=data.marginals,
+        marginals=(),
         grown=history,
         training=training,
         in_bag=in_bag.view(np.uint8),

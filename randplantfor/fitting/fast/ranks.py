@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +11,9 @@ from ...arrays import Columns, Floats, Ints
 from ...design import Design, Training
 from ...design.predictors import given_places, recode
 from ...records.box_sums import Cuts, locate, ranked
-from ...records.marginals import Marginal, marginals_of
 from ...records.recipe import Recipe
 from ...rng import RRandom, family_seeds
+from ...running import ROWS_FOR_THREADS, Run
 from .settings import Settings
 
 _INNER_FOLDS = 5
@@ -53,20 +52,15 @@ class Ranked:
     inner_folds: Ints
 
     @classmethod
-    def of(cls, training: Training, recipe: Recipe, stream: RRandom, nthreads: int = 1) -> "Ranked":
+    def of(cls, training: Training, recipe: Recipe, stream: RRandom, run: Run) -> "Ranked":
         """Rank the predictors, and code the factors for this engine."""
         in_given_order, factors = _in_given_order(training), _free_factors(training.design)
-        cuts = tuple(map(_cuts_of, in_given_order.x.T))
-        cells = locate(cuts, in_given_order.x, nthreads)
+        cuts = tuple(run.map(_cuts_of, list(in_given_order.x.T), len(training) >= ROWS_FOR_THREADS))
+        cells = locate(cuts, in_given_order.x, run.nthreads)
         inner_folds = training.folds(_INNER_FOLDS, stream) % _INNER_FOLDS
         given_cells = tuple(np.arange(len(cuts[k]) + 1) for k in factors)
         data = cls(in_given_order, cuts, factors, cells, given_cells, inner_folds)
         return data._in_order_of_all_rows(recipe, stream) if factors else data
-
-    @cached_property
-    def marginals(self) -> tuple[Marginal, ...]:
-        """Those of `training`."""
-        return marginals_of(self.training)
 
     def grower(
         self,

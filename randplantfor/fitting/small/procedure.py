@@ -9,7 +9,7 @@ from ...records.recipe import Recipe
 from ...rng import RRandom
 from ...running import Run, serial_blas
 from ..coarsen import best_cuts
-from ..fast import Ranked, grow_ranked
+from ..fast import Ranked, grow_ranked, with_marginals
 from .choice import Choice
 from .finish import finished
 from .narrowing import narrowed
@@ -25,7 +25,7 @@ _MOST_FAMILIES = 60
 
 def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -> PrunedRecord:
     """Fit a small model by a settled recipe, whose `n_families` may be 0 for what is cheap."""
-    data = Ranked.of(training, recipe, stream, run.nthreads)
+    data = Ranked.of(training, recipe, stream, run)
     budget = _DEFAULT_BUDGET if recipe.max_components is None else recipe.max_components
     with serial_blas:
         scouts = Scouts(data, recipe, stream, run, max(_FEWEST_CANDIDATES, 2 * budget))
@@ -42,7 +42,7 @@ def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -
         del scouts
         cuts = _allowed_cuts(choice, data)
         forest = grow_ranked(data, recipe, stream, run, choice.sets, cuts, planted=planted)
-        return finished(forest, choice, budget)
+        return finished(with_marginals(forest, run), choice, budget)
 
 
 def _allowed_cuts(choice: Choice, data: Ranked) -> dict[Columns, dict[int, tuple[int, ...]]]:

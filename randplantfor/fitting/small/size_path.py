@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
+from ...running import ROWS_FOR_THREADS
 from ..candidates import combine
 from .choice import Choice
 
@@ -76,12 +77,13 @@ def _steps(choice: Choice, first: int, last: int) -> list[int | None]:
 
 def _rows(choice: Choice, steps: list[int | None]) -> list[_Row]:
     """Compare the models after these steps with the chosen one."""
-    field, rows = choice.field, []
+    field, errors = choice.field, out_of_bag(choice, choice.step)[1]
     observed, name_of = field.oob.observed, field.source.forest.design.component_name
-    errors = out_of_bag(choice, choice.step)[1]
-    for step in steps:
+
+    def row_of(step: int | None) -> _Row:
         used = () if step is None else np.flatnonzero(choice.coefficients(step))
         names = frozenset(name_of(field.parts[j].columns) for j in used)
         excess = out_of_bag(choice, step)[1] - errors
-        rows.append(_Row(names, observed.mean(excess), observed.standard_error(excess)))
-    return rows
+        return _Row(names, observed.mean(excess), observed.standard_error(excess))
+
+    return list(field.source.run.map(row_of, steps, len(errors) >= ROWS_FOR_THREADS))

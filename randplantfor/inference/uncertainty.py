@@ -67,6 +67,7 @@ def uncertainty(
 
     Examples
     --------
+    >>> import pandas as pd
     >>> from randplantfor import rpf
     >>> rng = RRandom(1)
     >>> data = pd.DataFrame({"age": rng.runif(400), "treated": rng.runif(400) < 0.5})

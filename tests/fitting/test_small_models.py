@@ -71,6 +71,16 @@ def test_the_size_path_leads_from_the_constant_through_the_model(model):
     assert (path.se[:place] > 0).all()
 
 
+def test_the_size_path_promises_no_gain_that_a_larger_model_would_not_have():
+    rng = np.random.default_rng(0)
+    common = rng.normal(size=(3000, 1))
+    x = uniform(rng, 3000, 6) * 0.5 + common
+    y = np.sin(x).sum(axis=1) + rng.normal(0, 0.2, 3000)
+    model = rpf(x, y)
+    # The truth is additive, so that further components have next to nothing to gain.
+    assert model.size_path.error.min() > 0.97 * math.sqrt(model.estimate.loss)
+
+
 def test_threads_change_nothing_and_the_recipe_repeats_the_model(model):
     x, y = smooth(0, 1000)
     again = rpf(x, y, nthreads=2, n_families=model.params.n_families)

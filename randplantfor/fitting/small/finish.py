@@ -32,8 +32,11 @@ _HOW = dict.fromkeys(["oob", "cv", "fold_id", "seed"]) | {
 }
 
 
-def finished(forest: ForestRecord, before: Choice, budget: int) -> PrunedRecord:
-    """Make the model of a forest that was grown on the sets chosen `before`."""
+def finished(forest: ForestRecord, before: Choice, budget: int, room: float) -> PrunedRecord:
+    """Make the model of a forest that was grown on the sets chosen `before`.
+
+    `room` is the most that further sets would take off the loss.
+    """
     run, max_panels = before.field.source.run, forest.params.max_panels
     sample = even_sample(forest, _MOST_VALUES / (len(before.sets) + 1))
     source = parts_on(forest, sample, run)
@@ -49,7 +52,7 @@ def finished(forest: ForestRecord, before: Choice, budget: int) -> PrunedRecord:
     beta = choice.coefficients(choice.step)
     betas = {shares.parts[j]: float(beta[j]) for j in np.flatnonzero(beta)}
     pruning = pruning_of(source, shares, source.intercept, betas, **_HOW)
-    findings = _findings(choice, before, sample, len(forest.require_training()))
+    findings = _findings(choice, before, room, sample, len(forest.require_training()))
     if max_panels < math.inf:
         panels = {part: maps for part, (_, maps) in forms.items()}
         pruning, findings["display"] = displayed(source, pruning, pruning, panels, seconds)
@@ -90,7 +93,9 @@ def _shares(source: PartValues, parts: list[Part]) -> Shares:
     return Shares(parts, variances, np.array([shares.get(part, 0.0) for part in parts], float))
 
 
-def _findings(choice: Choice, before: Choice, sample: Sample, n_rows: int) -> dict[str, Any]:
+def _findings(
+    choice: Choice, before: Choice, room: float, sample: Sample, n_rows: int
+) -> dict[str, Any]:
     """Return the record's fields on the model's error."""
     oob = choice.field.oob
     if not len(oob.rows):
@@ -99,5 +104,5 @@ def _findings(choice: Choice, before: Choice, sample: Sample, n_rows: int) -> di
     return {
         "estimate": estimate_of(oob.objective, oob.observed, errors),
         "oob_scores": on_all_rows(scores, sample.rows[oob.rows], n_rows),
-        "size_path": size_path(choice, before, oob.observed.mean(errors)),
+        "size_path": size_path(choice, before, oob.observed.mean(errors), room),
     }

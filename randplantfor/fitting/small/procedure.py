@@ -39,10 +39,11 @@ def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -
         planted = list(
             dict.fromkeys(scouts.openings(choice.sets) + kept_sets(rough) + interactions)
         )
+        room = scouts.room_beyond(choice.sets)
         del scouts
         cuts = _allowed_cuts(choice, data)
         forest = grow_ranked(data, recipe, stream, run, choice.sets, cuts, planted=planted)
-        return finished(with_marginals(forest, run), choice, budget)
+        return finished(with_marginals(forest, run), choice, budget, room)
 
 
 def _allowed_cuts(choice: Choice, data: Ranked) -> dict[Columns, dict[int, tuple[int, ...]]]:

@@ -57,6 +57,7 @@ class Scouts:
         self, data: Ranked, recipe: Recipe, stream: RRandom, run: Run, n_sets: int
     ) -> None:
         self._data, self._stream, self._run, training = data, stream, run, data.training
+        self._losses: dict[tuple[Columns, ...] | None, float] = {}
         self._in_bag = samples(training, 4 if len(training) >= _TALL else 10, stream)
         tolerance = recipe.adaptive_tolerance * _TOLERANCE
         self._recipe = replace(recipe, adaptive_tolerance=tolerance, oob_path=False, level=False)
@@ -80,9 +81,16 @@ class Scouts:
         """Grow a rough forest on these sets, or on any."""
         planted = [*self.openings(sets), *(of for of in sets if len(of) > 2)] if sets else []
         recipe = replace(self._recipe, n_families=len(self._in_bag))
-        return grow_ranked(
+        forest = grow_ranked(
             self._data, recipe, self._stream, self._run, sets, None, self._in_bag, planted
         )
+        if forest.estimate is not None:
+            self._losses[None if sets is None else tuple(sets)] = forest.estimate.loss
+        return forest
+
+    def room_beyond(self, sets: Sequence[Columns]) -> float:
+        """Return by how much any rough forest beat the one on these sets, or inf without that."""
+        return self._losses.get(tuple(sets), math.inf) - min(self._losses.values(), default=0)
 
     def _largest_sets(self, count: int) -> list[Columns]:
         """Return the sets of `keep` and of the free forest's largest components, with subsets."""

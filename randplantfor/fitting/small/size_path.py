@@ -37,20 +37,23 @@ def out_of_bag(choice: Choice, step: int | None) -> tuple[Floats, Floats]:
     return mean, oob.errors(mean, gap)[0] + (0 if step is None else choice.luck[step])
 
 
-def size_path(final: Choice, before: Choice, loss: float) -> pd.DataFrame:
+def size_path(final: Choice, before: Choice, loss: float, room: float) -> pd.DataFrame:
     """Tabulate the error by size, around the `loss` of the final choice.
 
     The last forest has little more than the chosen components, so what further ones would gain
-    comes from the choice `before` it.
+    comes from the choice `before` it. That overstates their gains, since the forest there had come
+    to rely on them. So the gains are scaled down to the `room` that growing anew has shown.
     """
     smaller = _rows(final, [None, *_steps(final, 0, final.step)])
     rows = [row for row in smaller if row.names < smaller[-1].names] + smaller[-1:]
     rows = list({len(row.names): row for row in rows}.values())
     chosen = rows[-1].names
     start, *larger = _rows(before, _steps(before, before.step, len(before.taken) - 1))
+    best = max((-row.excess for row in larger), default=0)
+    scale = room / best if best > room else 1
     for row in larger:
         if len(names := rows[-1].names | (row.names - start.names)) > len(rows[-1].names):
-            rows.append(row._replace(names=names))
+            rows.append(_Row(names, max(row.excess, scale * row.excess), row.spread))
 
     sets, excesses, spreads = zip(*rows, strict=True)
     losses, error = loss + np.array(excesses), final.field.source.objective.error

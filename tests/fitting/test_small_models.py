@@ -71,14 +71,22 @@ def test_the_size_path_leads_from_the_constant_through_the_model(model):
     assert (path.se[:place] > 0).all()
 
 
-def test_the_size_path_promises_no_gain_that_a_larger_model_would_not_have():
-    rng = np.random.default_rng(0)
-    common = rng.normal(size=(3000, 1))
-    x = uniform(rng, 3000, 6) * 0.5 + common
-    y = np.sin(x).sum(axis=1) + rng.normal(0, 0.2, 3000)
-    model = rpf(x, y)
-    # The truth is additive, so that further components have next to nothing to gain.
-    assert model.size_path.error.min() > 0.97 * math.sqrt(model.estimate.loss)
+def correlated(seed, rho):
+    rng = np.random.default_rng(seed)
+    x = np.sqrt(rho) * rng.normal(size=(3000, 1)) + np.sqrt(1 - rho) * rng.normal(size=(3000, 6))
+    return x, np.sin(x).sum(axis=1) + rng.normal(0, 0.2, 3000)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_additive_truth_of_correlated_predictors_gives_its_main_effects(seed):
+    assert rpf(*correlated(seed, 0.7)).components.query("kept").order.tolist() == [1] * 6
+
+
+def test_the_size_path_promises_no_more_than_a_larger_model_gains():
+    x, y = correlated(0, 0.92)
+    model, larger = rpf(x, y), rpf(x, y, max_components=60)
+    # Both errors are estimates from 3,000 rows, with a standard error of nearly 2%.
+    assert model.size_path.error.min() > 0.97 * math.sqrt(larger.estimate.loss)
 
 
 def test_threads_change_nothing_and_the_recipe_repeats_the_model(model):

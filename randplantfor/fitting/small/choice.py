@@ -77,13 +77,8 @@ class Field:
         taken, worths, luck = zip(
             *search(self.evidence, self.brings, start, prices, budget), strict=True
         )
-        return Choice(
-            self,
-            prices,
-            np.array(taken),
-            np.array(luck) * self.evidence.unit,
-            int(np.argmax(worths)),
-        )
+        best = int(np.argmax(worths))
+        return Choice(self, prices, np.array(taken), np.array(luck) * self.evidence.unit, best)
 
 
 @dataclass(frozen=True, eq=False)

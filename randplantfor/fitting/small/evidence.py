@@ -12,6 +12,7 @@ from ..refit import chunks
 
 # A priori, the spread of the coefficients' common factor around 1, and of each around that.
 _COMMON, _APART = 0.5, 0.25
+# A spread so wide that it shrinks nothing.
 _UNSHRUNK = 1000.0
 
 
@@ -63,9 +64,8 @@ class Evidence:
         forest, oob, objective = source.forest, source.oob, source.objective
         assert oob is not None
         if forest.oob_scores is None or not len(oob.rows):
-            return cls(
-                np.zeros((len(parts),) * 2), np.zeros(len(parts)), np.ones(len(parts)), 0, 0, exact
-            )
+            nothing = np.zeros(len(parts))
+            return cls(np.diag(nothing), nothing, np.ones(len(parts)), 0, 0, exact)
         observed, width = oob.observed, objective.width
         columns = [*(mean for mean, _ in source.out_of_bag(parts)), forest.oob_scores[oob.rows]]
         for j in np.flatnonzero(exact).tolist():

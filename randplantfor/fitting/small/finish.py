@@ -25,11 +25,8 @@ _MOST_VALUES = 6e6
 _MOST_LOST = 0.1
 
 # In R's words: the kept components have coefficients, and no threshold or folds chose them.
-_HOW = dict.fromkeys(["oob", "cv", "fold_id", "seed"]) | {
-    "rule": "R",
-    "tau": 0.0,
-    "select_by": "oob",
-}
+_HOW = {"rule": "R", "tau": 0.0, "select_by": "oob"}
+_ABSENT = dict.fromkeys(["oob", "cv", "fold_id", "seed"])
 
 
 def finished(forest: ForestRecord, before: Choice, budget: int, room: float) -> PrunedRecord:
@@ -51,7 +48,7 @@ def finished(forest: ForestRecord, before: Choice, budget: int, room: float) -> 
     choice = _checked(choice)
     beta = choice.coefficients(choice.step)
     betas = {shares.parts[j]: float(beta[j]) for j in np.flatnonzero(beta)}
-    pruning = pruning_of(source, shares, source.intercept, betas, **_HOW)
+    pruning = pruning_of(source, shares, source.intercept, betas, **_HOW, **_ABSENT)
     findings = _findings(choice, before, room, sample, len(forest.require_training()))
     if max_panels < math.inf:
         panels = {part: maps for part, (_, maps) in forms.items()}

@@ -19,10 +19,8 @@ _LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.0
 _CLOSE, _NOISE = 0.01, 2.4
 _ONE_PAGE = 24
 
-# Up to this size a model is also tried without its interactions of correlated predictors. Among
-# more, some are nearly always needed.
-_HANDFUL = 10
-# The share of the stake that doing without them may lose.
+# The share of the stake that doing without interactions of correlated predictors may lose, if that
+# is within the noise.
 _AFFORDABLE = 0.03
 
 # A budget is used up if fewer places than this are left. Up to so many other choices are then made.
@@ -82,14 +80,15 @@ def _smallest_close(scouts: Scouts, field: Field, budget: int) -> Choice:
 def _disentangled(scouts: Scouts, choice: Choice, budget: int) -> Choice:
     """Drop the interactions of correlated predictors, if a forest does about as well without them.
 
-    Where two predictors nearly agree, a forest puts part of their main effects into their pair. No
+    If two predictors are correlated, a forest puts part of their main effects into their pair. No
     coefficient can move that back, so only growing without the pair shows whether it is needed.
     """
     field = choice.field
-    if choice.size > _HANDFUL or not entangled(field, choice.sets):
+    doubtful = set(entangled(field))
+    if doubtful.isdisjoint(choice.sets):
         return choice
-    doubtful = entangled(field, [part.columns for part in field.parts])
     others = [part for part in field.parts if part.columns not in doubtful]
     rival = Field.of(field.source, others, regrows=True).choose(choice.prices.terms, budget)
+    rival = rival.of_size(min(rival.size, choice.size))
     loss, spread = scouts.shortfall(rival.sets, choice.sets)
     return rival if loss <= min(_NOISE * spread, _AFFORDABLE) else choice

@@ -9,12 +9,18 @@ import numpy as np
 from ...arrays import Floats, Mask, Offsets
 from .evidence import Evidence
 
-# Gains, in squared standard errors: what an idle set may have even if it is the only one, what the
-# first component needs besides, and what a welcome main effect may lose.
-_CHANCE, _FIRST, _WELCOME = 3.5, 3.0, 3.9
+# What an idle set can gain by chance, even if it is the only one. Gains are in squared standard
+# errors.
+_CHANCE = 3.5
+# What the first component must gain besides, so that pure noise gives an empty model.
+_FIRST = 3.0
+# What a main effect that is taken without a test may lose.
+_WELCOME = 3.9
 
-# Shares of the variance, from which on a main effect shows on the page, and carries an effect.
-_VISIBLE, _CARRYING = 0.0006, 0.001
+# From this share of the variance on, a main effect shows on the page.
+_VISIBLE = 0.0006
+# A main effect carries an effect of its own if the forest would miss this share without it.
+_CARRYING = 0.001
 
 #: A gain, in squared standard errors, that a main effect does not get by luck.
 SURE = 12.0

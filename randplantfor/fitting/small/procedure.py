@@ -36,11 +36,10 @@ def small_model(training: Training, recipe: Recipe, stream: RRandom, run: Run) -
         recipe = replace(recipe, n_families=recipe.n_families or n_families)
         # The first splits of a pure interaction gain nothing, so the growth might never make them.
         interactions = [columns for columns in largest_only(choice.sets) if len(columns) > 1]
-        planted = list(
-            dict.fromkeys(scouts.openings(choice.sets) + kept_sets(rough) + interactions)
-        )
+        wanted = scouts.openings(choice.sets) + kept_sets(rough) + interactions
+        planted = list(dict.fromkeys(wanted))
         room = scouts.room_beyond(choice.sets)
-        del scouts
+        del scouts  # Its forests would take memory beside the last one.
         cuts = _allowed_cuts(choice, data)
         forest = grow_ranked(data, recipe, stream, run, choice.sets, cuts, planted=planted)
         return finished(with_marginals(forest, run), choice, budget, room)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats
-from ...design import Training
+from ...design import Observations, Training
 from ...records.forest import ForestRecord
 from ...running import Run
 from ..criterion import OutOfBag
@@ -26,9 +26,8 @@ class Sample(NamedTuple):
 def even_sample(forest: ForestRecord, n_scores: float) -> Sample:
     """Draw units at random, until a component has about so many scores on their rows."""
     training, share = forest.require_training(), _share(forest, n_scores)
-    return Sample(
-        np.flatnonzero(training.subsample(share, 0)) if share < 1 else np.arange(len(training))
-    )
+    rows = np.flatnonzero(training.subsample(share, 0)) if share < 1 else np.arange(len(training))
+    return Sample(rows)
 
 
 def telling_sample(forest: ForestRecord, n_scores: float) -> Sample:
@@ -57,10 +56,8 @@ def parts_on(forest: ForestRecord, sample: Sample, run: Run) -> PartValues:
         observed, x = training.take(rows), training.x.T.take(rows, axis=1).T
         if sample.weights is not None:
             observed = replace(observed, weights=sample.weights)
-        training, in_bag = (
-            Training(training.design, x, **observed.__getstate__()),
-            in_bag.take(rows, axis=1),
-        )
+        training = Training(training.design, x, **observed.fields_of(Observations))
+        in_bag = in_bag.take(rows, axis=1)
         scores = None if scores is None else scores[rows]
         forest = replace(forest, training=training, in_bag=in_bag, oob_scores=scores)
     return PartValues(forest, run, OutOfBag(forest.objective, training, in_bag, len(in_bag)))

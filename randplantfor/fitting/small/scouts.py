@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Columns
+from ...arrays import Columns, Floats
 from ...design import Training
 from ...records.forest import ForestRecord
 from ...records.recipe import Recipe
@@ -29,6 +30,7 @@ _TOLERANCE = 3.0
 # The work that is spent on families beyond the fewest, which is about half a second.
 _WORK = 2e7
 
+# The candidates are found on so many rows, among so many of the heaviest trees for each candidate.
 _SCREENING_ROWS, _TREES_A_SET = 1000, 5
 # How many values of components a choice rests on: for each row, but at least and at most so many.
 _VALUES_A_ROW, _FEWEST_VALUES, _MOST_VALUES = 20, 1.2e6, 5e6
@@ -38,8 +40,16 @@ def cheap_families(training: Training, forest: ForestRecord, share: float = 1) -
     """Return how many families like those of this forest cost little on these rows, in tens."""
     n_scores = len(training) * forest.objective.width
     n_splits = forest.params.n_splits or 1
+    # A model of a family's time: the rows of its leaves, and a fixed cost for each split.
     work = (n_scores + 3000) * math.sqrt(n_splits) + 300 * n_splits
     return int(share * _WORK / work) // 10 * 10
+
+
+class _Trial(NamedTuple):
+    """What is remembered of a rough forest: its out-of-bag loss and scores."""
+
+    loss: float
+    scores: Floats
 
 
 class Scouts:
@@ -57,7 +67,7 @@ class Scouts:
         self, data: Ranked, recipe: Recipe, stream: RRandom, run: Run, n_sets: int
     ) -> None:
         self._data, self._stream, self._run, training = data, stream, run, data.training
-        self._losses: dict[tuple[Columns, ...] | None, float] = {}
+        self._trials: dict[tuple[Columns, ...] | None, _Trial] = {}
         self._in_bag = samples(training, 4 if len(training) >= _TALL else 10, stream)
         tolerance = recipe.adaptive_tolerance * _TOLERANCE
         self._recipe = replace(recipe, adaptive_tolerance=tolerance, oob_path=False, level=False)
@@ -84,13 +94,9 @@ class Scouts:
         forest = grow_ranked(
             self._data, recipe, self._stream, self._run, sets, None, self._in_bag, planted
         )
-        if forest.estimate is not None:
-            self._losses[None if sets is None else tuple(sets)] = forest.estimate.loss
+        if forest.estimate is not None and forest.oob_scores is not None:
+            self._trials[_key(sets)] = _Trial(forest.estimate.loss, forest.oob_scores)
         return forest
-
-    def room_beyond(self, sets: Sequence[Columns]) -> float:
-        """Return by how much any rough forest beat the one on these sets, or inf without that."""
-        return self._losses.get(tuple(sets), math.inf) - min(self._losses.values(), default=0)
 
     def _largest_sets(self, count: int) -> list[Columns]:
         """Return the sets of `keep` and of the free forest's largest components, with subsets."""
@@ -123,19 +129,33 @@ class Scouts:
     ) -> tuple[float, float]:
         """Return what growing on these sets loses, and the standard error of that.
 
-        The loss is against growing on `more`, or by default on any. Both numbers are shares of the
-        free forest's stake.
+        The loss is against growing on `more`, or by default on any sets. Both numbers are shares of
+        the free forest's stake.
         """
-        if not (stake := stake_of(self.free)):
+        objective, estimate = self.free.objective, self.free.estimate
+        if estimate is None or not (stake := stake_of(self.free)):
             return 0, 0
-        bound, other = self.grow(sets), self.free if more is None else self.grow(more)
-        assert bound.estimate is not None
-        assert other.estimate is not None
-        if bound.estimate.loss < bound.objective.perfect_share * bound.estimate.constant_loss:
+        bound, other = self._trial(sets), self._trial(more)
+        if bound.loss < objective.perfect_share * estimate.constant_loss:
             return 0, 0
         is_out = np.asarray(~self._in_bag.all(axis=0))
         observed = self._data.training.take(is_out)
-        scores = np.array([bound.oob_scores, other.oob_scores])[:, is_out]
-        errors = bound.objective.row_loss(observed.y, observed.shifted(scores))
+        scores = np.array([bound.scores, other.scores])[:, is_out]
+        errors = objective.row_loss(observed.y, observed.shifted(scores))
         spread = observed.standard_error(errors[0] - errors[1])
-        return (bound.estimate.loss - other.estimate.loss) / stake, spread / stake
+        return (bound.loss - other.loss) / stake, spread / stake
+
+    def room_beyond(self, sets: Sequence[Columns]) -> float:
+        """Return by how much any rough forest beat the one on these sets, or inf without that."""
+        if (trial := self._trials.get(_key(sets))) is None:
+            return math.inf
+        return trial.loss - min(other.loss for other in self._trials.values())
+
+    def _trial(self, sets: Sequence[Columns] | None) -> _Trial:
+        if _key(sets) not in self._trials:
+            self.grow(sets)
+        return self._trials[_key(sets)]
+
+
+def _key(sets: Sequence[Columns] | None) -> tuple[Columns, ...] | None:
+    return None if sets is None else tuple(sets)

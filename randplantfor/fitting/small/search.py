@@ -11,8 +11,10 @@ from .prices import Prices
 
 # How hard each coefficient is drawn towards 1, so that a faint component cannot be blown up.
 _PULL = 4.0
-# What fitting a coefficient gains by luck. Choosing adds this share of a gain that luck could give.
-_FITTED, _DOUBTFUL = 1.0, 0.7
+# What fitting one coefficient gains by luck.
+_FITTED = 1.0
+# If an idle set could have gained as much, this share of a chosen part's gain is put down to luck.
+_DOUBTFUL = 0.7
 
 
 class Step(NamedTuple):

@@ -4,6 +4,8 @@ A forest spreads an effect over both, and each then brings its own interactions.
 move that back, so under a tight budget only growing without one shows whether it is needed.
 """
 
+from itertools import permutations
+
 import numpy as np
 
 from ...arrays import Columns, Floats
@@ -16,8 +18,8 @@ _BINS = 32
 # The share of the variance of a predictor's ranks that another explains, if it can replace it, and
 # if the two compete for an effect.
 _REPLACES, _COMPETES = 0.8, 0.7
-# From this share on, a function of both is hard to tell from a sum of one of each.
-_ENTANGLED = 0.5
+# From this share on, a forest puts a good part of their main effects into their interactions.
+_ENTANGLED = 0.25
 # The share of a forest's variance that makes a main effect large.
 _LARGE = 0.005
 
@@ -42,11 +44,14 @@ def competing(field: Field) -> list[Columns]:
     return [mains[j] for j in np.flatnonzero((alike | alike.T).any(axis=1))]
 
 
-def entangled(field: Field, sets: list[Columns]) -> list[Columns]:
-    """Return those of the sets in which one predictor says much about another, but for `keep`."""
+def entangled(field: Field) -> list[Columns]:
+    """Return the sets in which one predictor says much about another, but for `keep`."""
+    sets = [part.columns for part in field.parts]
     wanted = with_subsets(kept_sets(field.source.forest))
     interactions = [columns for columns in sets if len(columns) > 1 and columns not in wanted]
-    return [of for of in interactions if _explained(field, list(of)).max() > _ENTANGLED]
+    used = sorted({k for columns in interactions for k in columns})
+    pairs = {(used[i], used[j]) for i, j in np.argwhere(_explained(field, used) > _ENTANGLED)}
+    return [of for of in interactions if not pairs.isdisjoint(permutations(of, 2))]
 
 
 def _explained(field: Field, predictors: list[int]) -> Floats:

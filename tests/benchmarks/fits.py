@@ -2,6 +2,7 @@
 
 import io
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ import suite
 from randplantfor import load, rpf
 from timing import peak_gb, seconds
 
-N_PREDICTED = 100_000
+#: The numbers of rows that are predicted at once.
+BATCHES = (1, 1000, 100_000)
 
 OURS = {
     "forest": {"engine": "fast", "prune": False},
@@ -80,14 +82,14 @@ def fit(folder, name, learner, split, settings):
 def prediction(folder, name):
     """Time the predictions of a small model that was loaded from its file, and XGBoost's."""
     train, _ = train_and_test(folder, name, 0)
-    many = train.take(np.random.default_rng(0).integers(len(train.y), size=N_PREDICTED))
+    rng = np.random.default_rng(0)
+    batches = [train.take(rng.integers(len(train.y), size=size)) for size in BATCHES]
     _learn("small", train, 0, {}).model.save(file := io.BytesIO())
     loading, model = seconds(lambda: load(io.BytesIO(file.getvalue())))
-    singles, theirs = [many.x.iloc[[i]] for i in range(200)], rivals.xgboost(train)
+    theirs = rivals.xgboost(train)
     return {
         "mb": len(file.getvalue()) / 1e6,
         "load": loading,
-        "ours": seconds(lambda: model.predict(many.x, nthreads=1))[0],
-        "xgboost": seconds(lambda: theirs(many), budget=1)[0],
-        "one": seconds(lambda: [model.predict(row) for row in singles])[0] / len(singles),
+        "ours": [seconds(partial(model.predict, rows.x, nthreads=1))[0] for rows in batches],
+        "xgboost": [seconds(partial(theirs, rows))[0] for rows in batches],
     }

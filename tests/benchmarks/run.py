@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +14,16 @@ import against_r
 import fits
 import others
 from suite import SUITE
-from timing import in_new_process
+from timing import at_once, in_new_process
 
 SPLITS = range(3)
-SMALL_SETS = ("german", "dative", "abalone", "spambase", "bikeshare")
 
 
 class Results:
     """Measures each thing once, and keeps the figures in a file."""
 
     def __init__(self, folder, path):
-        self._folder, self._path = folder, Path(path)
+        self.folder, self._path = folder, Path(path)
         self._known = json.loads(self._path.read_text()) if self._path.exists() else {}
 
     def of(self, key, measure, *arguments):
@@ -35,11 +35,11 @@ class Results:
     def fit(self, learner, name, split=0, alone=False, **settings):
         """A fit that runs `alone` has a process, and so a peak of memory, of its own."""
         key = "/".join([learner, name, str(split), *(f"{k}={v}" for k, v in settings.items())])
-        call = fits.fit, self._folder, name, learner, split, settings
+        call = fits.fit, self.folder, name, learner, split, settings
         return self.of(key, *[in_new_process] * alone, *call)
 
     def prediction(self, name):
-        return self.of(f"prediction/{name}", fits.prediction, self._folder, name)
+        return self.of(f"prediction/{name}", fits.prediction, self.folder, name)
 
     def mean(self, learner, name, splits=SPLITS, **settings):
         """Return the mean error over LightGBM's, the mean seconds and the median components."""
@@ -84,13 +84,19 @@ def suite(results):
 
 
 def readable(results):
+    learners = ("small", "plain", "ebm", "tboost")
     header("Data", "Small model", "Plain call", "EBM", "t-boost")
-    for name in SMALL_SETS:
-        row(name, *(cell(*results.mean(k, name, [0])) for k in ("small", "plain", "ebm", "tboost")))
+    for name in SUITE:
+        has_ended = {k: results.fit(k, name, alone=k != "small") for k in learners}
+        cells = (
+            cell(*results.mean(k, name, [0])) if has_ended[k] else "over 10 minutes"
+            for k in learners
+        )
+        row(name, *cells)
 
 
 def harder(results):
-    header("Data", "LightGBM's error", "Small model", "Forest", "Peak GB of each")
+    header("Data", "LightGBM's error", "Small model", "Forest", "Peak GB: small model, forest")
     names = "flights fremtpl2freq bemtpl97 bemtpl97_severity bemtpl97_premium satellite letter"
     for name in [*names.split(), "2000x1000"]:
         theirs, *ours = (results.fit(k, name, alone=True) for k in ("lightgbm", "small", "forest"))
@@ -131,21 +137,34 @@ def rows(results):
 
 
 def threads(results):
-    header("Data", "Small model, times as fast", "Forest, times as fast")
-    for name in ("california", "flights"):
-        walls = [
-            [results.fit(k, name, nthreads=n)["wall"] for n in (1, 2)] for k in ("small", "forest")
-        ]
-        row(name, *(one / two for one, two in walls))
+    header("Data", "Small model", "Forest", "Two separate small models")
+    for name in ("bikeshare", "california", "diamonds", "letter", "flights", "fremtpl2freq"):
+        walls = results.of(f"threads/{name}", _walls, results.folder, name)
+        gains = (walls[f"{k}/1"] / walls[f"{k}/2"] for k in ("small", "forest"))
+        row(name, *(f"{gain:.2f}" for gain in (*gains, 2 * walls["small/1"] / walls["both"])))
+
+
+def _walls(folder, name):
+    """Return the shortest of three wall times on one and two threads, and of two fits at once."""
+    walls = {}
+    for _ in range(3):
+        for learner, n in product(("small", "forest"), (1, 2)):
+            found = in_new_process(fits.fit, folder, name, learner, 0, {"nthreads": n})
+            walls.setdefault(f"{learner}/{n}", []).append(found["wall"])
+        both = at_once(2, fits.fit, folder, name, "small", 0, {})
+        walls.setdefault("both", []).append(np.mean([found["wall"] for found in both]))
+    return {key: min(times) for key, times in walls.items()}
 
 
 def prediction(results):
-    names = "`predict`, µs a row", "Times as fast as XGBoost", "One row, ms"
-    header("Data", *names, "File, MB", "`load`, seconds")
-    for name in ("bikeshare", "california", "diamonds", "adult", "spambase"):
+    sizes = [f"{size:,}" for size in fits.BATCHES]
+    names = "µs a row", *(f"Times as fast: {size}" for size in sizes), "One row, ms"
+    header("Data", *names, "File, MB", "`load`, ms")
+    for name in SUITE:
         found = results.prediction(name)
-        speed = 1e6 * found["ours"] / fits.N_PREDICTED, found["xgboost"] / found["ours"]
-        row(name, *speed, 1e3 * found["one"], found["mb"], found["load"])
+        gains = [f"{gain:.0f}" for gain in np.divide(found["xgboost"], found["ours"])]
+        speed = 1e6 * found["ours"][-1] / fits.BATCHES[-1], *gains, 1e3 * found["ours"][0]
+        row(name, *speed, found["mb"], 1e3 * found["load"])
 
 
 def growth(results):

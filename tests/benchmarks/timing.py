@@ -4,7 +4,6 @@ import multiprocessing
 import resource
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 
 
 def seconds(call, budget=5.0):
@@ -24,6 +23,17 @@ def peak_gb():
 
 
 def in_new_process(function, *arguments):
-    """Call a function in a process of its own, so that `peak_gb` is its own too."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
-        return process.submit(function, *arguments).result()
+    """Call a function in a process of its own, so that `peak_gb` is its own too.
+
+    Return None if it takes more than ten minutes.
+    """
+    with multiprocessing.get_context("forkserver").Pool(1) as process:
+        call = process.apply_async(function, arguments)
+        call.wait(600)
+        return call.get() if call.ready() else None
+
+
+def at_once(count, function, *arguments):
+    """Make the same call in several processes at the same time."""
+    with multiprocessing.get_context("forkserver").Pool(count) as processes:
+        return processes.starmap(function, [arguments] * count, 1)

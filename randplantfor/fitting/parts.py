@@ -16,7 +16,8 @@ MAX_REFIT = 1000
 
 # Rounding depends on what shares a block, so its size must not depend on the threads.
 _BLOCK_BYTES = 32 << 20
-_FEWEST = 4
+_FEWEST_IN_BLOCK = 4
+# For the values that are remembered.
 _HELD_BYTES = 256 << 20
 
 
@@ -54,7 +55,7 @@ class PartValues:
 
     def block_size(self, n_columns: int) -> int:
         """Return how many components to compute at once, if each takes `n_columns` of values."""
-        return max(_FEWEST, _BLOCK_BYTES // (n_columns * self._column_bytes))
+        return max(_FEWEST_IN_BLOCK, _BLOCK_BYTES // (n_columns * self._column_bytes))
 
     def in_sample(self, parts: Sequence[Part], with_oob: bool = False) -> Iterator[Floats]:
         """Yield each part on the training rows: (n, scores).

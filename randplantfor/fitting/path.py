@@ -23,9 +23,10 @@ MAX_CHOSEN_SPLITS = 25_600
 # The stop looks back this many checkpoints, which is to half as many splits.
 _WINDOW = 4
 
-# The error of a few families is noisy, so they stop about this many checkpoints too early.
+# So many families go first. Their error is noisy, so they stop some checkpoints too early.
 _SCOUTS = 20
 _SCOUTS_LAG = 3
+# The most checkpoints by which the families are grown on at once.
 _LONGEST_STRIDE = 6
 
 

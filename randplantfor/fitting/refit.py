@@ -14,7 +14,9 @@ from ..objectives import Objective
 from ..objectives.newton import descend, solve
 from ..running import Run
 
+# So many values are stacked at once.
 _CHUNK_VALUES = 1 << 20
+# From so many multiplications on, one Newton step is worth threads.
 _HEAVY = 1e8
 
 

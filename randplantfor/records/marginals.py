@@ -16,6 +16,7 @@ from .binning import quantile_edges
 _BINS = 32
 # Edges are placed by about this many rows, and all rows are then counted.
 _SAMPLE = 8192
+# A bin with more than this share of the rows holds a tie.
 _HEAVY = 0.05
 
 

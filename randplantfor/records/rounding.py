@@ -12,7 +12,9 @@ from ..arrays import Floats, Frozen
 from ..design import Design
 from .box_sums import Cuts, locate
 
+# The slack, as a share of the usual gap between training values.
 _SHARE_OF_GAP = 1e-6
+# The relative errors of a value that was written with 15 digits, or stored as a float32.
 _DECIMAL_ERROR = 1e-14
 _FLOAT32_ERROR = 2.0**-24
 # From here on a float32 has no fraction.

@@ -12,9 +12,13 @@ from .footprints import Footprint
 from .marginals import Marginal
 from .round_numbers import roundest_between
 
+# The correlations are kept for so many predictors.
 _MOST_CORRELATED = 64
+# The rows that are read for the histograms, and for the correlations.
 _MOST_ROWS, _MOST_CORRELATED_ROWS = 2**20, 2**14
+# Round numbers are looked for in so many places along a predictor.
 _ROUND_CUTS = 256
+# The least curvature of a row, as a share of the mean.
 _FLOOR = 0.03
 
 

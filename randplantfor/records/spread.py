@@ -64,10 +64,8 @@ class Spread(Frozen):
         """Return the lower and upper ends for coded rows with these predicted means: (rows, 2)."""
         tail = TAILS.searchsorted((1 - level) / 2 + 1e-9) - 1
         size = np.exp(self.log_size.total(np.column_stack([x, mean]), nthreads=nthreads))
-        residuals, mean = (
-            size * self.quantiles[self.edges.searchsorted(mean), :, tail],
-            mean[:, None],
-        )
+        residuals = size * self.quantiles[self.edges.searchsorted(mean), :, tail]
+        mean = mean[:, None]
         if self.overdispersion is None:
             ends = mean + residuals * np.sqrt(objective.variance(mean))
         else:

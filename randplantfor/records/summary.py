@@ -10,7 +10,7 @@ from .. import checks
 from ..messages import counted
 from .fit import Fit
 from .forest import ForestRecord
-from .pruned import PrunedRecord, Pruning
+from .pruned import PrunedRecord, Pruning, Simplification
 
 #: A label and its text.
 Field = tuple[str, str]
@@ -23,7 +23,8 @@ _RULES = {"D": "kept as they are", "R": "rescaled by a refit"}
 
 def title_of(model: Fit) -> str:
     """Say what kind of model this is."""
-    return f"{'Pruned ' * isinstance(model, PrunedRecord)}Random Planted Forest for {model.mode}"
+    title = f"Random Planted Forest for {model.mode}"
+    return f"Pruned {title}" if isinstance(model, PrunedRecord) else title
 
 
 def describe(model: Fit, n_show: int = 20, in_full: bool = True) -> str:
@@ -32,7 +33,8 @@ def describe(model: Fit, n_show: int = 20, in_full: bool = True) -> str:
     if isinstance(model, PrunedRecord):
         blocks.append(_components(model, checks.integer("n_show", n_show, 0)))
     blocks += [[textwrap.fill(remark, 100) for remark in remarks(model)]]
-    blocks += [list(starmap(_field, choices(model)))] * in_full
+    if in_full:
+        blocks.append(list(starmap(_field, choices(model))))
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
@@ -52,32 +54,29 @@ def facts(model: Fit) -> Iterator[Field]:
     elif outcome.classes is not None:
         yield "Scores", objective.score_name(f"each class: {_names(outcome.classes)}")
     elif objective.is_multiplicative:
-        yield (
-            "Scores",
-            f"{objective.score_name(f'the mean of {outcome.name}')} ({objective.loss} loss)",
-        )
+        name = objective.score_name(f"the mean of {outcome.name}")
+        yield "Scores", f"{name} ({objective.loss} loss)"
     if (estimate := model.estimate) is not None:
         error, constant = objective.error(np.array([estimate.loss, estimate.constant_loss]))
         how = "by cross-validation" if getattr(model, "select_by", "") == "cv" else "out of bag"
         text = f"{objective.metric} {_rounded(error)} on new rows, estimated {how}"
         yield "Error", f"{text}; a constant has {_rounded(constant)}"
-    if isinstance(model, PrunedRecord) and (simple := model.simplification) is not None:
-        text = f"to at most {simple.max_bands} bands a predictor, which lost "
-        text += (
-            "about " * (not simple.is_measured)
-            + f"{_percent(simple.variance_lost)} of the variance"
-        )
-        if simple.errors is not None:
-            rise = simple.errors[1] / (simple.errors[0] or 1) - 1
-            text += f" and changed the {objective.metric} on its rows by {rise:+.2%}"
-        yield "Simplified", text + ". The error above is from before" * (estimate is not None)
     if isinstance(model, PrunedRecord):
+        if model.simplification is not None:
+            yield "Simplified", _simplification(model, model.simplification)
         values = [f"{value:.6g}" for value in objective.reported(model.terms[0])]
         if len(values) > 1:
-            values = [
-                f"{k}: {value}" for k, value in zip(outcome.classes or (), values, strict=True)
-            ]
+            values = [f"{k}: {v}" for k, v in zip(outcome.classes or (), values, strict=True)]
         yield "Intercept", ", ".join(values)
+
+
+def _simplification(model: Fit, simple: Simplification) -> str:
+    lost = ("" if simple.is_measured else "about ") + _percent(simple.variance_lost)
+    text = f"to at most {simple.max_bands} bands a predictor, which lost {lost} of the variance"
+    if simple.errors is not None:
+        rise = simple.errors[1] / (simple.errors[0] or 1) - 1
+        text += f" and changed the {model.objective.metric} on its rows by {rise:+.2%}"
+    return text if model.estimate is None else f"{text}. The error above is from before"
 
 
 def remarks(model: Fit) -> Iterator[str]:
@@ -87,12 +86,13 @@ def remarks(model: Fit) -> Iterator[str]:
         if shares.max() > 1.005 or shares.sum() > 1.1:
             yield "Shares can exceed 100%, alone or in all: correlated components partly cancel."
         if len(shares) > _MOST_READABLE:
-            engine = 'engine="fast", and if need be ' * (model.params.engine != "fast")
+            engine = "" if model.params.engine == "fast" else 'engine="fast", and if need be '
             yield f"For a model that fits on a page, fit with {engine}max_components=20."
     if model.departures:
         has_roles = any(getattr(model.design, role) for role in _ROLES)
         r_can_fit = "r" in model.objective.engines and not has_roles
-        yield "This model departs from R's" + ', which engine="r" gives' * r_can_fit + ":"
+        hint = ', which engine="r" gives' if r_can_fit else ""
+        yield f"This model departs from R's{hint}:"
         yield from (f"- {sentence}" for sentence in model.departures)
 
 
@@ -157,29 +157,27 @@ def _names(names: tuple[object, ...]) -> str:
 def _growth(forest: Fit) -> Iterator[Field]:
     params, chosen, path = forest.params, forest.splits_oob, forest.oob_path
     families = "1 family" if params.n_families == 1 else f"{params.n_families:,} families"
-    yield (
-        "Forest",
+    text = (
         f"{families} of {counted(params.n_splits or 0, 'split')}, "
         f"{counted(len(forest.design.names), 'predictor')}, "
         f"interactions up to order {params.max_interaction}"
-        + ', engine="fast"'
-        * (params.engine == "fast"),
     )
+    yield "Forest", f'{text}, engine="fast"' if params.engine == "fast" else text
     if chosen is not None and path is not None:
         measure = forest.objective.metric
         error = path[path["n_splits"] == chosen.n_splits].to_numpy()[0, 1]
         end = "reached its limit of" if chosen.capped else "stopped at"
         text = f"chosen out of bag ({measure} {_rounded(error, 4)})"
         text += f"; the search {end} {chosen.stopped_at:,}"
-        yield ("Splits", text)
+        yield "Splits", text
     if forest.level is not None:
         shifts = ", ".join(f"{shift:+.3g}" for shift in forest.level)
         yield "Level", f"{shifts} added to the forest's scores, so that its totals are the observed"
     if params.interaction_constraints:
         groups = [f"{{{_names(group)}}}" for group in params.interaction_constraints]
-        yield ("Constraints", _names(tuple(groups)))
+        yield "Constraints", _names(tuple(groups))
     if params.keep_level_order:
-        yield ("Level order", f"as given for {_names(params.keep_level_order)}")
+        yield "Level order", f"as given for {_names(params.keep_level_order)}"
 
 
 def _pruning(pruning: Pruning, noun: str) -> str:
@@ -202,16 +200,16 @@ def _pruning(pruning: Pruning, noun: str) -> str:
 def _choice(model: PrunedRecord) -> Iterator[Field]:
     display = model.display
     first = model if display is None else display.first
-    yield ("Pruning", _pruning(first, "nonzero component"))
+    yield "Pruning", _pruning(first, "nonzero component")
     table = first.cv if first.oob is None else first.oob
     if table is not None and first.fold_id is not None:
         method = "out of bag" if first.select_by == "oob" else "by cross-validation"
         aim = "the lowest error"
         aim = aim if first.select == "min" else f"the sparsest within one standard error of {aim}"
         folds = f"{first.fold_id.max()} folds (seed {first.seed})"
-        yield ("Choice", f"{aim}, among {len(table)} candidates {method}, {folds}")
+        yield "Choice", f"{aim}, among {len(table)} candidates {method}, {folds}"
     if display is not None and display.second:
-        yield ("Re-pruning", _pruning(model, "component") + ", after coarsening")
+        yield "Re-pruning", _pruning(model, "component") + ", after coarsening"
         coarse = [
             f"{name} cut along "
             + " and ".join(f"{k} into {len(cuts) + 1}" for k, cuts in form.cuts.items())
@@ -221,10 +219,10 @@ def _choice(model: PrunedRecord) -> Iterator[Field]:
         ]
         more = f"; and {len(coarse) - 5:,} more" * (len(coarse) > 5)
         if coarse:
-            yield ("Coarsened", "; ".join(coarse[:5]) + more)
+            yield "Coarsened", "; ".join(coarse[:5]) + more
     if model.tune is not None:
         settings = ", ".join(f"{name}={value}" for name, value in model.tune.settings.items())
-        yield ("Tuned", f"{settings}, the best of {counted(len(model.tune.search), 'trial')}")
+        yield "Tuned", f"{settings}, the best of {counted(len(model.tune.search), 'trial')}"
 
 
 def _choice_of_size(model: PrunedRecord) -> Iterator[Field]:
@@ -234,12 +232,7 @@ def _choice_of_size(model: PrunedRecord) -> Iterator[Field]:
     text = "the fewest components whose out-of-bag error is close to the lowest"
     if params.max_components is not None:
         text += f", and at most {params.max_components:,}"
-    yield (
-        "Choice",
-        (
-            f"{text}; the lowest {model.objective.metric} was {_rounded(best['error'], 4)}, with "
-            f"{counted(best['n_components'], 'component')} (see size_path)"
-        ),
-    )
+    text += f"; the lowest {model.objective.metric} was {_rounded(best['error'], 4)}"
+    yield "Choice", f"{text}, with {counted(best['n_components'], 'component')} (see size_path)"
     if params.keep:
         yield "Always kept", _names(params.keep)

@@ -28,8 +28,9 @@ void report(Matrix<const T> scores, std::size_t n_classes, Real real, double* co
     for (std::size_t i = 0; i < n; ++i) means[i] /= static_cast<double>(n_classes);
     for (std::size_t c = 0; c < n_classes; ++c) {
       double* const target = column(c);
-      for (std::size_t i = 0; i < n; ++i)
+      for (std::size_t i = 0; i < n; ++i) {
         target[i] = c < n_zeros ? -means[i] : target[i] - means[i];
+      }
     }
   }
 }

@@ -27,8 +27,9 @@ std::vector<Piece> pieces(const std::vector<std::size_t>& costs, const Workers& 
   for (std::size_t job = 0; job < costs.size(); ++job) {
     const std::size_t length = length_of(job);
     const std::size_t n = std::min(length, 1 + costs[job] * per_total / total);
-    for (std::size_t i = 0; i < n; ++i)
+    for (std::size_t i = 0; i < n; ++i) {
       result.push_back({job, length * i / n, length * (i + 1) / n});
+    }
   }
   return result;
 }
@@ -133,8 +134,9 @@ class Purifier::Source {
         RPF_PREFETCH(trees.lower[ahead]);
         RPF_PREFETCH(trees.upper[ahead]);
         RPF_PREFETCH(trees.weights[ahead]);
-        for (std::size_t i = 0; i < factors_.size(); ++i)
+        for (std::size_t i = 0; i < factors_.size(); ++i) {
           factors_[i] = shares[outside[i]] * signs_[i];
+        }
         for (std::size_t a = 0; a < axes.size(); ++a) {
           lower_[a] = trees.lower[leaf][axes[a]];
           upper_[a] = trees.upper[leaf][axes[a]];

@@ -40,8 +40,8 @@ class Workplace {
   virtual ~Workplace() = default;
 
   // Takes up a family: a new one if `paused` is null. `record` follows the growth.
-  virtual void resume(FamilyRecord& record, std::unique_ptr<Paused> paused,
-                      const DrawSample& sample, Workers& workers) = 0;
+  virtual void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, const DrawSample& draw,
+                      Workers& workers) = 0;
 
   // Plays until the record has `n_rounds` rounds.
   virtual void play(std::int32_t n_rounds, Workers& workers) = 0;

@@ -133,8 +133,9 @@ Lineage lineage_of(const History& history, bool delete_leaves, Workers& workers)
     for (std::int32_t node = 1; std::cmp_less(i, history.offsets[family + 1]); ++i, node += 2) {
       if (i % 1024 == 0) workers.check();
       const std::int32_t slot = history.splits[i][1], k = history.splits[i][2];
-      if (slot < 0 || std::cmp_greater_equal(slot, slots.size()))
+      if (slot < 0 || std::cmp_greater_equal(slot, slots.size())) {
         throw std::invalid_argument(kNoSuch);
+      }
       auto [parent, tree] = slots[slot];
       std::size_t with_k = tree;
       while (with_k > 0 && trees[with_k].predictor != k) with_k = trees[with_k].source;

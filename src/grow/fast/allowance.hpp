@@ -18,15 +18,16 @@ class Allowance {
   void pay(Box box, int k, Rank cut) { left_ += kIncome - cost(box, k, cut); }
 
  private:
-  static constexpr double kIncome = 64;
+  static constexpr double kIncome = 64;  // boxes for each split
 
-  // At most, whatever the other order is.
+  // The most runs that the levels of an interval can form in any other order.
   double n_runs(Interval interval) const {
     const int all = n_levels_[interval.predictor];
     const int inside = std::min<int>(interval.upper, all) - interval.lower;
     return all ? std::min(inside, all - inside + 1) : 1;
   }
 
+  // The most boxes that a split can add.
   double cost(Box box, int k, Rank cut) const {
     const Interval whole = interval_of(box, k);
     double across = 1, along = n_runs({k, whole.lower, cut}) + n_runs({k, cut, whole.upper});

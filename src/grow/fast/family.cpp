@@ -8,11 +8,11 @@
 namespace rpf::fast {
 namespace {
 
-constexpr int kTries = 8;
-constexpr double kStriking = 1.8;        // a gain over the usual one
+constexpr int kTries = 8;                // the leaves that compete in a round
+constexpr double kStriking = 1.8;        // a gain over the usual one that has its tree planted
 constexpr std::size_t kHighestSown = 4;  // a whole tree takes twice the rounds for each order
 constexpr double kMemory = 0.3;          // the weight of a leaf's last gain in its promise
-constexpr double kMostPromise = 2;
+constexpr double kMostPromise = 2;       // so that one lucky gain does not favour a leaf for long
 
 // A family's leaves list at most so many rows, or 8 times those of the data.
 constexpr std::size_t kPoolRows = 1 << 23;
@@ -193,10 +193,10 @@ class FastWorkplace : public Workplace {
   explicit FastWorkplace(const Problem& problem)
       : problem_(problem), scratch_{Buffer<Row>(problem.n_rows()), Buffer<Row>(problem.n_rows())} {}
 
-  void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, const DrawSample& sample,
+  void resume(FamilyRecord& record, std::unique_ptr<Paused> paused, const DrawSample& draw,
               Workers&) override {
     family_.reset(static_cast<Family*>(paused.release()));
-    if (!family_) family_ = std::make_unique<Family>(problem_, sample(), record);
+    if (!family_) family_ = std::make_unique<Family>(problem_, draw(), record);
   }
 
   void play(std::int32_t n_rounds, Workers& workers) override {

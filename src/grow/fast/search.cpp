@@ -34,8 +34,8 @@ double Search::improve(Proposal& best, const Leaf& leaf, std::span<const Split> 
   return choose(best, leaf, kDiscount);
 }
 
-// A tree's last predictor is tried as ever. The others may have nothing to gain yet, and are cut
-// where both halves keep many rows: at the median of three.
+// A tree's last predictor is cut as in any round. The others may have nothing to gain yet, and are
+// cut where both halves keep many rows: at the median of three.
 void Search::plant(Proposal& best, const Leaf& leaf, int k, bool is_last) {
   probes_.assign(1, {k, {}});
   draw_cuts(leaf);

@@ -82,8 +82,7 @@ def fit(folder, name, learner, split, settings):
 def prediction(folder, name):
     """Time the predictions of a small model that was loaded from its file, and XGBoost's."""
     train, _ = train_and_test(folder, name, 0)
-    rng = np.random.default_rng(0)
-    batches = [train.take(rng.integers(len(train.y), size=size)) for size in BATCHES]
+    batches = _batches(train)
     _learn("small", train, 0, {}).model.save(file := io.BytesIO())
     loading, model = seconds(lambda: load(io.BytesIO(file.getvalue())))
     theirs = rivals.xgboost(train)
@@ -93,3 +92,18 @@ def prediction(folder, name):
         "ours": [seconds(partial(model.predict, rows.x, nthreads=1))[0] for rows in batches],
         "xgboost": [seconds(partial(theirs, rows))[0] for rows in batches],
     }
+
+
+def simplified(folder, name):
+    """Return how many times as fast as EBM a simplified model predicts each batch."""
+    train, _ = train_and_test(folder, name, 0)
+    model, theirs = _learn("small", train, 0, {}).model.simplify(), rivals.ebm(train)
+    return [
+        seconds(partial(theirs, rows))[0] / seconds(partial(model.predict, rows.x, nthreads=1))[0]
+        for rows in _batches(train)
+    ]
+
+
+def _batches(rows):
+    rng = np.random.default_rng(0)
+    return [rows.take(rng.integers(len(rows.y), size=size)) for size in BATCHES]

@@ -167,6 +167,12 @@ def prediction(results):
         row(name, *speed, found["mb"], 1e3 * found["load"])
 
 
+def simplified(results):
+    header("Data", *(f"Times as fast as EBM: {size:,}" for size in fits.BATCHES))
+    for name in ("abalone", "dative", "german"):
+        row(name, *results.of(f"simplified/{name}", fits.simplified, results.folder, name))
+
+
 def growth(results):
     version = against_r.r_version() or "(not installed)"
     header("Rows", "Families", "Splits", "Seconds", f"R {version}", "Times as fast")
@@ -194,8 +200,9 @@ def dask(_):
         row(name, "yes" if same else "NO")
 
 
-ALL = suite, readable, harder, monotone, groups, rows, threads, prediction, growth, interfaces
-TABLES = {table.__name__: table for table in (*ALL, importing, dask)}
+_FITTING = suite, readable, harder, monotone, groups, rows, threads, growth
+_USING = prediction, simplified, interfaces, importing, dask
+TABLES = {table.__name__: table for table in (*_FITTING, *_USING)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from randplantfor import RRandom, rpf
 from randplantfor.fitting.arguments import read_call
 from randplantfor.fitting.fast import Ranked, grow_ranked
 from randplantfor.fitting.fast.grow import samples
+from randplantfor.fitting.fast.settings import Settings
 from randplantfor.records.box_sums import OPEN
 from randplantfor.rng import family_seeds
 from randplantfor.running import Run
@@ -78,6 +80,33 @@ def test_neither_threads_nor_vector_instructions_change_a_bit():
     plain = os.environ | {"RANDPLANTFOR_NO_AVX2": "1", "PYTHONPATH": os.pathsep.join(paths)}
     printed = subprocess.check_output([sys.executable, "-c", code], env=plain, text=True)
     assert printed.strip() == str(fingerprint(1))
+
+
+def test_growing_ahead_of_a_slow_judge_changes_nothing_and_its_error_comes_through():
+    data, recipe = ranked(**call_for("L2"), n_families=6)
+    settings = Settings.of(recipe, data.training.design, data.factors)
+    in_bag, checkpoints = samples(data.training, 6, RRandom(1)), [10, 200, 400]
+    plain, eager = (data.grower(settings, in_bag, RRandom(2), checkpoints, 400) for _ in range(2))
+    for index, n_splits in enumerate(checkpoints[:2]):
+        plain.extend(6, n_splits, 1, None)
+        eager.extend(6, n_splits, 3, None, lambda: time.sleep(0.05))
+        np.testing.assert_array_equal(eager.sums(index), plain.sums(index))
+        for ours, theirs in zip(eager.history(n_splits), plain.history(n_splits), strict=True):
+            np.testing.assert_array_equal(ours, theirs)
+    with pytest.raises(ZeroDivisionError):
+        eager.extend(6, 400, 3, None, lambda: 1 / 0)
+
+
+def test_leaves_that_are_retired_for_room_keep_their_values():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(100_000, 4))
+    y = np.sin(9 * x.prod(axis=1)) + rng.normal(size=len(x))
+    # These leaves would list several times the rows that a family has room for.
+    forest = rpf(x, y, **FAST, n_families=1, n_splits=3000)
+    is_out = ~np.isnan(forest.record.oob_scores[:, 0])
+    np.testing.assert_allclose(
+        forest.predict(x[is_out]).to_numpy(), forest.record.oob_scores[is_out], atol=1e-9
+    )
 
 
 def test_a_forest_is_the_start_of_a_longer_one():

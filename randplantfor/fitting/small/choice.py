@@ -117,8 +117,9 @@ class Choice:
         The best of the unsure ones is set aside too, so that it cannot carry the idle ones in.
         """
         left, dispersions = Remainder(self.field.evidence), self.field.evidence.dispersions
-        # Along a sharp boundary between classes, sure parts gain only together.
-        sure = self.field.evidence.missed > SURE * dispersions
+        # Along a sharp boundary between classes, large parts gain only together, so the loop below
+        # would leave them in the crowd. Those near the bar are left to it.
+        sure = self.field.evidence.missed > 2 * SURE * dispersions
         left.take(sure)
         crowd, gain = self.prices.visible & ~sure, np.inf
         while crowd.any() and gain > SURE:

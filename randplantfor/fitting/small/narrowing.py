@@ -19,8 +19,8 @@ _LENIENT, _STRICT = Terms(luck=0.1, is_dense=True), Terms(luck=0.9, doubling=0.0
 _CLOSE, _NOISE = 0.01, 2.4
 _ONE_PAGE = 24
 
-# The share of the stake that doing without interactions of correlated predictors may lose, if that
-# is within the noise.
+# The share of the stake that doing without all interactions may lose, if that is within the noise.
+# Dropping some of them may lose in proportion.
 _AFFORDABLE = 0.03
 
 # A budget is used up if fewer places than this are left. Up to so many other choices are then made.
@@ -91,4 +91,5 @@ def _disentangled(scouts: Scouts, choice: Choice, budget: int) -> Choice:
     rival = Field.of(field.source, others, regrows=True).choose(choice.prices.terms, budget)
     rival = rival.of_size(min(rival.size, choice.size))
     loss, spread = scouts.shortfall(rival.sets, choice.sets)
-    return rival if loss <= min(_NOISE * spread, _AFFORDABLE) else choice
+    before, after = (sum(len(columns) > 1 for columns in c.sets) for c in (choice, rival))
+    return rival if loss <= min(_NOISE * spread, _AFFORDABLE * (1 - after / before)) else choice

@@ -157,8 +157,7 @@ def _walls(folder, name):
 
 
 def prediction(results):
-    sizes = [f"{size:,}" for size in fits.BATCHES]
-    names = "µs a row", *(f"Times as fast: {size}" for size in sizes), "One row, ms"
+    names = "µs a row", *(f"Times as fast: {size:,}" for size in fits.BATCHES), "One row, ms"
     header("Data", *names, "File, MB", "`load`, ms")
     for name in SUITE:
         found = results.prediction(name)

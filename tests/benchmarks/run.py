@@ -134,6 +134,8 @@ def rows(results):
         settings = {"alone": True, "n_splits": 400, "n_families": 6}
         found = [results.fit(k, f"{n_rows}x10", **settings) for k in ("small", "forest")]
         row(f"{n_rows:,}", *(one[k] for one in found for k in ("seconds", "gb")))
+    usual = results.fit("small", "10000000x10", alone=True)
+    row("10,000,000, with the defaults", usual["seconds"], usual["gb"], "", "")
 
 
 def threads(results):
